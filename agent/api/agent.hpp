@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "support/base/units.hpp"
+#include "support/http/server.hpp"
+
+namespace space::agent {
+
+struct AgentOptions {
+  std::filesystem::path data;  // absolute, and root's alone
+  http::ServerOptions listen;
+  std::optional<std::string> accelerator;  // "kvm", "tcg" or "none"; unset tries KVM with a short boot
+  std::optional<Bytes> store_size;         // of the image, where `data` is not on btrfs
+};
+
+// Runs a node's agent until `stop`, which leaves its VMs running, or until a client shuts the node down.
+// Throws "agent_running" if another agent has the data folder.
+void run_agent(const AgentOptions& options, const std::function<void(uint16_t port)>& on_ready, std::stop_token stop);
+
+}  // namespace space::agent

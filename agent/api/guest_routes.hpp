@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "agent/vm/guest.hpp"
+#include "agent/wire/recipe.hpp"
+#include "support/http/server.hpp"
+
+namespace space::agent {
+
+struct RunningGuest {
+  std::shared_ptr<Guest> guest;
+  wire::CommandDefaults defaults;  // the template's, with the sandbox's `env` laid over them
+};
+
+// Throws "not_found", or "not_running" with the sandbox's state.
+using FindGuest = std::function<RunningGuest(const std::string& sandbox_id)>;
+
+// The routes under /v1/sandboxes/{id}/ that relay commands and files to a guest's daemon.
+std::vector<http::Route> guest_routes(const FindGuest& find);
+
+}  // namespace space::agent

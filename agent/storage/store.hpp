@@ -1,0 +1,45 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/base/units.hpp"
+
+namespace space::agent {
+
+// The node's btrfs, at <data>/store: a flat set of named subvolumes. Any thread may call it.
+class Store {
+ public:
+  // Uses the data folder's own file system if that is btrfs. Otherwise it mounts the sparse image <data>/store.img,
+  // unless that is mounted already, and makes it first if it is missing. Dropping the Store leaves it mounted.
+  Store(const std::filesystem::path& data, std::optional<Bytes> image_size);
+
+  std::filesystem::path path_of(const std::string& name) const;
+  bool contains(const std::string& name) const;
+  std::vector<std::string> names() const;
+
+  void create(const std::string& name);
+  // A copy-on-write clone, which appears whole or not at all.
+  void clone(const std::string& from, const std::string& to);
+  // Gives a finished subvolume its lasting name, once all of it is on the disk.
+  void publish(const std::string& draft, const std::string& name);
+  // Works on a full store too, and does nothing if the subvolume is missing.
+  void remove(const std::string& name);
+
+  // What can still be written: the lesser of the room on the btrfs and the room beneath its image. Cheap.
+  Bytes free_space() const;
+  // With less than this free, the node makes nothing new.
+  Bytes reserve() const;
+  // Throws "store_full" below the reserve, after waiting for removed subvolumes to give their room back.
+  void require_room();
+
+  // Unmounts the image, if there is one, and frees its loop device.
+  void release();
+
+ private:
+  std::filesystem::path data_;
+};
+
+}  // namespace space::agent

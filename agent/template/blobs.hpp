@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <span>
+#include <string>
+
+namespace space::agent {
+
+// Files that builds need, named by digest: uploads, and layers from registries. It is a cache, which drops what has
+// not been used for a while. Any thread may call it. Throws "bad_request" for a name that is no digest.
+class Blobs {
+ public:
+  explicit Blobs(std::filesystem::path folder);
+
+  bool contains(const std::string& digest) const;
+  std::filesystem::path path_of(const std::string& digest) const;
+  // `read` fills the buffer that it is given, and returns 0 at the end. Throws "digest_mismatch".
+  void add(const std::string& digest, const std::function<size_t(std::span<char>)>& read);
+
+ private:
+  std::filesystem::path folder_;
+};
+
+}  // namespace space::agent

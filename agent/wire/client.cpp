@@ -1,0 +1,58 @@
+#include "agent/wire/client.hpp"
+
+#include <fmt/core.h>
+
+#include "support/base/error.hpp"
+
+namespace space::wire {
+
+AgentClient::AgentClient(const Endpoint& endpoint) : http_({.origin = endpoint.url, .tls = endpoint.tls}) {}
+
+NodeReport AgentClient::report(const std::string& fleet) {
+  const http::Response response = http_.send({.target = fmt::format("/v1/fleets/{}", http::percent_encode(fleet))});
+  return from_json<NodeReport>(Json::parse(response.checked().body));
+}
+
+void AgentClient::reach(const std::string& fleet, const GoalBatch& batch,
+                        const std::function<void(const GoalEvent&)>& on_event, std::stop_token stop) {
+  std::string pending;
+  size_t done = 0;
+  const auto take_lines = [&](std::string_view bytes) {
+    pending += bytes;
+    size_t start = 0;
+    for (size_t end = 0; (end = pending.find('\n', start)) != std::string::npos; start = end + 1) {
+      const auto event = from_json<GoalEvent>(Json::parse(std::string_view(pending).substr(start, end - start)));
+      if (event.done) ++done;
+      if (!event.id.empty()) on_event(event);
+    }
+    pending.erase(0, start);
+  };
+  http_
+      .send({.method = "POST",
+             .target = fmt::format("/v1/fleets/{}/goals", http::percent_encode(fleet)),
+             .body = to_json(batch).dump(),
+             .on_body = take_lines,
+             .stop = std::move(stop)})
+      .checked();
+  if (done < batch.goals.size()) throw Error("unreachable", "the agent stopped before it had finished");
+}
+
+void AgentClient::upload(const std::string& digest, const std::filesystem::path& file, std::stop_token stop) {
+  const std::string target = "/v1/blobs/" + http::percent_encode(digest);
+  if (http_.send({.target = target, .stop = stop}).status == 200) return;
+  http_.send({.method = "PUT", .target = target, .body_file = file, .stop = std::move(stop)}).checked();
+}
+
+NodeInfo AgentClient::info() {
+  return from_json<NodeInfo>(Json::parse(http_.send({.target = "/v1/node"}).checked().body));
+}
+
+std::string AgentClient::console(const std::string& sandbox_id) {
+  return http_.send({.target = fmt::format("/v1/sandboxes/{}/console", http::percent_encode(sandbox_id))})
+      .checked()
+      .body;
+}
+
+void AgentClient::shut_down() { http_.send({.method = "POST", .target = "/v1/node/shutdown"}).checked(); }
+
+}  // namespace space::wire

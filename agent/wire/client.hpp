@@ -1,0 +1,55 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <string>
+
+#include "agent/wire/goals.hpp"
+#include "agent/wire/report.hpp"
+#include "support/http/client.hpp"
+
+namespace space::wire {
+
+// A node as the planner sees it. Any thread may call it, and each call is safe to repeat.
+// Calls throw "unreachable" when the node does not answer.
+class Node {
+ public:
+  virtual ~Node() = default;
+
+  virtual NodeReport report(const std::string& fleet) = 0;
+  // Returns once every goal is done. The node works on even if the caller goes away.
+  virtual void reach(const std::string& fleet, const GoalBatch& batch,
+                     const std::function<void(const GoalEvent&)>& on_event, std::stop_token stop) = 0;
+  // Sends a local file, unless the node has it. The node checks the digest.
+  virtual void upload(const std::string& digest, const std::filesystem::path& file, std::stop_token stop) = 0;
+};
+
+struct Endpoint {
+  std::string name;
+  std::string url;
+  http::Tls tls;
+};
+
+// A node's agent, over mutual TLS.
+class AgentClient final : public Node {
+ public:
+  explicit AgentClient(const Endpoint& endpoint);
+
+  NodeReport report(const std::string& fleet) override;
+  void reach(const std::string& fleet, const GoalBatch& batch, const std::function<void(const GoalEvent&)>& on_event,
+             std::stop_token stop) override;
+  void upload(const std::string& digest, const std::filesystem::path& file, std::stop_token stop) override;
+
+  NodeInfo info();
+  // The end of a sandbox's console, as the guest wrote it.
+  std::string console(const std::string& sandbox_id);
+  // Powers every VM off, keeping the disks; releases the store and the gateways; then the agent exits.
+  void shut_down();
+
+ private:
+  http::Client http_;
+};
+
+}  // namespace space::wire

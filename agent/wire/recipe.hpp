@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "support/base/codec.hpp"
+
+namespace space::wire {
+
+using Environment = std::map<std::string, std::string>;
+
+enum class SourceType { kBuiltin, kArchive, kDebian, kImage, kImageLayout };
+constexpr auto enum_names(SourceType /*unused*/) {
+  return std::array{"builtin", "archive", "debian", "image", "image_layout"};
+}
+
+// Where a template's root file system comes from. Local files reach the node as blobs, named by digest.
+struct Source {
+  SourceType type = SourceType::kBuiltin;
+  // By type: the builtin's name, the archive's digest, the Debian suite, the image's reference in a registry, or the
+  // digest of the image's manifest in a local layout.
+  std::string name;
+  std::vector<std::string> packages;  // Debian only
+  std::string mirror;                 // Debian only; empty for the default
+  SPACE_FIELDS(type, name, packages, mirror)
+};
+
+struct GuestFile {
+  std::string path;
+  uint32_t mode = 0644;
+  std::string content;
+  std::string blob;  // if set, the digest of the content
+  SPACE_FIELDS(path, mode, content, blob)
+};
+
+// What commands in a guest get unless they ask otherwise. Empty means the image's own, or else root and its home.
+struct CommandDefaults {
+  std::string user;
+  std::string workdir;
+  Environment env;
+  SPACE_FIELDS(user, workdir, env)
+  bool operator==(const CommandDefaults&) const = default;
+};
+
+struct Recipe {
+  Source source;
+  std::vector<GuestFile> files;  // written before `run`
+  std::vector<std::string> run;
+  CommandDefaults defaults;
+  SPACE_FIELDS(source, files, run, defaults)
+};
+
+}  // namespace space::wire

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/base/codec.hpp"
+#include "support/base/units.hpp"
+
+// What a node sees when it looks at the real things. All text in it is printable.
+namespace space::wire {
+
+enum class Mend {
+  kResend,   // the same goal again
+  kReplace,  // its data is gone, so only a new resource will do
+};
+constexpr auto enum_names(Mend /*unused*/) { return std::array{"resend", "replace"}; }
+
+// One way in which a resource differs from its goal.
+struct Fault {
+  std::string code;     // stable: "vm_dead", "disk_missing", "rules_changed", "pool_short", …
+  std::string subject;  // such as "state", "disk" or "ready members"
+  std::string expected;
+  std::string observed;
+  std::string detail;  // may run over several lines
+  Mend mend = Mend::kResend;
+  SPACE_FIELDS(code, subject, expected, observed, detail, mend)
+};
+
+struct MachineReport {
+  std::string id;
+  // "running", "paused", "stopped", "starting", "dead" (its VM ended unasked) or "failed" (it cannot boot).
+  // A pool's member that waits for a claim is "ready".
+  std::string state;
+  std::optional<int> pid;
+  std::string disk;  // the image's path on the node
+  SPACE_FIELDS(id, state, pid, disk)
+};
+
+struct ResourceReport {
+  std::string kind;
+  std::string id;
+  std::string address;
+  int64_t generation = 0;  // of the last goal that the node accepted
+  bool busy = false;       // the node is working on a goal for it, and lists no faults
+  std::vector<Fault> faults;
+  std::vector<MachineReport> machines;  // a sandbox's one, or a pool's members
+  SPACE_FIELDS(kind, id, address, generation, busy, faults, machines)
+};
+
+struct NodeInfo {
+  std::string version;
+  std::string driver;       // "qemu" or "none"
+  std::string accelerator;  // "kvm", "tcg" or "none"
+  std::string reason;       // why that one
+  int pid = 0;
+  Bytes store_free;
+  SPACE_FIELDS(version, driver, accelerator, reason, pid, store_free)
+};
+
+struct NodeReport {
+  NodeInfo node;
+  std::vector<ResourceReport> resources;  // all that it holds of one fleet, sorted by id
+  SPACE_FIELDS(node, resources)
+};
+
+}  // namespace space::wire

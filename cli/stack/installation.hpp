@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "agent/wire/client.hpp"
+
+namespace space::cli {
+
+// What a command needs of the embedded stack, which starts what is missing.
+enum class Need {
+  kObserve,  // the database, and the agent only if this home has had one and it can start without asking for root
+  kChange,   // the database and the agent
+};
+
+// Where state is kept and where VMs run.
+struct Installation {
+  std::string name;          // for people, with no password in it
+  std::string database_url;  // anything that libpq takes
+  std::string node_name = "local";
+  std::optional<wire::Endpoint> node;  // nothing if its agent is not running
+  bool likely_emulated = false;        // a guess for while there is no agent to ask
+};
+
+Installation open_installation(Need need);
+
+}  // namespace space::cli

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace space::cli {
+
+// A result, on stdout, as it is.
+void print(std::string_view text);
+// Progress or a warning, on stderr, with a line break added.
+void tell(std::string_view line);
+
+bool is_terminal(int fd);
+// A terminal, without NO_COLOR or TERM=dumb.
+bool wants_colour(int fd);
+// Rows in aligned columns. The first is the heading.
+std::string table(const std::vector<std::vector<std::string>>& rows);
+
+// From this call on, SIGINT and SIGTERM fire the token instead of ending the process. A second one ends it.
+std::stop_token stop_on_signals();
+
+}  // namespace space::cli

@@ -1,0 +1,1 @@
+# The daemon and the files that a guest boots from.

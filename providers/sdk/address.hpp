@@ -1,0 +1,31 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "support/base/json.hpp"
+
+namespace space::providers {
+
+// Names a resource: template.python, sandbox.builder[0], sandbox.dev["ann"], module.ci.pool.runners.
+// Addresses sort by meaning, so [2] comes before [10].
+struct Address {
+  std::vector<std::string> modules;
+  std::string kind;
+  std::string name;
+  std::variant<std::monostate, int64_t, std::string> key;
+
+  // Throws "bad_address".
+  static Address parse(std::string_view text);
+  std::string text() const;
+
+  Json to_json() const { return text(); }
+  static Address from_json(const Json& json) { return parse(json.as_string()); }
+  auto operator<=>(const Address&) const = default;
+};
+
+}  // namespace space::providers

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "providers/sdk/address.hpp"
+#include "support/base/json.hpp"
+
+namespace space::providers {
+
+// A local file that the node needs for a resource's goal.
+struct Upload {
+  std::string digest;
+  std::filesystem::path file;
+};
+
+// One resource as the manifest wants it.
+struct Resource {
+  Address address;
+  // An object in canonical form, with defaults and inherited values filled in: two resources mean the same exactly if
+  // these are equal. State stores it, and plans show it. It holds no secret and no path of the machine.
+  Json attributes;
+  std::vector<Address> uses;  // its direct edges, sorted
+  std::vector<Upload> uploads;
+};
+
+// What a change to an attribute does to a resource that exists.
+enum class Effect { kInPlace, kRestart, kReplace };
+
+// The id of a resource that this one uses.
+using IdOf = std::function<std::string(const Address&)>;
+
+// What one kind of resource means. It keeps no state, and any thread may call it.
+class Provider {
+ public:
+  virtual ~Provider() = default;
+
+  virtual std::string_view kind() const = 0;
+  virtual Effect effect_of(std::string_view attribute) const = 0;
+  // The spec of its wire::Goal. Pure.
+  virtual Json goal(const Resource& resource, const IdOf& id_of) const = 0;
+  // The secrets of its wire::Goal, read from the caller's machine. Only an apply asks.
+  virtual Json secrets(const Resource& /*resource*/) const { return {}; }
+};
+
+// The kinds, found by name.
+class Registry {
+ public:
+  // A kind that is there already is an error.
+  void add(std::unique_ptr<Provider> provider);
+  // Throws "unknown_kind".
+  const Provider& at(std::string_view kind) const;
+  const std::vector<std::unique_ptr<Provider>>& all() const { return providers_; }
+
+ private:
+  std::vector<std::unique_ptr<Provider>> providers_;
+};
+
+}  // namespace space::providers

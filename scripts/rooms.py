@@ -1,0 +1,55 @@
+"""Checks each #include against the rooms: dependencies point down, and heavy libraries stay out of headers."""
+
+import re
+from pathlib import Path
+
+INCLUDE = re.compile(r'^\s*#\s*include\s*(["<])([^">]+)[">]', re.MULTILINE)
+
+AGENT_ENTRY_POINTS = ("agent/api/agent.hpp", "agent/gateway/gateway.hpp")
+BELOW_PROVIDERS = ("agent/wire/", "guest/protocol/", "support/")
+ENGINE = ("planner/manifest/", "planner/diff/", "planner/graph/", "planner/apply/", "planner/state/")
+
+# The first prefix that a file matches says what it may include.
+MAY_INCLUDE: list[tuple[tuple[str, ...], tuple[str, ...]]] = [
+    (("tests/",), ("",)),
+    (("cli/",), ("cli/", "planner/", "providers/", *AGENT_ENTRY_POINTS, *BELOW_PROVIDERS)),
+    (ENGINE, (*ENGINE, "providers/sdk/", *BELOW_PROVIDERS)),
+    (("planner/",), ("planner/", "providers/", *BELOW_PROVIDERS)),
+    (("providers/sdk/",), ("providers/sdk/", *BELOW_PROVIDERS)),
+    (("providers/",), ("providers/", *BELOW_PROVIDERS)),
+    (("agent/wire/",), BELOW_PROVIDERS),
+    (("agent/",), ("agent/", *BELOW_PROVIDERS)),
+    (("guest/protocol/",), ("guest/protocol/", "support/")),
+    (("guest/",), ("guest/", "support/")),
+    (("support/base/",), ("support/base/",)),
+    (("support/",), ("support/",)),
+]
+
+# A header whose name ends in _internal.hpp is for its own folder alone, and may see these.
+WRAPPED_LIBRARIES = ("yaml-cpp/", "pqxx/", "cpprest/", "boost/", "openssl/", "nlohmann/", "spdlog/", "CLI/")
+INTERNAL = "_internal.hpp"
+
+
+def includes(file: Path) -> list[tuple[str, bool]]:
+    """Each included name, and whether it is one of ours."""
+    return [(name, quote == '"') for quote, name in INCLUDE.findall(file.read_text())]
+
+
+def faults(file: Path) -> list[str]:
+    allowed = next((may for rooms, may in MAY_INCLUDE if str(file).startswith(rooms)), ())
+    found = []
+    for name, ours in includes(file):
+        if ours and not name.startswith(allowed):
+            found.append(f"its room may not use {name}")
+        elif ours and name.endswith(INTERNAL) and Path(name).parent != file.parent:
+            found.append(f"{name} is for its own folder alone")
+        elif file.suffix == ".hpp" and not file.name.endswith(INTERNAL) and name.startswith(WRAPPED_LIBRARIES):
+            found.append(f"<{name}> belongs in a .cpp file")
+    return found
+
+
+def check(files: list[Path]) -> bool:
+    messages = [f"{file}: error: {fault}" for file in files for fault in faults(file)]
+    for message in messages:
+        print(message)
+    return not messages

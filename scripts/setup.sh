@@ -1,0 +1,50 @@
+# shellcheck shell=bash disable=SC2034
+# What ./dev installs, under the names that Debian 12 and Ubuntu 24.04 share.
+
+BUILD_PACKAGES=(
+  g++ cmake ninja-build ccache mold pkg-config cpio lz4 busybox-static catch2 nlohmann-json3-dev
+  libarchive-dev libboost-dev libboost-graph-dev libboost-system-dev libbtrfsutil-dev libc-ares-dev libcli11-dev
+  libcpprest-dev libmnl-dev libnftables-dev libpqxx-dev libseccomp-dev libspdlog-dev libssl-dev libyaml-cpp-dev
+)
+RUN_PACKAGES=(postgresql qemu-system-x86 btrfs-progs e2fsprogs mmdebstrap debian-archive-keyring ca-certificates)
+DEMO_PACKAGES=(python3)
+TEST_PACKAGES=(curl dnsmasq-base docker-registry git iproute2 nftables openssl python3 skopeo sudo tmux umoci)
+LINT_PACKAGES=(git python3-venv shellcheck)
+LINTER_VERSIONS=(clang-format==23.1.5 clang-tidy==23.1.7 mypy==2.5.0 ruff==0.17.8)
+
+LINTERS=${XDG_CACHE_HOME:-$HOME/.cache}/space/lint
+
+as_root() {
+  if [ "$(id -u)" -eq 0 ]; then
+    "$@"
+  else
+    echo "dev: this needs root, so it goes through sudo: $*" >&2
+    sudo --preserve-env=SPACE_ACCEL,SPACE_UPDATE_GOLDEN "$@"
+  fi
+}
+
+install_packages() {
+  local package missing=() installed
+  if ! command -v dpkg-query >/dev/null; then
+    echo "dev: this is not Debian or Ubuntu, so install the likes of these yourself: $*" >&2
+    return
+  fi
+  installed=$(dpkg-query --show --showformat='${db:Status-Status} ${Package}\n')
+  for package in "$@"; do
+    grep -qxF "installed $package" <<<"$installed" || missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  echo "dev: installing ${missing[*]}" >&2
+  # One broken source among the machine's own is no reason to stop: the install says if a package is out of reach.
+  as_root apt-get update -qq || true
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+    -o DPkg::Lock::Timeout=300 "${missing[@]}"
+}
+
+install_linters() {
+  [ "$(cat "$LINTERS/versions" 2>/dev/null)" != "${LINTER_VERSIONS[*]}" ] || return 0
+  echo "dev: installing ${LINTER_VERSIONS[*]} into $LINTERS" >&2
+  python3 -m venv "$LINTERS"
+  "$LINTERS/bin/pip" install --quiet "${LINTER_VERSIONS[@]}"
+  echo "${LINTER_VERSIONS[*]}" >"$LINTERS/versions"
+}
