@@ -11,6 +11,12 @@
 
 namespace space::providers {
 
+constexpr size_t kLongestName = 63;
+
+// Whether a fleet, a module or a resource may be called this: letters, digits, "-" and "_", starting with neither of
+// the last two.
+bool is_name(std::string_view text);
+
 // Names a resource: template.python, sandbox.builder[0], sandbox.dev["ann"], module.ci.pool.runners.
 // Addresses sort by meaning, so [2] comes before [10].
 struct Address {
