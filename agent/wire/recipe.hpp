@@ -53,4 +53,18 @@ struct Recipe {
   SPACE_FIELDS(source, files, run, defaults)
 };
 
+// A name and a password, or a token that the registry's login service gave in exchange for them.
+struct RegistryLogin {
+  std::string username;
+  std::string password;
+  std::string identity_token;
+  SPACE_FIELDS(username, password, identity_token)
+};
+
+// The secrets of a template's goal.
+struct BuildSecrets {
+  RegistryLogin registry_login;
+  SPACE_FIELDS(registry_login)
+};
+
 }  // namespace space::wire
