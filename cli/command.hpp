@@ -12,13 +12,16 @@ class App;
 
 namespace space::cli {
 
+// What one run of the program was asked to do.
+struct Invocation;
+
 // Declares a command's arguments. It keeps CLI11, which is slow to compile, in one file.
 //
 // Each file cli/commands/NAME.cpp defines `void add_NAME(Command& root)`, and the build lists them. The variables that
 // a command binds must live as long as its action, so it keeps them in a shared_ptr that the action captures.
 class Command {
  public:
-  Command(CLI::App& app, std::function<int()>& chosen) : app_(&app), chosen_(&chosen) {}
+  Command(CLI::App& app, Invocation& invocation) : app_(&app), invocation_(&invocation) {}
 
   // Every command takes -C DIR. One with no summary is left out of the help.
   Command subcommand(const std::string& name, const std::string& summary);
@@ -40,7 +43,14 @@ class Command {
 
  private:
   CLI::App* app_;
-  std::function<int()>* chosen_;
+  Invocation* invocation_;
 };
+
+// Parses the arguments, moves to the folder of -C, and returns the chosen action's exit code.
+// Throws "usage", and whatever the action throws.
+int run_command_line(std::vector<std::string> arguments, const std::function<void(Command& root)>& add_commands);
+
+// Calls every add_NAME. The build writes it.
+void add_all_commands(Command& root);
 
 }  // namespace space::cli

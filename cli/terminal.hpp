@@ -5,12 +5,16 @@
 #include <string_view>
 #include <vector>
 
+#include "support/base/error.hpp"
+
 namespace space::cli {
 
-// A result, on stdout, as it is.
+// A result, on stdout, as it is. Throws "closed_output" if the reader has gone, which ends the program quietly.
 void print(std::string_view text);
 // Progress or a warning, on stderr, with a line break added.
 void tell(std::string_view line);
+// "error: <cause>" and "help: <remedy>", on stderr.
+void tell_error(const Error& error);
 
 bool is_terminal(int fd);
 // A terminal, without NO_COLOR or TERM=dumb.
