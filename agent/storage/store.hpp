@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/storage/store_image.hpp"
 #include "support/base/units.hpp"
 
 namespace space::agent {
@@ -12,8 +13,9 @@ namespace space::agent {
 // The node's btrfs, at <data>/store: a flat set of named subvolumes. Any thread may call it.
 class Store {
  public:
-  // Uses the data folder's own file system if that is btrfs. Otherwise it mounts the sparse image <data>/store.img,
-  // unless that is mounted already, and makes it first if it is missing. Dropping the Store leaves it mounted.
+  // Uses the data folder's own file system if that is btrfs and no size is asked for. Otherwise it mounts the sparse
+  // image <data>/store.img, unless that is mounted already, and makes it first if it is missing. Dropping the Store
+  // leaves it mounted.
   Store(const std::filesystem::path& data, std::optional<Bytes> image_size);
 
   std::filesystem::path path_of(const std::string& name) const;
@@ -21,7 +23,7 @@ class Store {
   std::vector<std::string> names() const;
 
   void create(const std::string& name);
-  // A copy-on-write clone, which appears whole or not at all.
+  // A copy-on-write clone of a subvolume that holds only files, which appears whole or not at all.
   void clone(const std::string& from, const std::string& to);
   // Gives a finished subvolume its lasting name, once all of it is on the disk.
   void publish(const std::string& draft, const std::string& name);
@@ -39,7 +41,13 @@ class Store {
   void release();
 
  private:
+  void give_room_back();
+
   std::filesystem::path data_;
+  std::filesystem::path root_;
+  std::optional<StoreImage> image_;
+  std::filesystem::path unwritten_bytes_file_;
+  Bytes reserve_;
 };
 
 }  // namespace space::agent

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "support/base/files.hpp"
+
+// What the store asks of btrfs. Each path is on a mounted one, except for is_on_btrfs().
+namespace space::agent::btrfs {
+
+bool is_on_btrfs(const fs::path& path);
+// Files made in the folder from now on are copied on write and have checksums, whatever its parent says.
+void enable_copy_on_write(const fs::path& folder);
+
+void create_subvolume(const fs::path& path);
+// Does nothing if it is missing.
+void delete_subvolume(const fs::path& path);
+// Makes `to`, with the blocks, mode and owner of the file `from`.
+void share_file(const fs::path& from, const fs::path& to);
+
+// Commits all that was written, and wakes the kernel's cleaner of deleted subvolumes.
+void commit(const fs::path& path);
+bool is_cleaning(const fs::path& path);
+// Hands free blocks back to the device now, if it takes them. Left alone, the kernel does so within minutes.
+void trim(const fs::path& path);
+
+// A file in /sys with the bytes of data that are written but still in memory, which statvfs() counts as free.
+fs::path unwritten_bytes_file(const fs::path& path);
+
+struct MetadataExtent {
+  uint64_t chunk = 0;   // its chunk's address
+  uint64_t offset = 0;  // on the device
+  uint64_t length = 0;
+};
+// Where a btrfs with one device keeps its own trees.
+std::vector<MetadataExtent> metadata_extents(const fs::path& path);
+
+}  // namespace space::agent::btrfs

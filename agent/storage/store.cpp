@@ -1,0 +1,122 @@
+#include "agent/storage/store.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "agent/storage/btrfs.hpp"
+#include "support/base/error.hpp"
+#include "support/base/text.hpp"
+#include "support/base/undo.hpp"
+
+namespace space::agent {
+namespace {
+
+// Starts the name of a clone that is not whole yet.
+constexpr std::string_view kUnfinished = ".unfinished-";
+constexpr Bytes kSmallestReserve = Bytes::mib(128);
+constexpr Bytes kLargestReserve = Bytes::gib(2);
+
+void rename_to_new(const fs::path& from, const fs::path& to) {
+  const std::string doing = "make the subvolume " + to.string();
+  check_errno(renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE), doing);
+}
+
+}  // namespace
+
+Store::Store(const fs::path& data, std::optional<Bytes> image_size) : data_(data), root_(data / "store") {
+  make_folders(root_);
+  const fs::path image = data_ / "store.img";
+  const bool in_use_without_image = !fs::exists(image) && !list_folder(root_).empty();
+  const bool wants_image = fs::exists(image) || (image_size && !in_use_without_image);
+  if (wants_image || !btrfs::is_on_btrfs(root_)) image_.emplace(image, root_, image_size);
+  btrfs::enable_copy_on_write(root_);
+  unwritten_bytes_file_ = btrfs::unwritten_bytes_file(root_);
+  reserve_ = std::clamp(Bytes(room_at(root_).total / 10), kSmallestReserve, kLargestReserve);
+  for (const std::string& name : list_folder(root_)) {
+    if (name.starts_with(kUnfinished)) btrfs::delete_subvolume(root_ / name);
+  }
+}
+
+fs::path Store::path_of(const std::string& name) const {
+  if (name.empty() || name == "." || name == ".." || name.find('/') != std::string::npos) {
+    throw Error("bad_request", fmt::format("\"{}\" cannot name a subvolume", printable(name)));
+  }
+  return root_ / name;
+}
+
+bool Store::contains(const std::string& name) const { return fs::exists(path_of(name)); }
+
+std::vector<std::string> Store::names() const {
+  std::vector<std::string> names = list_folder(root_);
+  std::erase_if(names, [](const std::string& name) { return name.starts_with(kUnfinished); });
+  return names;
+}
+
+void Store::create(const std::string& name) { btrfs::create_subvolume(path_of(name)); }
+
+// A subvolume snapshot would wait for a commit of the whole btrfs, and so for what other guests are writing.
+void Store::clone(const std::string& from, const std::string& to) {
+  const fs::path source = path_of(from);
+  if (!fs::exists(source)) throw_errno("clone " + source.string(), ENOENT);
+  const fs::path draft = root_ / fmt::format("{}{}", kUnfinished, to_hex(random_bytes(8)));
+  btrfs::create_subvolume(draft);
+  Undo delete_draft([&] { btrfs::delete_subvolume(draft); });
+  for (const std::string& file : list_folder(source)) btrfs::share_file(source / file, draft / file);
+  rename_to_new(draft, path_of(to));
+  delete_draft.commit();
+}
+
+void Store::publish(const std::string& draft, const std::string& name) {
+  // Each file by itself, because only that reports a write that failed.
+  for (const auto& entry : fs::recursive_directory_iterator(path_of(draft))) {
+    if (entry.is_regular_file()) sync_path(entry.path());
+  }
+  rename_to_new(path_of(draft), path_of(name));
+  sync_path(root_);
+  if (image_) image_->secure();
+}
+
+void Store::remove(const std::string& name) {
+  if (image_) image_->make_room_for_delete();
+  if (!contains(name)) return;
+  btrfs::delete_subvolume(path_of(name));
+  if (free_space() < reserve_) give_room_back();
+}
+
+Bytes Store::free_space() const {
+  uint64_t free = room_at(root_).free;
+  if (image_) free = std::min(free, room_at(data_).free);
+  const std::string unwritten = read_file_if_present(unwritten_bytes_file_).value_or("");
+  return Bytes(free - std::min<uint64_t>(free, parse_integer(trim(unwritten)).value_or(0)));
+}
+
+Bytes Store::reserve() const { return reserve_; }
+
+void Store::require_room() {
+  if (image_) image_->secure();
+  if (free_space() < reserve_) give_room_back();
+  if (const Bytes free = free_space(); free < reserve_) {
+    throw Error("store_full",
+                fmt::format("the node's store has {} free, and keeps {} in reserve", free.rounded(), reserve_.rounded()),
+                "delete sandboxes or templates, or free space on the disk that holds " + data_.string());
+  }
+}
+
+void Store::release() {
+  if (image_) image_->unmount();
+}
+
+// Blocks come free when the cleaner has been through a deleted subvolume, and a commit has followed.
+void Store::give_room_back() {
+  const Deadline deadline(60s);
+  do {
+    btrfs::commit(root_);
+  } while (btrfs::is_cleaning(root_) && deadline.pause(100ms));
+  btrfs::commit(root_);
+  if (image_ && room_at(data_).free < reserve_.count()) image_->shrink();
+}
+
+}  // namespace space::agent
