@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <stop_token>
+#include <string>
+
+#include "agent/template/blobs.hpp"
+#include "agent/template/registry_http.hpp"
+#include "agent/wire/image_reference.hpp"
+#include "agent/wire/oci.hpp"
+#include "agent/wire/recipe.hpp"
+#include "support/http/client.hpp"
+
+namespace space::agent {
+
+// Pulls one image by the OCI distribution protocol. One thread owns it.
+//
+// The login goes to the registry and to the token service that it names, and never where a redirect leads. No error
+// holds the login, a token, or a server's own words, which could repeat them.
+// Throws "registry_login", "no_such_image", "bad_registry", "unreachable" or "digest_mismatch".
+class Registry {
+ public:
+  // Calls the registry, to learn whether one on loopback speaks TLS.
+  Registry(wire::ImageReference reference, wire::RegistryLogin login, std::stop_token stop);
+
+  wire::ImageManifest manifest();
+  void download(const wire::ImageBlob& blob, Blobs& blobs);
+
+ private:
+  std::string read_document(const std::string& version);
+  http::Response get(const std::string& resource, const http::Request& request);
+  void log_in(const Challenge& challenge);
+  std::string fetch_token(Challenge challenge) const;
+  http::Response follow(Url& url, http::Request request) const;
+  http::Response send(const Url& url, http::Request request) const;
+  void with_retries(const std::function<void()>& attempt) const;
+  void check_status(const http::Response& response) const;
+  [[noreturn]] void throw_refused() const;
+
+  wire::ImageReference reference_;
+  wire::RegistryLogin login_;
+  std::stop_token stop_;
+  Url home_;
+  std::string authorization_;
+};
+
+}  // namespace space::agent
