@@ -49,6 +49,8 @@ class Client {
   ~Client();
 
   // Throws "unreachable" if no whole reply came, so the request may or may not have taken effect.
+  // A request that meets a kept connection which the server has closed is sent again, so it must be safe to repeat.
+  // Throws "cancelled" after a stop.
   Response send(const Request& request) const;
 
  private:

@@ -41,6 +41,7 @@ class Exchange {
 };
 
 // An Error that a handler throws becomes {"error": {"code", "cause", "remedy"}}, with a status chosen by its code.
+// Once a stream has begun, it breaks the stream off instead. A handler that sends no reply gives 204.
 struct Route {
   std::string method;
   std::string path;  // such as /v1/fleets/{fleet}/report

@@ -1,0 +1,127 @@
+#include "support/crypto/certificates.hpp"
+
+#include <fmt/core.h>
+#include <openssl/err.h>
+#include <openssl/evp.h>
+#include <openssl/pem.h>
+#include <openssl/x509v3.h>
+
+#include <memory>
+
+#include "support/base/error.hpp"
+
+namespace space::crypto {
+namespace {
+
+template <typename T>
+using Owned = std::unique_ptr<T, void (*)(T*)>;
+
+void require(bool done, std::string_view doing) {
+  if (done) return;
+  const char* reason = ERR_reason_error_string(ERR_peek_last_error());
+  ERR_clear_error();
+  throw Error("bad_certificate", fmt::format("cannot {}: {}", doing, reason != nullptr ? reason : "it is not valid"));
+}
+
+template <typename T>
+Owned<T> own(T* object, void (*release)(T*), std::string_view doing) {
+  require(object != nullptr, doing);
+  return {object, release};
+}
+
+Owned<BIO> reader_of(const std::string& text) {
+  return own(BIO_new_mem_buf(text.data(), static_cast<int>(text.size())), BIO_vfree, "read PEM");
+}
+
+template <typename Write>
+std::string to_pem(const Write& write) {
+  const auto memory = own(BIO_new(BIO_s_mem()), BIO_vfree, "write PEM");
+  require(write(memory.get()) == 1, "write PEM");
+  char* bytes = nullptr;
+  const auto size = static_cast<size_t>(BIO_get_mem_data(memory.get(), &bytes));
+  return {bytes, size};
+}
+
+// A certificate with a new key, until it is signed.
+class Draft {
+ public:
+  Draft(const std::string& name, std::chrono::hours lifetime) {
+    X509* made = certificate_.get();
+    const auto serial = own(BN_new(), BN_free, "make a serial number");
+    // X.509 allows 64 characters, and a host name may have more.
+    const int name_size = static_cast<int>(std::min<size_t>(name.size(), 64));
+    require(X509_set_version(made, X509_VERSION_3) == 1 && X509_set_pubkey(made, key_.get()) == 1 &&
+                BN_rand(serial.get(), 127, BN_RAND_TOP_ONE, BN_RAND_BOTTOM_ANY) == 1 &&
+                BN_to_ASN1_INTEGER(serial.get(), X509_get_serialNumber(made)) != nullptr &&
+                X509_time_adj_ex(X509_getm_notBefore(made), -1, 0, nullptr) != nullptr &&
+                X509_gmtime_adj(X509_getm_notAfter(made), std::chrono::seconds(lifetime).count()) != nullptr &&
+                X509_NAME_add_entry_by_NID(X509_get_subject_name(made), NID_commonName, MBSTRING_UTF8,
+                                           reinterpret_cast<const unsigned char*>(name.data()), name_size, -1, 0) == 1,
+            "make a certificate");
+  }
+
+  // `value` is in OpenSSL's configuration syntax, so it must be our own text.
+  void extend(int nid, const char* value, X509* issuer = nullptr) {
+    X509V3_CTX context{};
+    X509V3_set_ctx(&context, issuer, certificate_.get(), nullptr, nullptr, 0);
+    const auto extension =
+        own(X509V3_EXT_conf_nid(nullptr, &context, nid, value), X509_EXTENSION_free, "make an extension");
+    require(X509_add_ext(certificate_.get(), extension.get(), -1) == 1, "add an extension");
+  }
+
+  void name_hosts(const std::vector<std::string>& hosts) {
+    const auto names = own(GENERAL_NAMES_new(), GENERAL_NAMES_free, "list a certificate's hosts");
+    for (const std::string& host : hosts) {
+      const Owned<ASN1_OCTET_STRING> address(a2i_IPADDRESS(host.c_str()), ASN1_OCTET_STRING_free);
+      auto name = own(a2i_GENERAL_NAME(nullptr, nullptr, nullptr, address ? GEN_IPADD : GEN_DNS, host.c_str(), 0),
+                      GENERAL_NAME_free, "name a certificate's host");
+      require(sk_GENERAL_NAME_push(names.get(), name.release()) > 0, "name a certificate's host");
+    }
+    require(X509_add1_ext_i2d(certificate_.get(), NID_subject_alt_name, names.get(), 0, X509V3_ADD_DEFAULT) == 1,
+            "list a certificate's hosts");
+  }
+
+  Certified sign_itself() { return sign(certificate_.get(), key_.get()); }
+
+  Certified sign(X509* issuer, EVP_PKEY* issuer_key) {
+    extend(NID_subject_key_identifier, "hash");
+    extend(NID_authority_key_identifier, "keyid", issuer);
+    require(X509_set_issuer_name(certificate_.get(), X509_get_subject_name(issuer)) == 1 &&
+                X509_sign(certificate_.get(), issuer_key, EVP_sha256()) > 0,
+            "sign a certificate");
+    return {.certificate = to_pem([&](BIO* out) { return PEM_write_bio_X509(out, certificate_.get()); }),
+            .key = to_pem([&](BIO* out) {
+              return PEM_write_bio_PrivateKey(out, key_.get(), nullptr, nullptr, 0, nullptr, nullptr);
+            })};
+  }
+
+ private:
+  Owned<EVP_PKEY> key_ = own(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"), EVP_PKEY_free, "make a key");
+  Owned<X509> certificate_ = own(X509_new(), X509_free, "make a certificate");
+};
+
+}  // namespace
+
+Certified make_authority(const std::string& name, std::chrono::hours lifetime) {
+  Draft draft(name, lifetime);
+  draft.extend(NID_basic_constraints, "critical,CA:TRUE,pathlen:0");
+  draft.extend(NID_key_usage, "critical,keyCertSign,cRLSign");
+  return draft.sign_itself();
+}
+
+Certified issue_certificate(const Certified& authority, const CertificateRequest& request) {
+  const auto issuer = own(PEM_read_bio_X509(reader_of(authority.certificate).get(), nullptr, nullptr, nullptr),
+                          X509_free, "read the authority's certificate");
+  const auto issuer_key = own(PEM_read_bio_PrivateKey(reader_of(authority.key).get(), nullptr, nullptr, nullptr),
+                              EVP_PKEY_free, "read the authority's key");
+  require(X509_check_private_key(issuer.get(), issuer_key.get()) == 1, "use the authority's key");
+
+  Draft draft(request.name, request.lifetime);
+  draft.extend(NID_basic_constraints, "critical,CA:FALSE");
+  draft.extend(NID_key_usage, "critical,digitalSignature");
+  draft.extend(NID_ext_key_usage, request.role == Role::kServer ? "serverAuth" : "clientAuth");
+  if (!request.hosts.empty()) draft.name_hosts(request.hosts);
+  return draft.sign(issuer.get(), issuer_key.get());
+}
+
+}  // namespace space::crypto

@@ -1,0 +1,33 @@
+#include "support/http/errors.hpp"
+
+#include <map>
+
+#include "support/base/text.hpp"
+
+namespace space::http {
+
+int status_of(const Error& error) {
+  static const std::map<std::string_view, int> statuses = {
+      {"bad_request", 400}, {"bad_json", 400},   {"not_found", 404},  {"method_not_allowed", 405},
+      {"not_running", 409}, {"stale_goal", 409}, {"conflict", 409},   {"too_large", 413},
+      {"busy", 503},        {"timeout", 504},    {"store_full", 507}, {"no_space", 507}};
+  const auto found = statuses.find(error.code());
+  return found == statuses.end() ? 500 : found->second;
+}
+
+Json error_body(const Error& error) {
+  return Json::object(
+      {{"error", Json::object({{"code", error.code()}, {"cause", error.cause()}, {"remedy", error.remedy()}})}});
+}
+
+std::optional<Error> error_in(std::string_view body) {
+  try {
+    const Json error = Json::parse(body)["error"];
+    return Error(printable(error["code"].as_string()), printable(error["cause"].as_string()),
+                 printable(error["remedy"].as_string()));
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace space::http
