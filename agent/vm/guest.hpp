@@ -49,6 +49,9 @@ class Guest {
   void write_file(const std::string& path, uint32_t mode, const std::function<size_t(std::span<char>)>& read,
                   const Deadline& deadline);
 
+  // Makes any call of guest/protocol/messages.hpp, and returns its encoded reply. It fits wire::CallDaemon.
+  std::string call(std::string_view operation, const std::string& argument, const Deadline& deadline);
+
   // Drops the connection, as before a snapshot. Calls under way fail, and the next one connects again.
   void disconnect();
 

@@ -1,0 +1,116 @@
+#include "agent/vm/guest.hpp"
+
+#include <fmt/core.h>
+
+#include "agent/vm/channel.hpp"
+#include "agent/wire/exec.hpp"
+#include "support/base/text.hpp"
+#include "support/base/undo.hpp"
+
+namespace space::agent {
+namespace {
+
+constexpr size_t kEntropySize = 32;
+constexpr size_t kMaxComplaint = 4096;
+// For the release of a process, which must happen even when its caller's own deadline has passed.
+constexpr Duration kReleaseLimit = 5s;
+
+guest::SetClock clock_now() {
+  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
+  return {static_cast<uint64_t>(now.count())};
+}
+
+template <typename Request>
+guest::Call call_for(const Request& request) {
+  return {std::string(Request::kOperation), guest::kReplyCredit, guest::encode(request)};
+}
+
+// Runs a process to its end. `read_input` may be empty; if not, the process must write little before its input ends.
+int run_process(Guest& guest, guest::Start start, const std::function<size_t(std::span<char>)>& read_input,
+                const std::function<void(std::string_view)>& on_output, const Deadline& deadline) {
+  wire::GuestProcess process(std::bind_front(&Guest::call, &guest), std::move(start), deadline);
+  const Undo release([&] { process.release(kReleaseLimit); });
+  if (read_input) {
+    std::vector<char> buffer(guest::kChunkSize);
+    while (const size_t count = read_input(buffer)) {
+      if (!process.write({buffer.data(), count}, deadline)) break;
+    }
+  }
+  process.end_input(deadline);
+  while (true) {
+    const guest::Output output = process.read(deadline);
+    if (!output.out.empty()) on_output(output.out);
+    if (!output.err.empty()) on_output(output.err);
+    if (output.exit) return output.exit->code;
+  }
+}
+
+void run_task(Guest& guest, std::string_view task, std::vector<std::string> arguments,
+              const std::function<size_t(std::span<char>)>& read_input, const Deadline& deadline) {
+  std::string complaint;
+  const int code = run_process(
+      guest, {.task = std::string(task), .argv = std::move(arguments)}, read_input,
+      [&](std::string_view bytes) { complaint += bytes.substr(0, kMaxComplaint - complaint.size()); }, deadline);
+  if (code == 0) return;
+  std::string_view cause = trim(complaint);
+  constexpr std::string_view kPrefix = "space: ";
+  if (cause.starts_with(kPrefix)) cause.remove_prefix(kPrefix.size());
+  throw Error("guest_failed", cause.empty() ? fmt::format("{} ended with code {} in the guest", task, code)
+                                            : "in the guest: " + printable(cause));
+}
+
+}  // namespace
+
+struct Guest::State {
+  explicit State(std::function<Fd()> dial) : channel(std::move(dial)) {}
+  Channel channel;
+};
+
+Guest::Guest(std::function<Fd()> dial) : state_(std::make_unique<State>(std::move(dial))) {}
+
+Guest::~Guest() = default;
+
+void Guest::ping(const Deadline& deadline) {
+  state_->channel.call([] { return call_for(guest::Ping{}); }, deadline);
+}
+
+// These two read the clock only once the daemon is listening, which may be seconds after the call.
+void Guest::take_identity(const GuestIdentity& identity, const Deadline& deadline) {
+  state_->channel.call(
+      [&] {
+        return call_for(
+            guest::TakeIdentity{random_bytes(kEntropySize), clock_now(), identity.hostname, identity.machine_id});
+      },
+      deadline);
+}
+
+void Guest::set_clock(const Deadline& deadline) {
+  state_->channel.call([] { return call_for(clock_now()); }, deadline);
+}
+
+void Guest::grow_disk(const Deadline& deadline) { run_task(*this, guest::task::kGrowDisk, {}, nullptr, deadline); }
+
+void Guest::sync(const Deadline& deadline) { run_task(*this, guest::task::kSync, {}, nullptr, deadline); }
+
+void Guest::halt(const Deadline& deadline) { run_task(*this, guest::task::kHalt, {}, nullptr, deadline); }
+
+int Guest::run(const std::vector<std::string>& argv, const wire::CommandDefaults& defaults,
+               const std::function<void(std::string_view)>& on_output, const Deadline& deadline) {
+  guest::Start start{.argv = argv};
+  wire::apply_defaults(start, defaults);
+  return run_process(*this, std::move(start), nullptr, on_output, deadline);
+}
+
+void Guest::write_file(const std::string& path, uint32_t mode, const std::function<size_t(std::span<char>)>& read,
+                       const Deadline& deadline) {
+  run_task(*this, guest::task::kWriteFile, {path, std::to_string(mode)}, read, deadline);
+}
+
+std::string Guest::call(std::string_view operation, const std::string& argument, const Deadline& deadline) {
+  const uint32_t credit = guest::kReplyCredit + (operation == guest::Read::kOperation ? guest::kChunkSize : 0);
+  return state_->channel.call([&] { return guest::Call{std::string(operation), credit, argument}; }, deadline);
+}
+
+void Guest::disconnect() { state_->channel.disconnect(); }
+
+}  // namespace space::agent

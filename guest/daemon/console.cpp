@@ -1,0 +1,27 @@
+#include "guest/daemon/console.hpp"
+
+#include <termios.h>
+#include <unistd.h>
+
+#include <exception>
+#include <string>
+#include <tuple>
+
+namespace space::guest {
+
+void report(std::string_view message) {
+  const std::string line = "space-daemon: " + std::string(message) + "\n";
+  std::ignore = write(STDERR_FILENO, line.data(), line.size());
+}
+
+void flush_console() { tcdrain(STDERR_FILENO); }
+
+void try_to(const std::function<void()>& step) {
+  try {
+    step();
+  } catch (const std::exception& error) {
+    report(error.what());
+  }
+}
+
+}  // namespace space::guest
