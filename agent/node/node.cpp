@@ -1,0 +1,281 @@
+#include "agent/node/node.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ctime>
+#include <set>
+
+#include "agent/node/failure.hpp"
+#include "support/base/error.hpp"
+#include "support/base/log.hpp"
+#include "support/base/text.hpp"
+
+namespace space::agent {
+namespace {
+
+size_t processors() { return std::max(2U, std::thread::hardware_concurrency()); }
+
+// Ids become the names of folders, subvolumes and cgroups.
+bool is_id(std::string_view id) {
+  return id.size() >= 8 && id.size() <= 40 && id[0] >= 'a' && id[0] <= 'z' &&
+         id.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string_view::npos;
+}
+
+bool asks_the_same(const wire::Goal& one, const wire::Goal& other) {
+  return one.absent == other.absent && one.spec == other.spec;
+}
+
+// The fault of a goal that was not reached, where looking at the resource has found nothing more exact.
+void add_unreached(const Record& record, wire::ResourceReport& report) {
+  if (!report.faults.empty() || (record.finished && !record.failure)) return;
+  report.faults.push_back({.code = record.failure ? "goal_failed" : "goal_unfinished",
+                           .subject = "last change",
+                           .expected = "done",
+                           .observed = record.failure ? "failed" : "interrupted",
+                           .detail = record.failure ? record.failure->cause : "",
+                           .mend = record.goal.absent ? wire::Mend::kReplace : wire::Mend::kResend});
+}
+
+}  // namespace
+
+Node::Node(const std::filesystem::path& records, std::vector<Kind> kinds)
+    : kinds_(std::move(kinds)),
+      records_(records),
+      lanes_{Workers(4), Workers(2 * processors()), Workers(processors())} {
+  adopt_all();
+  tender_ = repeat_every(1s, [this] { tend_all(); });
+}
+
+Node::~Node() {
+  stopping_ = true;
+  const auto slots = slots_.lock();
+  for (auto& [id, slot] : *slots) slot.cancel.request_stop();
+}
+
+void Node::submit(const std::string& fleet, std::vector<wire::Goal> goals, const Listener& listener) {
+  std::vector<std::string> ids;
+  ids.reserve(goals.size());
+  for (const wire::Goal& goal : goals) ids.push_back(goal.id);
+  if (std::set(ids.begin(), ids.end()).size() < ids.size()) throw Error("bad_request", "two goals have the same id");
+
+  std::vector<std::optional<wire::Failure>> refusals(goals.size());
+  records_.update(ids, [&](size_t index, Record& record) {
+    refusals[index] = failure_of([&] { check(fleet, goals[index], record); });
+    if (refusals[index]) return false;
+    record = {.fleet = fleet, .goal = goals[index], .accepted = std::time(nullptr), .facts = record.facts};
+    record.goal.secrets = {};
+    return true;
+  });
+  records_.sync();
+
+  for (size_t index = 0; index < goals.size(); ++index) {
+    if (refusals[index]) {
+      listener({.id = ids[index], .done = true, .failure = refusals[index]});
+    } else {
+      demand(fleet, {std::move(goals[index]), listener});
+    }
+  }
+}
+
+std::vector<wire::ResourceReport> Node::report(const std::string& fleet) {
+  std::vector<wire::ResourceReport> reports;
+  for (const std::string& id : records_.ids_of(fleet)) {
+    const auto is_busy = [&] {
+      const auto slots = slots_.lock();
+      const auto slot = slots->find(id);
+      return slot == slots->end() || !slot->second.waiting.empty() || !slot->second.served.empty();
+    };
+    const bool was_busy = is_busy();
+    const auto found = find(id);
+    if (!found) continue;
+    const wire::Goal& goal = found->record.goal;
+    wire::ResourceReport report{.kind = goal.kind, .id = id, .address = goal.address, .generation = goal.generation};
+    if (!goal.absent) found->resource->inspect(found->record, report);
+    add_unreached(found->record, report);
+    report.busy = was_busy || is_busy();
+    if (report.busy) report.faults.clear();
+    reports.push_back(std::move(report));
+  }
+  return reports;
+}
+
+std::optional<Node::Found> Node::find(const std::string& id) const {
+  auto record = records_.find(id);
+  const auto slots = slots_.lock();
+  const auto slot = slots->find(id);
+  if (!record || record->is_tombstone() || slot == slots->end()) return std::nullopt;
+  return Found{std::move(*record), slot->second.resource};
+}
+
+const Kind& Node::kind_named(const std::string& name) const {
+  const auto kind = std::ranges::find(kinds_, name, &Kind::name);
+  if (kind != kinds_.end()) return *kind;
+  throw Error("unknown_kind", fmt::format("this agent knows no kind \"{}\"", printable(name)), "upgrade the agent");
+}
+
+void Node::check(const std::string& fleet, const wire::Goal& goal, const Record& known) const {
+  if (!is_id(goal.id)) throw Error("bad_request", "an id is 8 to 40 of a-z, 0-9 and -, and starts with a letter");
+  const Kind& kind = kind_named(goal.kind);
+  if (!goal.absent) kind.check(goal.spec);
+  if (known.goal.id.empty()) return;
+  if (known.fleet != fleet || known.goal.kind != goal.kind) {
+    throw Error("conflict", fmt::format("the id {} belongs to another resource", goal.id));
+  }
+  if (goal.generation < known.goal.generation) {
+    throw Error("stale_goal",
+                fmt::format("the node has generation {} of {}, and this goal is generation {}", known.goal.generation,
+                            goal.id, goal.generation),
+                "another apply has come since this one began, or the database was restored from a backup");
+  }
+  if (known.goal.absent && !goal.absent) {
+    throw Error("deleted", fmt::format("{} has been deleted", goal.id), "apply again, which makes a new one");
+  }
+}
+
+void Node::adopt_all() {
+  std::vector<Record> unfinished;
+  for (const Kind& kind : kinds_) {
+    for (const std::string& id : records_.ids_of(std::nullopt)) {
+      Record record = *records_.find(id);
+      if (record.goal.kind != kind.name) continue;
+      auto resource = kind.make(record.fleet, id);
+      if (const auto failure = failure_of([&] { resource->adopt(record); })) {
+        log::error("cannot adopt {}: {}", id, failure->cause);
+      }
+      slots_.lock()->emplace(id, Slot{.kind = &kind, .resource = std::move(resource)});
+      if (record.goal.absent || (!record.finished && kind.resumes)) unfinished.push_back(std::move(record));
+    }
+  }
+  for (Record& record : unfinished) demand(record.fleet, {std::move(record.goal), [](const wire::GoalEvent&) {}});
+}
+
+void Node::demand(const std::string& fleet, Waiter waiter) {
+  const std::string id = waiter.goal.id;
+  const auto slots = slots_.lock();
+  Slot& slot = (*slots)[id];
+  if (!slot.resource) {
+    slot.kind = &kind_named(waiter.goal.kind);
+    slot.resource = slot.kind->make(fleet, id);
+  }
+  // The same goal again, as from an apply that follows a killed one, waits for the work under way.
+  if (slot.served.empty() || !asks_the_same(slot.served.back().goal, waiter.goal)) slot.cancel.request_stop();
+  slot.waiting.push_back(std::move(waiter));
+  schedule(id, slot);
+}
+
+void Node::schedule(const std::string& id, const Slot& slot) {
+  if (slot.working || stopping_) return;
+  const bool deleting = !slot.waiting.empty() && slot.waiting.back().goal.absent;
+  lanes_.at(static_cast<size_t>(deleting ? Lane::kQuick : slot.kind->lane)).add([this, id] { work(id); });
+}
+
+void Node::work(const std::string& id) {
+  const auto turn = begin_turn(id);
+  if (!turn) return;
+  const Record record = *records_.find(id);
+  std::optional<wire::Failure> failure = pursue(*turn, record);
+  if (failure && stopping_) return;  // the next agent goes on with it
+  if (failure) log::warning("{} ({}): {}", record.goal.address, id, failure->cause);
+
+  if (!turn->tending) {
+    const auto unrecorded = failure_of([&] {
+      records_.update({id}, [&](size_t, Record& now) {
+        if (now.goal.generation != record.goal.generation || !asks_the_same(now.goal, record.goal)) return false;
+        now.finished = true;
+        now.failure = failure;
+        if (now.is_tombstone()) now.facts = {};
+        return true;
+      });
+    });
+    if (!failure) failure = unrecorded;
+  }
+
+  const wire::Failure superseded{.code = "superseded", .cause = "a later goal took its place"};
+  for (const Waiter& waiter : end_turn(id, !turn->tending && record.goal.absent && !failure)) {
+    const bool was_pursued = asks_the_same(waiter.goal, record.goal);
+    waiter.listener({.id = id, .done = true, .failure = was_pursued ? failure : superseded});
+  }
+}
+
+std::optional<Node::Turn> Node::begin_turn(const std::string& id) {
+  const auto slots = slots_.lock();
+  const auto found = slots->find(id);
+  if (found == slots->end() || stopping_) return std::nullopt;
+  Slot& slot = found->second;
+  if (slot.working || (slot.waiting.empty() && !slot.wants_tending)) return std::nullopt;
+  slot.working = true;
+  slot.wants_tending = false;
+  slot.served = std::exchange(slot.waiting, {});
+  slot.cancel = {};
+  return Turn{.resource = slot.resource,
+              .stop = slot.cancel.get_token(),
+              .tending = slot.served.empty(),
+              .secrets = slot.served.empty() ? Json() : slot.served.back().goal.secrets};
+}
+
+std::vector<Node::Waiter> Node::end_turn(const std::string& id, bool deleted) {
+  const auto slots = slots_.lock();
+  Slot& slot = slots->at(id);
+  slot.working = false;
+  std::vector<Waiter> served = std::exchange(slot.served, {});
+  if (!slot.waiting.empty()) {
+    schedule(id, slot);
+  } else if (deleted) {
+    slots->erase(id);
+  }
+  return served;
+}
+
+std::optional<wire::Failure> Node::pursue(const Turn& turn, const Record& record) {
+  const std::string& id = record.goal.id;
+  const auto remember = [&](Json facts) {
+    records_.update({id}, [&](size_t, Record& now) {
+      now.facts = std::move(facts);
+      return true;
+    });
+    records_.sync();
+  };
+  const Attempt attempt{.record = record,
+                        .secrets = turn.secrets,
+                        .stop = turn.stop,
+                        .progress = [&](std::string_view line) { tell_progress(id, line); },
+                        .remember = remember};
+  return failure_of([&] {
+    if (record.goal.absent) {
+      turn.resource->remove();
+    } else if (turn.tending) {
+      turn.resource->tend(attempt);
+    } else {
+      turn.resource->reach(attempt);
+    }
+  });
+}
+
+void Node::tell_progress(const std::string& id, std::string_view line) {
+  std::vector<Listener> listeners;
+  {
+    const auto slots = slots_.lock();
+    const Slot& slot = slots->at(id);
+    for (const Waiter& waiter : slot.served) listeners.push_back(waiter.listener);
+    for (const Waiter& waiter : slot.waiting) listeners.push_back(waiter.listener);
+  }
+  for (const Listener& listener : listeners) listener({.id = id, .progress = std::string(line)});
+}
+
+void Node::tend_all() {
+  std::vector<std::pair<std::string, std::shared_ptr<Resource>>> idle;
+  for (const auto slots = slots_.lock(); const auto& [id, slot] : *slots) {
+    if (!slot.working && !slot.wants_tending && slot.waiting.empty()) idle.emplace_back(id, slot.resource);
+  }
+  for (const auto& [id, resource] : idle) {
+    if (stopping_ || !resource->wants_tending()) continue;
+    const auto slots = slots_.lock();
+    const auto found = slots->find(id);
+    if (found == slots->end() || found->second.working) continue;
+    found->second.wants_tending = true;
+    schedule(id, found->second);
+  }
+}
+
+}  // namespace space::agent

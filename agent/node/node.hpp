@@ -1,0 +1,84 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "agent/node/records.hpp"
+#include "agent/node/resource.hpp"
+#include "agent/node/workers.hpp"
+
+namespace space::agent {
+
+// Takes goals, stores them, and drives each resource to its goal. It knows no kind by name. Any thread may call it.
+// Dropping it cancels the work under way, and leaves all that was made.
+class Node {
+ public:
+  // Must not block. It may be called after submit() has returned, from any thread.
+  using Listener = std::function<void(const wire::GoalEvent&)>;
+
+  // Adopts what the records name, in the order of `kinds`, and goes on with unfinished goals.
+  Node(const std::filesystem::path& records, std::vector<Kind> kinds);
+  ~Node();
+
+  // Returns once the goals are on the disk. Each then ends with one event that is `done`, a refused one too.
+  void submit(const std::string& fleet, std::vector<wire::Goal> goals, const Listener& listener);
+  std::vector<wire::ResourceReport> report(const std::string& fleet);
+
+  struct Found {
+    Record record;
+    std::shared_ptr<Resource> resource;
+  };
+  std::optional<Found> find(const std::string& id) const;
+
+ private:
+  struct Waiter {
+    wire::Goal goal;
+    Listener listener;
+  };
+
+  // One resource and the work on it.
+  struct Slot {
+    const Kind* kind = nullptr;
+    std::shared_ptr<Resource> resource;
+    std::vector<Waiter> waiting;  // for the next attempt
+    std::vector<Waiter> served;   // by the attempt under way
+    bool wants_tending = false;
+    bool working = false;
+    std::stop_source cancel;
+  };
+
+  struct Turn {
+    std::shared_ptr<Resource> resource;
+    std::stop_token stop;
+    bool tending = false;
+    Json secrets;
+  };
+
+  const Kind& kind_named(const std::string& name) const;
+  void check(const std::string& fleet, const wire::Goal& goal, const Record& known) const;
+  void adopt_all();
+  void demand(const std::string& fleet, Waiter waiter);
+  void schedule(const std::string& id, const Slot& slot);
+  void work(const std::string& id);
+  std::optional<Turn> begin_turn(const std::string& id);
+  std::vector<Waiter> end_turn(const std::string& id, bool deleted);
+  std::optional<wire::Failure> pursue(const Turn& turn, const Record& record);
+  void tell_progress(const std::string& id, std::string_view line);
+  void tend_all();
+
+  std::vector<Kind> kinds_;
+  Records records_;
+  Guarded<std::map<std::string, Slot>> slots_;
+  std::atomic<bool> stopping_ = false;
+  std::array<Workers, 3> lanes_;
+  std::jthread tender_;
+};
+
+}  // namespace space::agent

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "agent/wire/goals.hpp"
+#include "support/base/codec.hpp"
+
+namespace space::agent {
+
+// All that a node keeps about one resource. It is on the disk before anything is made, and stays as a tombstone after.
+struct Record {
+  std::string fleet;
+  wire::Goal goal;        // the last one accepted, without its secrets
+  int64_t accepted = 0;   // when, in seconds since 1970
+  bool finished = false;  // the attempt at it has ended, well or not
+  std::optional<wire::Failure> failure;
+  Json facts;  // what the resource has made, in a form of its own
+  SPACE_FIELDS(fleet, goal, accepted, finished, failure, facts)
+
+  bool is_tombstone() const { return goal.absent && finished && !failure; }
+};
+
+}  // namespace space::agent

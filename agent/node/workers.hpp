@@ -1,0 +1,32 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <stop_token>
+#include <thread>
+#include <vector>
+
+#include "support/base/guarded.hpp"
+
+namespace space::agent {
+
+// A fixed number of threads that run jobs in order. Jobs must not throw. Those still queued at the end are dropped.
+class Workers {
+ public:
+  explicit Workers(size_t count);
+
+  void add(std::function<void()> job);
+
+ private:
+  void work(const std::stop_token& stop);
+
+  Guarded<std::deque<std::function<void()>>> jobs_;
+  std::condition_variable_any arrived_;
+  std::vector<std::jthread> threads_;
+};
+
+// Calls `action` at each interval until the thread is dropped. What it throws is logged.
+std::jthread repeat_every(std::chrono::milliseconds interval, std::function<void()> action);
+
+}  // namespace space::agent

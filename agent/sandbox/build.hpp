@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "agent/node/resource.hpp"
+#include "agent/sandbox/machine.hpp"
+
+namespace space::agent {
+
+// A finished build of a template, and the source of its clones. Any thread may call it.
+//
+// For each set of sizes it boots the build once and saves that VM: the subvolume "<build>.<key>" holds its disk, and
+// "<build>.<key>.memory" its memory. They are a cache, made again whenever they are missing or do not fit the VMM.
+class Build {
+ public:
+  Build(Host& host, std::string fleet, std::string name, wire::CommandDefaults defaults);
+
+  const std::string& name() const { return name_; }
+  const wire::CommandDefaults& defaults() const { return defaults_; }
+  bool is_on_disk() const;
+  // Whether a subvolume is the build itself, or a snapshot of it that this driver can restore.
+  bool owns(const std::string& subvolume) const;
+
+  void prepare(const wire::Sizes& sizes, const Attempt& attempt);
+  // Gives the machine a copy-on-write disk, and starts it from the memory snapshot.
+  void launch(Machine& machine, Boot boot, const Attempt& attempt);
+  // Gives the machine a disk that has not been booted.
+  void clone_disk(const Machine& machine, Bytes size);
+
+ private:
+  struct Snapshot {
+    std::string name;
+    std::shared_ptr<const MemoryImage> image;
+  };
+
+  std::string snapshot_prefix() const;
+  Snapshot snapshot(const wire::Sizes& sizes, const Attempt& attempt);
+  void take_snapshot(const std::string& name, const wire::Sizes& sizes, const Attempt& attempt);
+  void discard(const Snapshot& snapshot);
+
+  Host* host_;
+  std::string fleet_;
+  std::string name_;
+  wire::CommandDefaults defaults_;
+  std::timed_mutex taking_;  // one snapshot at a time, so that ten sandboxes wait for one boot
+  Guarded<std::map<std::string, std::shared_ptr<const MemoryImage>>> loaded_;
+};
+
+}  // namespace space::agent

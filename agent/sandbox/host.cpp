@@ -1,0 +1,90 @@
+#include "agent/sandbox/host.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "agent/sandbox/build.hpp"
+#include "agent/sandbox/machine.hpp"
+#include "support/base/error.hpp"
+#include "support/base/files.hpp"
+#include "support/base/text.hpp"
+
+namespace space::agent {
+
+Host::Host(const fs::path& data, Store& store, Blobs& blobs, Driver& driver, Networks& networks)
+    : machines_folder_(data / "machines"), store_(&store), blobs_(&blobs), driver_(&driver), networks_(&networks) {}
+
+std::shared_ptr<Machine> Host::machine(const std::string& fleet, const std::string& id) {
+  const auto machines = machines_.lock();
+  std::shared_ptr<Machine>& machine = (*machines)[id];
+  if (!machine) machine = std::make_shared<Machine>(*this, fleet, id);
+  return machine;
+}
+
+std::shared_ptr<Machine> Host::find_machine(const std::string& id) const {
+  const auto machines = machines_.lock();
+  const auto found = machines->find(id);
+  return found == machines->end() ? nullptr : found->second;
+}
+
+std::vector<std::shared_ptr<Machine>> Host::machines() const {
+  std::vector<std::shared_ptr<Machine>> all;
+  for (const auto machines = machines_.lock(); const auto& [id, machine] : *machines) all.push_back(machine);
+  return all;
+}
+
+void Host::erase_machine(const std::string& fleet, const std::string& id) {
+  machine(fleet, id)->kill();
+  store_->remove(id);
+  fs::remove_all(machines_folder_ / id);
+  machines_.lock()->erase(id);
+}
+
+void Host::erase_parts(const std::string& fleet, const std::string& owner,
+                       const std::function<bool(const std::string&)>& keep) {
+  std::set<std::string> parts;
+  for (const auto& names : {list_folder(machines_folder_), store_->names()}) {
+    for (const std::string& name : names) {
+      if (name.starts_with(owner + ".") && !(keep && keep(name))) parts.insert(name);
+    }
+  }
+  for (const std::string& part : parts) erase_machine(fleet, part);
+}
+
+void Host::set_policy(const std::string& fleet, const std::string& id, std::optional<policy::Policy> policy) {
+  const auto policies = policies_.lock();
+  policies->erase({fleet, id});
+  if (policy) policies->emplace(Key{fleet, id}, std::move(*policy));
+}
+
+std::vector<policy::Policy> Host::policies(const std::string& fleet, const std::vector<std::string>& ids) const {
+  std::vector<policy::Policy> chosen;
+  const auto policies = policies_.lock();
+  for (const std::string& id : ids) {
+    const auto found = policies->find({fleet, id});
+    if (found == policies->end()) return {};
+    chosen.push_back(found->second);
+  }
+  return chosen;
+}
+
+void Host::set_build(const std::string& fleet, const std::string& template_id, std::shared_ptr<Build> build) {
+  const auto builds = builds_.lock();
+  builds->erase({fleet, template_id});
+  if (build) builds->emplace(Key{fleet, template_id}, std::move(build));
+}
+
+std::shared_ptr<Build> Host::build(const std::string& fleet, const std::string& template_id) const {
+  std::shared_ptr<Build> build;
+  if (const auto builds = builds_.lock(); builds->contains({fleet, template_id})) {
+    build = builds->at({fleet, template_id});
+  }
+  if (build && build->is_on_disk()) return build;
+  throw Error("template_missing", fmt::format("the build of {} is not on this node", template_id),
+              "run `space apply`, which builds it again");
+}
+
+std::string new_part_name(const std::string& owner) { return fmt::format("{}.{}", owner, to_hex(random_bytes(5))); }
+
+}  // namespace space::agent

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "agent/network/networks.hpp"
+#include "agent/storage/store.hpp"
+#include "agent/template/blobs.hpp"
+#include "agent/vm/driver.hpp"
+#include "support/base/guarded.hpp"
+#include "support/policy/policy.hpp"
+
+namespace space::agent {
+
+class Build;
+class Machine;
+
+// What the resources of a node share. It outlives them, and any thread may use it.
+class Host {
+ public:
+  Host(const std::filesystem::path& data, Store& store, Blobs& blobs, Driver& driver, Networks& networks);
+
+  Store& store() const { return *store_; }
+  Blobs& blobs() const { return *blobs_; }
+  Driver& driver() const { return *driver_; }
+  Networks& networks() const { return *networks_; }
+  const std::filesystem::path& machines_folder() const { return machines_folder_; }
+
+  // The machine with this id, which need not exist on the disk yet.
+  std::shared_ptr<Machine> machine(const std::string& fleet, const std::string& id);
+  std::shared_ptr<Machine> find_machine(const std::string& id) const;
+  std::vector<std::shared_ptr<Machine>> machines() const;
+  // Ends the VM, and removes its disk and its folder. Safe to repeat.
+  void erase_machine(const std::string& fleet, const std::string& id);
+  // Erases each machine and subvolume named "<owner>.…", but for those that `keep` accepts.
+  void erase_parts(const std::string& fleet, const std::string& owner,
+                   const std::function<bool(const std::string&)>& keep = {});
+
+  void set_policy(const std::string& fleet, const std::string& id, std::optional<policy::Policy> policy);
+  // None at all if one of them is missing, since that one may have denied what the others allow.
+  std::vector<policy::Policy> policies(const std::string& fleet, const std::vector<std::string>& ids) const;
+
+  void set_build(const std::string& fleet, const std::string& template_id, std::shared_ptr<Build> build);
+  // Throws "template_missing" unless it is built and on the disk.
+  std::shared_ptr<Build> build(const std::string& fleet, const std::string& template_id) const;
+
+ private:
+  using Key = std::pair<std::string, std::string>;  // a fleet and an id, so that no fleet can name another's
+
+  std::filesystem::path machines_folder_;
+  Store* store_;
+  Blobs* blobs_;
+  Driver* driver_;
+  Networks* networks_;
+  Guarded<std::map<std::string, std::shared_ptr<Machine>>> machines_;
+  Guarded<std::map<Key, policy::Policy>> policies_;
+  Guarded<std::map<Key, std::shared_ptr<Build>>> builds_;
+};
+
+// A name for a part that `owner` makes, never used before.
+std::string new_part_name(const std::string& owner);
+
+}  // namespace space::agent

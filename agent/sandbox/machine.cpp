@@ -1,0 +1,292 @@
+#include "agent/sandbox/machine.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "agent/node/failure.hpp"
+#include "agent/node/workers.hpp"
+#include "support/base/error.hpp"
+#include "support/base/files.hpp"
+#include "support/base/log.hpp"
+#include "support/base/text.hpp"
+#include "support/base/undo.hpp"
+
+namespace space::agent {
+namespace {
+
+constexpr Duration kBootLimit = 180s;
+constexpr Duration kCallLimit = 60s;
+constexpr Duration kHaltLimit = 30s;
+constexpr Duration kGlance = 1s;
+constexpr size_t kConsoleLimit = 256 << 10;
+constexpr std::string_view kConsoleLog = "console.log";
+constexpr std::string_view kVmNote = "vm.json";
+
+// Lets the next agent find the VM. It needs no sync: a power cut ends the VM too.
+struct VmNote {
+  int format = 1;
+  ProcessIdentity process;
+  wire::Sizes sizes;
+  SPACE_FIELDS(format, process, sizes)
+};
+
+std::optional<VmNote> read_note(const fs::path& path) {
+  try {
+    return from_json<VmNote>(Json::parse(read_file_if_present(path).value_or("")));
+  } catch (const Error& error) {
+    if (error.code() != "bad_json") throw;
+    return std::nullopt;
+  }
+}
+
+// A guest that panics leaves its VMM standing, so the wait for its daemon watches for that.
+void introduce(Vm& vm, Guest& guest, const Boot& boot, const std::stop_token& stop) {
+  std::stop_source give_up;
+  const std::stop_callback pass_on(stop, [&] { give_up.request_stop(); });
+  const std::jthread watch = repeat_every(500ms, [&] {
+    if (vm.state(kGlance) == VmState::kEnded) give_up.request_stop();
+  });
+  const Deadline deadline(kBootLimit, give_up.get_token());
+  if (boot.restore == nullptr) guest.grow_disk(deadline);
+  guest.take_identity({.hostname = boot.hostname, .machine_id = boot.machine_id}, deadline);
+}
+
+}  // namespace
+
+Machine::Machine(Host& host, std::string fleet, std::string id)
+    : host_(&host), fleet_(std::move(fleet)), id_(std::move(id)), folder_(host.machines_folder() / id_) {}
+
+fs::path Machine::disk() const { return host_->store().path_of(id_) / kDiskImage; }
+
+void Machine::adopt(std::vector<std::string> policy_ids) {
+  status_.lock()->policy_ids = std::move(policy_ids);
+  const auto note = read_note(folder_ / kVmNote);
+  std::unique_ptr<Vm> vm = note ? host_->driver().adopt(folder_, note->process) : nullptr;
+  Fd netns(vm ? open(fmt::format("/proc/{}/ns/net", note->process.pid).c_str(), O_RDONLY | O_CLOEXEC) : -1);
+  // Still alive after the open, so the pid was its own.
+  if (!vm || !vm->alive()) {
+    kill();
+    return;
+  }
+  if (!netns) throw_errno("open a VM's network namespace");
+  const bool paused = vm->state(kGlance) == VmState::kPaused;
+  attach(std::move(vm), std::move(netns), note->sizes);
+  {
+    const auto status = status_.lock();
+    status->started = true;
+    status->paused = paused;
+  }
+  host_->networks().adopt(attachment(*running()));
+}
+
+void Machine::start(const Boot& boot, std::stop_token stop) {
+  make_folders(folder_);
+  Undo end_vm([this] { kill(); });
+  Link link = Link::create();
+  auto vm = host_->driver().start({.id = id_,
+                                   .folder = folder_,
+                                   .disk = disk(),
+                                   .cpus = boot.sizes.cpus,
+                                   .memory = boot.sizes.memory,
+                                   .netns = link.netns.get(),
+                                   .tap = link.tap.get(),
+                                   .restore = boot.restore,
+                                   .will_be_saved = boot.will_be_saved},
+                                  Deadline(kBootLimit, stop));
+  attach(std::move(vm), std::move(link.netns), boot.sizes);
+  // A new link drops everything, so a machine with no policy has nothing to enforce.
+  if (!status_.lock()->policy_ids.empty()) enforce();
+
+  const auto started = running();
+  if (const auto failure = failure_of([&] { introduce(*started->vm, *started->guest, boot, stop); })) {
+    Deadline(kBootLimit, std::move(stop)).check("booting");
+    const bool ended = started->vm->state(kGlance) == VmState::kEnded;
+    const std::string last_words = printable(last_lines(console() + started->vm->complaints(), 15));
+    throw Error("boot_failed", fmt::format("the VM did not boot: {}\n{}",
+                                           ended ? "it ended before its daemon answered" : failure->cause, last_words));
+  }
+  write_file(folder_ / kVmNote, to_json(VmNote{.process = started->vm->process(), .sizes = boot.sizes}).dump());
+  status_.lock()->started = true;
+  end_vm.commit();
+}
+
+void Machine::save(const fs::path& folder, std::stop_token stop) {
+  const Deadline deadline(kBootLimit, std::move(stop));
+  const auto saved = require_running();
+  saved->guest->sync(deadline);
+  saved->guest->disconnect();
+  const std::scoped_lock turn(pause_turn_);
+  status_.lock()->paused = true;
+  saved->vm->save(folder, deadline);
+}
+
+void Machine::power_off() {
+  const auto ending = running();
+  if (!ending) return;
+  const auto failure = failure_of([&] {
+    resume();
+    ending->guest->halt(kHaltLimit);
+  });
+  if (failure) log::warning("{} did not halt cleanly: {}", id_, failure->cause);
+  kill();
+}
+
+void Machine::kill() {
+  if (const auto ending = running()) {
+    collect_console(*ending->vm);
+    ending->vm->kill();
+    ending->guest->disconnect();
+  }
+  host_->driver().clear(id_);
+  fs::remove(folder_ / kVmNote);
+  const std::scoped_lock turn(network_turn_);
+  {
+    const auto status = status_.lock();
+    *status = {.policy_ids = std::move(status->policy_ids)};
+  }
+  host_->networks().release(fleet_, id_);
+}
+
+void Machine::pause() {
+  const std::scoped_lock turn(pause_turn_);
+  require_running()->vm->pause(kCallLimit);
+  const auto status = status_.lock();
+  status->paused = true;
+  status->held = false;
+}
+
+void Machine::hold() {
+  const std::scoped_lock turn(pause_turn_);
+  if (status_.lock()->paused) return;
+  const auto held = require_running();
+  held->vm->pause(kGlance * 5);
+  {
+    const auto status = status_.lock();
+    status->paused = status->held = true;
+  }
+  if (status_.lock()->started) held->guest->disconnect();
+}
+
+void Machine::resume() {
+  std::unique_lock turn(pause_turn_);
+  const auto resumed = require_running();
+  const bool was_running = resumed->vm->state(kGlance) == VmState::kRunning;
+  if (!was_running) resumed->vm->resume(kCallLimit);
+  {
+    const auto status = status_.lock();
+    status->paused = status->held = false;
+  }
+  turn.unlock();
+  if (!was_running) resumed->guest->set_clock(kHaltLimit);
+}
+
+void Machine::set_policies(std::vector<std::string> policy_ids) {
+  status_.lock()->policy_ids = std::move(policy_ids);
+  enforce();
+}
+
+void Machine::policy_changed(const std::string& policy_id) {
+  const std::vector<std::string> ids = status_.lock()->policy_ids;
+  if (std::ranges::find(ids, policy_id) != ids.end()) enforce();
+}
+
+uint64_t Machine::bytes_written() const {
+  const auto writer = running();
+  if (!writer || !writer->vm->alive()) return 0;
+  const std::string counters = read_file(fmt::format("/proc/{}/io", writer->vm->process().pid));
+  constexpr std::string_view kLabel = "write_bytes: ";
+  for (const std::string_view line : split(counters, '\n')) {
+    if (line.starts_with(kLabel)) return parse_integer(line.substr(kLabel.size())).value_or(0);
+  }
+  return 0;
+}
+
+std::shared_ptr<Guest> Machine::guest() const {
+  const Status status = status_.copy();
+  return status.started && !status.paused && status.running->vm->alive() ? status.running->guest : nullptr;
+}
+
+std::optional<wire::Sizes> Machine::sizes() const {
+  const auto now = running();
+  return now ? std::optional(now->sizes) : std::nullopt;
+}
+
+VmState Machine::state(Duration patience) const {
+  const auto now = running();
+  return now ? now->vm->state(patience) : VmState::kEnded;
+}
+
+wire::MachineReport Machine::report(VmState state) const {
+  const Status status = status_.copy();
+  wire::MachineReport report{.id = id_, .state = name_of_state(state), .disk = disk()};
+  if (!status.running || state == VmState::kEnded) return report;
+  report.pid = status.running->vm->process().pid;
+  if (!status.started) report.state = "starting";
+  return report;
+}
+
+std::vector<wire::Fault> Machine::network_faults() const {
+  const std::scoped_lock turn(network_turn_);
+  const Status status = status_.copy();
+  return status.started ? host_->networks().inspect(attachment(*status.running)) : std::vector<wire::Fault>();
+}
+
+bool Machine::poll() {
+  const auto polled = running();
+  if (!polled) return false;
+  const VmState now = polled->vm->state(kGlance);
+  if (now != VmState::kUnknown) collect_console(*polled->vm);
+  return now == VmState::kEnded;
+}
+
+std::string Machine::console() {
+  if (const auto now = running()) collect_console(*now->vm);
+  const std::scoped_lock turn(console_turn_);
+  return read_file_if_present(folder_ / kConsoleLog).value_or("");
+}
+
+std::shared_ptr<const Machine::Running> Machine::require_running() const {
+  if (auto now = running()) return now;
+  throw Error("not_running", fmt::format("{} has no VM", id_));
+}
+
+void Machine::attach(std::unique_ptr<Vm> vm, Fd netns, const wire::Sizes& sizes) {
+  const std::shared_ptr<Vm> shared = std::move(vm);
+  auto guest = std::make_shared<Guest>([shared] { return shared->dial(); });
+  status_.lock()->running = std::make_shared<const Running>(Running{shared, guest, std::move(netns), sizes});
+}
+
+Attachment Machine::attachment(const Running& running) const {
+  const std::vector<std::string> ids = status_.lock()->policy_ids;
+  return {.fleet = fleet_, .id = id_, .netns = running.netns.get(), .policies = host_->policies(fleet_, ids)};
+}
+
+// The policies are read during the turn, so of two changes that race, the later one stays in force.
+void Machine::enforce() {
+  const std::scoped_lock turn(network_turn_);
+  if (const auto now = running()) host_->networks().enforce(attachment(*now));
+}
+
+void Machine::collect_console(Vm& vm) {
+  const std::scoped_lock turn(console_turn_);
+  const std::string fresh = vm.take_console(kGlance);
+  if (fresh.empty()) return;
+  const auto failure = failure_of([&] {
+    std::string log = read_file_if_present(folder_ / kConsoleLog).value_or("") + fresh;
+    if (log.size() > kConsoleLimit) log.erase(0, log.size() - kConsoleLimit);
+    write_file(folder_ / kConsoleLog, log);
+  });
+  if (failure) log::warning("the console of {} is lost: {}", id_, failure->cause);
+}
+
+std::string name_of_state(VmState state) {
+  if (state == VmState::kRunning) return "running";
+  if (state == VmState::kEnded) return "dead";
+  return state == VmState::kUnknown ? "unknown" : "paused";
+}
+
+std::string new_machine_id() { return to_hex(random_bytes(16)); }
+
+}  // namespace space::agent

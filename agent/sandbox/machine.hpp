@@ -1,0 +1,112 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "agent/sandbox/host.hpp"
+#include "agent/vm/guest.hpp"
+#include "agent/wire/goals.hpp"
+#include "agent/wire/report.hpp"
+
+namespace space::agent {
+
+// In each subvolume that holds a disk.
+constexpr std::string_view kDiskImage = "disk.img";
+
+struct Boot {
+  wire::Sizes sizes;
+  std::string hostname;
+  std::string machine_id;
+  const MemoryImage* restore = nullptr;  // of the VM whose disk this one's is a clone of
+  bool will_be_saved = false;
+};
+
+// A disk, and the VM and network that it may have: a sandbox's, a pool member's or a build's. The subvolume, the folder
+// and the cgroup are all named after its id.
+//
+// Its owner makes one call at a time of those that start or end the VM. The rest may come from any thread.
+class Machine {
+ public:
+  Machine(Host& host, std::string fleet, std::string id);
+
+  const std::string& fleet() const { return fleet_; }
+  const std::string& id() const { return id_; }
+  std::filesystem::path disk() const;
+
+  // Takes over the VM that an earlier agent left running, and ends one that it left half-started.
+  void adopt(std::vector<std::string> policy_ids);
+  // Returns once the daemon has taken its identity. Throws "boot_failed", with the console's last lines.
+  void start(const Boot& boot, std::stop_token stop);
+  void save(const std::filesystem::path& folder, std::stop_token stop);
+  // Gives the guest a chance to leave its disk clean, then kills.
+  void power_off();
+  // Ends the VM and its network, and keeps the disk. Safe to repeat.
+  void kill();
+
+  void pause();
+  void resume();
+  // Both enforce the policies at once if there is a VM, which also mends its rules.
+  void set_policies(std::vector<std::string> policy_ids);
+  void policy_changed(const std::string& policy_id);
+
+  // Pauses the VM, with the note that it waits for room in the store, until the next pause() or resume().
+  void hold();
+  bool is_held() const { return status_.lock()->held; }
+  // What the VMM has written to the store since it started.
+  uint64_t bytes_written() const;
+
+  // Null unless the VM runs, as far as is known without asking it.
+  std::shared_ptr<Guest> guest() const;
+  // The VM's, if there is one.
+  std::optional<wire::Sizes> sizes() const;
+  // Asks the VMM. kEnded if there is none.
+  VmState state(Duration patience) const;
+  wire::MachineReport report(VmState state) const;
+  std::vector<wire::Fault> network_faults() const;
+  // Moves new console output to its file, and says whether a VM has ended that kill() has not cleared away yet.
+  bool poll();
+  std::string console();
+
+ private:
+  struct Running {
+    std::shared_ptr<Vm> vm;
+    std::shared_ptr<Guest> guest;
+    Fd netns;
+    wire::Sizes sizes;
+  };
+  struct Status {
+    std::shared_ptr<const Running> running;
+    bool started = false;  // it has its identity, and the next agent would adopt it
+    bool paused = false;
+    bool held = false;
+    std::vector<std::string> policy_ids;
+  };
+
+  std::shared_ptr<const Running> running() const { return status_.lock()->running; }
+  std::shared_ptr<const Running> require_running() const;
+  void attach(std::unique_ptr<Vm> vm, Fd netns, const wire::Sizes& sizes);
+  Attachment attachment(const Running& running) const;
+  void enforce();
+  void collect_console(Vm& vm);
+
+  Host* host_;
+  std::string fleet_;
+  std::string id_;
+  std::filesystem::path folder_;
+  Guarded<Status> status_;
+  // These three make calls take turns, and guard no data.
+  mutable std::mutex network_turn_;
+  std::mutex console_turn_;
+  std::mutex pause_turn_;
+};
+
+// "running", "paused", "dead" or "unknown".
+std::string name_of_state(VmState state);
+std::string new_machine_id();
+
+}  // namespace space::agent

@@ -1,0 +1,178 @@
+#include <fmt/core.h>
+
+#include "agent/sandbox/build.hpp"
+#include "agent/sandbox/kinds.hpp"
+#include "support/base/error.hpp"
+#include "support/base/files.hpp"
+#include "support/base/log.hpp"
+#include "support/base/text.hpp"
+
+namespace space::agent {
+namespace {
+
+using wire::RunState;
+
+// An apply waits longer than a report does, because it kills a VMM that stays silent.
+constexpr Duration kReportPatience = 3s;
+constexpr Duration kMendPatience = 20s;
+
+// Written once the sandbox can take commands. From then on its disk may hold a user's data, and is never made again.
+struct SandboxFacts {
+  std::string machine_id;
+  wire::CommandDefaults defaults;  // a copy, so that the sandbox does not need its template
+  SPACE_FIELDS(machine_id, defaults)
+};
+
+class Sandbox final : public Resource {
+ public:
+  Sandbox(Host& host, std::string fleet, std::string id) : host_(&host), fleet_(std::move(fleet)), id_(std::move(id)) {}
+
+  void adopt(const Record& record) override {
+    machine()->adopt(from_json<wire::SandboxSpec>(record.goal.spec).machine.policies);
+  }
+
+  void reach(const Attempt& attempt) override {
+    const auto spec = from_json<wire::SandboxSpec>(attempt.record.goal.spec);
+    // First, so that no later failure leaves the sandbox with access that it has lost.
+    machine()->set_policies(spec.machine.policies);
+    require_isolation(*host_, spec.machine);
+    const bool is_made = !attempt.record.facts.is_null();
+    const SandboxFacts facts = is_made ? from_json<SandboxFacts>(attempt.record.facts) : create(spec, attempt);
+    settle(*machine(), spec, facts, attempt);
+  }
+
+  void remove() override { host_->erase_machine(fleet_, id_); }
+
+  bool wants_tending() override {
+    const auto known = host_->find_machine(id_);
+    return known && known->poll();
+  }
+
+  // A dead VM stays drift until an apply. Only its VMM and its network are cleared away.
+  void tend(const Attempt& /*attempt*/) override {
+    if (!wants_tending()) return;
+    log::warning("the VM of {} has ended", id_);
+    machine()->kill();
+  }
+
+  void inspect(const Record& record, wire::ResourceReport& report) override {
+    const auto known = host_->find_machine(id_);
+    if (!known) {
+      report.machines.push_back({.id = id_, .state = record.failure ? "failed" : "starting"});
+      return;
+    }
+    const RunState wanted = from_json<wire::SandboxSpec>(record.goal.spec).state;
+    const bool is_made = !record.facts.is_null();
+    const VmState state = known->state(kReportPatience);
+    wire::MachineReport& seen = report.machines.emplace_back(known->report(state));
+    if (state == VmState::kEnded) {
+      if (!record.finished) seen.state = "starting";
+      if (record.failure) seen.state = "failed";
+      if (is_made && wanted == RunState::kStopped) seen.state = "stopped";
+    }
+    if (!is_made) return;
+
+    if (!fs::exists(known->disk())) {
+      report.faults.push_back({.code = "disk_missing",
+                               .subject = "disk",
+                               .expected = "present",
+                               .observed = "missing",
+                               .mend = wire::Mend::kReplace});
+    } else if (seen.state != name_of(wanted)) {
+      report.faults.push_back(state_fault(*known, state, record));
+      report.faults.back().expected = name_of(wanted);
+      report.faults.back().observed = seen.state;
+    }
+    if (state == VmState::kEnded) return;
+    for (wire::Fault& fault : known->network_faults()) report.faults.push_back(std::move(fault));
+  }
+
+ private:
+  std::shared_ptr<Machine> machine() const { return host_->machine(fleet_, id_); }
+
+  static wire::Fault state_fault(Machine& machine, VmState state, const Record& record) {
+    if (state == VmState::kEnded && record.failure) {
+      return {.code = "boot_failed", .subject = "state", .detail = record.failure->cause};
+    }
+    if (state == VmState::kEnded) {
+      return {.code = "vm_dead", .subject = "state", .detail = printable(last_lines(machine.console(), 5))};
+    }
+    if (state == VmState::kUnknown) return {.code = "vm_hung", .subject = "state", .detail = "its VMM does not answer"};
+    if (state == VmState::kOutOfSpace || machine.is_held()) {
+      return {.code = "store_full", .subject = "state", .detail = "it is paused until the node's store has room"};
+    }
+    return {.code = "state_differs", .subject = "state"};
+  }
+
+  SandboxFacts create(const wire::SandboxSpec& spec, const Attempt& attempt) {
+    const auto made = machine();
+    // What an interrupted attempt left has never run a user's command.
+    made->kill();
+    host_->store().remove(id_);
+
+    const auto build = host_->build(fleet_, spec.machine.template_id);
+    host_->store().require_room();
+    const SandboxFacts facts{.machine_id = new_machine_id(), .defaults = build->defaults()};
+    if (spec.state == RunState::kStopped) {
+      build->clone_disk(*made, spec.machine.sizes.disk);
+    } else {
+      build->launch(*made, boot_of(spec, facts), attempt);
+    }
+    attempt.remember(to_json(facts));
+    return facts;
+  }
+
+  void settle(Machine& machine, const wire::SandboxSpec& spec, const SandboxFacts& facts, const Attempt& attempt) {
+    if (!fs::exists(machine.disk())) {
+      throw Error("disk_missing", "the sandbox's disk is gone", "apply again, which replaces the sandbox");
+    }
+    const VmState state = machine.state(kMendPatience);
+    if (state == VmState::kEnded || state == VmState::kUnknown) machine.kill();
+    if (spec.state == RunState::kStopped || machine.sizes() != spec.machine.sizes) machine.power_off();
+    if (spec.state == RunState::kStopped) return;
+
+    if (!machine.sizes()) {
+      host_->store().require_room();
+      attempt.progress("booting from its disk");
+      machine.start(boot_of(spec, facts), attempt.stop);
+    }
+    if (spec.state == RunState::kPaused) {
+      const auto guest = machine.guest();
+      machine.pause();
+      if (guest) guest->disconnect();  // so that calls under way fail now, not at their time limit
+      return;
+    }
+    if (machine.is_held() || state == VmState::kOutOfSpace) host_->store().require_room();
+    machine.resume();
+  }
+
+  static Boot boot_of(const wire::SandboxSpec& spec, const SandboxFacts& facts) {
+    return {.sizes = spec.machine.sizes, .hostname = spec.hostname, .machine_id = facts.machine_id};
+  }
+
+  Host* host_;
+  std::string fleet_;
+  std::string id_;
+};
+
+}  // namespace
+
+std::shared_ptr<Resource> make_sandbox(Host& host, const std::string& fleet, const std::string& id) {
+  return std::make_shared<Sandbox>(host, fleet, id);
+}
+
+std::optional<wire::CommandDefaults> command_defaults(const Record& sandbox) {
+  if (sandbox.facts.is_null() || sandbox.goal.absent) return std::nullopt;
+  wire::CommandDefaults defaults = from_json<SandboxFacts>(sandbox.facts).defaults;
+  const auto spec = from_json<wire::SandboxSpec>(sandbox.goal.spec);
+  for (const auto& [name, value] : spec.machine.env) defaults.env[name] = value;
+  return defaults;
+}
+
+void require_isolation(const Host& host, const wire::MachineSpec& machine) {
+  if (machine.isolation != wire::Isolation::kKvm || host.driver().isolates()) return;
+  throw Error("no_isolation", "it has `isolation: kvm`, and this node emulates its VMs",
+              "use a machine with KVM; `space doctor` says what this one lacks");
+}
+
+}  // namespace space::agent

@@ -1,0 +1,54 @@
+#include "agent/sandbox/store_guard.hpp"
+
+#include "agent/node/failure.hpp"
+#include "agent/sandbox/machine.hpp"
+#include "support/base/log.hpp"
+
+namespace space::agent {
+namespace {
+
+// A machine may still write this share of the reserve, so that one which only logs or syncs runs on.
+constexpr uint64_t kAllowanceDivisor = 16;
+
+}  // namespace
+
+void StoreGuard::check() {
+  const uint64_t free = host_->store().free_space().count();
+  const uint64_t reserve = host_->store().reserve().count();
+  if (free < reserve) {
+    was_short_ = true;
+    hold_writers();
+  } else if (was_short_ && free > reserve + (reserve / 2)) {
+    was_short_ = false;
+    written_before_.clear();
+    resume_held();
+  }
+}
+
+void StoreGuard::hold_writers() {
+  const uint64_t allowance = host_->store().reserve().count() / kAllowanceDivisor;
+  for (const auto& machine : host_->machines()) {
+    const auto failure = failure_of([&] {
+      const uint64_t written = machine->bytes_written();
+      uint64_t& before = written_before_.try_emplace(machine->id(), written).first->second;
+      before = std::min(before, written);  // a new VM counts from zero
+      if (written - before <= allowance || !machine->guest()) return;
+      machine->hold();
+      log::warning("{} is paused: it goes on writing, and the store is nearly full", machine->id());
+    });
+    if (failure) log::warning("cannot pause {}: {}", machine->id(), failure->cause);
+  }
+}
+
+void StoreGuard::resume_held() {
+  for (const auto& machine : host_->machines()) {
+    const auto failure = failure_of([&] {
+      if (!machine->is_held() && machine->state(1s) != VmState::kOutOfSpace) return;
+      machine->resume();
+      log::info("{} runs again: the store has room", machine->id());
+    });
+    if (failure) log::warning("cannot resume {}: {}", machine->id(), failure->cause);
+  }
+}
+
+}  // namespace space::agent

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "agent/sandbox/host.hpp"
+
+namespace space::agent {
+
+// Keeps one guest from taking the last of the store. While free space is below the reserve, it pauses each machine that
+// goes on writing; once there is room again, it resumes them. One thread calls it, several times a second.
+class StoreGuard {
+ public:
+  explicit StoreGuard(Host& host) : host_(&host) {}
+
+  void check();
+
+ private:
+  void hold_writers();
+  void resume_held();
+
+  Host* host_;
+  // What each machine had written when room ran short. Empty while there is room.
+  std::map<std::string, uint64_t> written_before_;
+  bool was_short_ = true;  // an earlier agent may have left machines waiting
+};
+
+}  // namespace space::agent

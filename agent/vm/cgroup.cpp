@@ -1,0 +1,98 @@
+#include "agent/vm/cgroup.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+
+#include "support/base/error.hpp"
+#include "support/base/files.hpp"
+#include "support/base/process.hpp"
+#include "support/base/text.hpp"
+
+namespace space::agent {
+namespace {
+
+constexpr int64_t kPeriodMicroseconds = 100'000;
+
+std::set<pid_t> members_of(const fs::path& folder) {
+  std::set<pid_t> pids;
+  const std::string list = read_file_if_present(folder / "cgroup.procs").value_or("");
+  for (const std::string_view line : split(list, '\n')) {
+    if (const auto pid = parse_integer(line)) pids.insert(static_cast<pid_t>(*pid));
+  }
+  return pids;
+}
+
+void kill_members(const fs::path& folder) {
+  for (const pid_t pid : members_of(folder)) {
+    const auto identity = identify_process(pid);
+    auto process = identity ? Process::adopt(*identity) : std::nullopt;
+    // The pid may have passed to a stranger since the list was read.
+    if (process && members_of(folder).contains(pid)) process->kill();
+  }
+}
+
+}  // namespace
+
+bool CgroupEntrance::enter() const {
+  return std::ranges::all_of(lists_, [](const Fd& list) { return write(list.get(), "0", 1) == 1; });
+}
+
+Cgroups::Cgroups(std::string prefix, const fs::path& mount)
+    : prefix_(std::move(prefix)),
+      unified_(fs::exists(mount / "cgroup.controllers")),
+      memory_(unified_ ? mount : mount / "memory"),
+      cpu_(unified_ ? mount : mount / "cpu") {
+  try {
+    if (unified_) write_file(mount / "cgroup.subtree_control", "+cpu +memory");
+    for (const fs::path& hierarchy : {memory_, cpu_}) Fd::open(hierarchy / "cgroup.procs", O_WRONLY);
+  } catch (const Error& error) {
+    throw Error("no_cgroups", "VMs cannot be given limits: " + error.cause(),
+                "run the agent as root, where it can use the memory and cpu controllers at the top of the hierarchy");
+  }
+}
+
+CgroupEntrance Cgroups::create(const std::string& name, const std::optional<Limits>& limits) const {
+  const fs::path memory = folder_of(memory_, name);
+  const fs::path cpu = folder_of(cpu_, name);
+  std::vector<Fd> lists;
+  for (const fs::path& folder : std::set{memory, cpu}) {
+    make_folders(folder, 0755);
+    // The child has one thread. On v1, moving just that spares the kernel a pause of every fork on the machine.
+    lists.push_back(Fd::open(folder / (unified_ ? "cgroup.procs" : "tasks"), O_WRONLY));
+  }
+  if (limits) {
+    const std::string bytes = std::to_string(limits->memory.count());
+    const int64_t quota = limits->cpus * kPeriodMicroseconds;
+    if (unified_) {
+      write_file(memory / "memory.max", bytes);
+      write_file(cpu / "cpu.max", fmt::format("{} {}", quota, kPeriodMicroseconds));
+    } else {
+      write_file(memory / "memory.limit_in_bytes", bytes);
+      write_file(cpu / "cpu.cfs_period_us", std::to_string(kPeriodMicroseconds));
+      write_file(cpu / "cpu.cfs_quota_us", std::to_string(quota));
+    }
+  }
+  return CgroupEntrance(std::move(lists));
+}
+
+void Cgroups::remove(const std::string& name) const {
+  const Deadline deadline(60s);
+  for (const fs::path& hierarchy : {memory_, cpu_}) {
+    const fs::path folder = folder_of(hierarchy, name);
+    while (rmdir(folder.c_str()) < 0 && errno != ENOENT) {
+      if (errno != EBUSY) throw_errno("remove a cgroup");
+      kill_members(folder);
+      if (!deadline.pause(2ms)) deadline.check("removing " + folder.string());
+    }
+  }
+}
+
+fs::path Cgroups::folder_of(const fs::path& hierarchy, const std::string& name) const {
+  return hierarchy / fmt::format("{}-{}", prefix_, name);
+}
+
+}  // namespace space::agent

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/base/fd.hpp"
+#include "support/base/units.hpp"
+
+namespace space::agent {
+
+struct Limits {
+  int cpus = 1;
+  Bytes memory;
+};
+
+// Lets a child process join a cgroup between fork and exec.
+class CgroupEntrance {
+ public:
+  explicit CgroupEntrance(std::vector<Fd> lists) : lists_(std::move(lists)) {}
+  // Makes system calls only.
+  bool enter() const;
+
+ private:
+  std::vector<Fd> lists_;
+};
+
+// One node's cgroups, on v1 or v2. They stand at the top of the hierarchy, so that a service manager which ends the
+// agent's cgroup ends no VM. Any thread may call it.
+class Cgroups {
+ public:
+  // `prefix` keeps them apart from those of other agents on the machine.
+  explicit Cgroups(std::string prefix, const std::filesystem::path& mount = "/sys/fs/cgroup");
+
+  CgroupEntrance create(const std::string& name, const std::optional<Limits>& limits) const;
+  // Kills what is inside first. Does nothing if it is missing.
+  void remove(const std::string& name) const;
+
+ private:
+  std::filesystem::path folder_of(const std::filesystem::path& hierarchy, const std::string& name) const;
+
+  std::string prefix_;
+  bool unified_;
+  std::filesystem::path memory_;
+  std::filesystem::path cpu_;
+};
+
+}  // namespace space::agent

@@ -1,0 +1,100 @@
+#include "agent/vm/qemu_vm.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/socket.h>
+
+#include <array>
+
+#include "agent/vm/memory_file.hpp"
+#include "agent/vm/qemu_arguments.hpp"
+#include "support/base/error.hpp"
+#include "support/base/files.hpp"
+#include "support/base/text.hpp"
+#include "support/base/unix_socket.hpp"
+#include "support/crypto/hash.hpp"
+
+namespace space::agent {
+
+QemuVm::QemuVm(fs::path folder, Process process, Fd memory)
+    : folder_(std::move(folder)),
+      process_(std::move(process)),
+      memory_(std::move(memory)),
+      qmp_(folder_ / kControlSocket) {}
+
+void QemuVm::await_start(const Deadline& deadline) { qmp_.call("query-status", {}, deadline); }
+
+void QemuVm::restore(const Deadline& deadline) {
+  migrate("migrate-incoming", fmt::format("fd:{}", static_cast<int>(kDevicesFd)), deadline);
+  resume(deadline);
+}
+
+VmState QemuVm::state(const Deadline& deadline) {
+  try {
+    if (!alive()) return VmState::kEnded;
+    const std::string status = qmp_.call("query-status", {}, deadline)["status"].as_string();
+    if (status == "running") return VmState::kRunning;
+    if (status == "io-error") return VmState::kOutOfSpace;
+    if (status == "shutdown" || status == "guest-panicked" || status == "internal-error") return VmState::kEnded;
+    return VmState::kPaused;
+  } catch (const Error& error) {
+    // A dying process closes its sockets a moment before it counts as ended.
+    while (error.code() != "timeout" && alive() && deadline.pause(5ms)) {
+    }
+    return alive() ? VmState::kUnknown : VmState::kEnded;
+  }
+}
+
+Fd QemuVm::dial() {
+  if (!alive()) throw Error("not_running", "the sandbox's VM has ended");
+  return connect_unix(folder_ / kChannelSocket, SOCK_STREAM);
+}
+
+std::string QemuVm::take_console(const Deadline& deadline) {
+  try {
+    const Json arguments = Json::object({{"device", "console"}, {"format", "base64"}, {"size", kConsoleBytes}});
+    return crypto::from_base64(qmp_.call("ringbuf-read", arguments, deadline).as_string());
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+std::string QemuVm::complaints() const {
+  std::array<char, 4096> buffer;
+  const size_t count = read_some(Fd::open(folder_ / kVmmLog, O_RDONLY | O_CREAT).get(), buffer);
+  return printable(trim({buffer.data(), count}));
+}
+
+void QemuVm::pause(const Deadline& deadline) { qmp_.call("stop", {}, deadline); }
+
+void QemuVm::resume(const Deadline& deadline) { qmp_.call("cont", {}, deadline); }
+
+void QemuVm::save(const fs::path& folder, const Deadline& deadline) {
+  pause(deadline);
+  const Fd devices = Fd::open(folder / kSavedDevices, O_WRONLY | O_CREAT | O_EXCL);
+  qmp_.call("getfd", Json::object({{"fdname", "devices"}}), deadline, devices.get());
+  migrate("migrate", "fd:devices", deadline);
+  save_sparse(memory_, folder / kSavedMemory);
+}
+
+void QemuVm::kill() {
+  const std::scoped_lock only_waiter(killing_);
+  process_.kill();
+}
+
+void QemuVm::migrate(std::string_view command, const std::string& uri, const Deadline& deadline) {
+  // Memory stays out of the stream: it is a file that each clone maps.
+  const Json skip_memory = Json::object({{"capability", "x-ignore-shared"}, {"state", true}});
+  qmp_.call("migrate-set-capabilities", Json::object({{"capabilities", Json::Array{skip_memory}}}), deadline);
+  qmp_.call(command, Json::object({{"uri", uri}}), deadline);
+  while (true) {
+    const Json progress = qmp_.call("query-migrate", {}, deadline);
+    if (progress["status"] == "completed") return;
+    if (progress["status"] == "failed") {
+      throw Error("vmm", "QEMU could not transfer the VM's state: " + progress["error-desc"].dump());
+    }
+    deadline.pause(1ms);
+  }
+}
+
+}  // namespace space::agent

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "agent/vm/driver.hpp"
+#include "agent/vm/qmp.hpp"
+
+namespace space::agent {
+
+// The files in a VM's folder, and in a saved VM's.
+constexpr std::string_view kControlSocket = "control.sock";
+constexpr std::string_view kChannelSocket = "channel.sock";
+constexpr std::string_view kVmmLog = "vmm.log";
+constexpr std::string_view kSavedMemory = "memory";
+constexpr std::string_view kSavedDevices = "devices";
+
+class QemuVm final : public Vm {
+ public:
+  // `memory` is the file that backs the guest's memory, if the VM is to be saved.
+  QemuVm(std::filesystem::path folder, Process process, Fd memory = {});
+
+  void await_start(const Deadline& deadline);
+  // Loads the devices of a VM that was started with QemuStart::kRestore, and lets it run.
+  void restore(const Deadline& deadline);
+
+  const ProcessIdentity& process() const override { return process_.identity(); }
+  bool alive() const override { return process_.alive(); }
+  VmState state(const Deadline& deadline) override;
+  Fd dial() override;
+  std::string take_console(const Deadline& deadline) override;
+  std::string complaints() const override;
+  void pause(const Deadline& deadline) override;
+  void resume(const Deadline& deadline) override;
+  void save(const std::filesystem::path& folder, const Deadline& deadline) override;
+  void kill() override;
+
+ private:
+  void migrate(std::string_view command, const std::string& uri, const Deadline& deadline);
+
+  std::filesystem::path folder_;
+  Process process_;
+  std::mutex killing_;
+  Fd memory_;
+  Qmp qmp_;
+};
+
+}  // namespace space::agent
