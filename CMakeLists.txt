@@ -19,8 +19,11 @@ space_room(agent/gateway USES support_policy support_crypto Boost::headers PkgCo
 space_room(agent/network USES agent_gateway agent_wire PkgConfig::nftables PkgConfig::mnl)
 space_room(agent/vm USES agent_wire support_crypto)
 space_room(agent/template USES agent_vm agent_storage PkgConfig::archive)
-space_room(agent/node USES agent_template agent_network)
-space_room(agent/api USES agent_node)
+space_room(agent/node USES agent_wire)
+space_room(agent/sandbox USES agent_node agent_template agent_network)
+space_room(agent/pool USES agent_sandbox)
+space_room(agent/api USES agent_pool)
+set_source_files_properties(agent/api/routes.cpp PROPERTIES COMPILE_DEFINITIONS SPACE_VERSION="${PROJECT_VERSION}")
 
 space_room(providers USES agent_wire)
 

@@ -78,34 +78,39 @@ void Node::submit(const std::string& fleet, std::vector<wire::Goal> goals, const
   }
 }
 
-std::vector<wire::ResourceReport> Node::report(const std::string& fleet) {
+std::vector<wire::ResourceReport> Node::report(const std::string& fleet) const {
   std::vector<wire::ResourceReport> reports;
   for (const std::string& id : records_.ids_of(fleet)) {
-    const auto is_busy = [&] {
-      const auto slots = slots_.lock();
-      const auto slot = slots->find(id);
-      return slot == slots->end() || !slot->second.waiting.empty() || !slot->second.served.empty();
-    };
-    const bool was_busy = is_busy();
-    const auto found = find(id);
-    if (!found) continue;
-    const wire::Goal& goal = found->record.goal;
-    wire::ResourceReport report{.kind = goal.kind, .id = id, .address = goal.address, .generation = goal.generation};
-    if (!goal.absent) found->resource->inspect(found->record, report);
-    add_unreached(found->record, report);
-    report.busy = was_busy || is_busy();
-    if (report.busy) report.faults.clear();
-    reports.push_back(std::move(report));
+    if (auto report = report_of(id)) reports.push_back(std::move(*report));
   }
   return reports;
 }
 
-std::optional<Node::Found> Node::find(const std::string& id) const {
+std::optional<wire::ResourceReport> Node::report_of(const std::string& id) const {
+  std::shared_ptr<Resource> resource;
+  const auto is_busy = [&] {
+    const auto slots = slots_.lock();
+    const auto slot = slots->find(id);
+    if (slot == slots->end()) return true;  // its first goal is on its way to the disk
+    resource = slot->second.resource;
+    return !slot->second.waiting.empty() || !slot->second.served.empty();
+  };
+  // Asked before and after, so that work which overlaps the look is never taken for drift.
+  const bool was_busy = is_busy();
+  const auto record = find(id);
+  if (!record) return std::nullopt;
+  const wire::Goal& goal = record->goal;
+  wire::ResourceReport report{.kind = goal.kind, .id = id, .address = goal.address, .generation = goal.generation};
+  if (resource && !goal.absent) resource->inspect(*record, report);
+  add_unreached(*record, report);
+  report.busy = was_busy || is_busy();
+  if (report.busy) report.faults.clear();
+  return report;
+}
+
+std::optional<Record> Node::find(const std::string& id) const {
   auto record = records_.find(id);
-  const auto slots = slots_.lock();
-  const auto slot = slots->find(id);
-  if (!record || record->is_tombstone() || slot == slots->end()) return std::nullopt;
-  return Found{std::move(*record), slot->second.resource};
+  return record && !record->is_tombstone() ? std::move(record) : std::nullopt;
 }
 
 const Kind& Node::kind_named(const std::string& name) const {

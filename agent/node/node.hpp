@@ -29,13 +29,10 @@ class Node {
 
   // Returns once the goals are on the disk. Each then ends with one event that is `done`, a refused one too.
   void submit(const std::string& fleet, std::vector<wire::Goal> goals, const Listener& listener);
-  std::vector<wire::ResourceReport> report(const std::string& fleet);
-
-  struct Found {
-    Record record;
-    std::shared_ptr<Resource> resource;
-  };
-  std::optional<Found> find(const std::string& id) const;
+  std::vector<wire::ResourceReport> report(const std::string& fleet) const;
+  // These two give nothing for an id that is unknown or deleted.
+  std::optional<wire::ResourceReport> report_of(const std::string& id) const;
+  std::optional<Record> find(const std::string& id) const;
 
  private:
   struct Waiter {

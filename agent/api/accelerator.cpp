@@ -1,0 +1,66 @@
+#include "agent/api/accelerator.hpp"
+
+#include <fmt/core.h>
+
+#include "agent/network/networks.hpp"
+#include "agent/node/failure.hpp"
+#include "agent/vm/qemu.hpp"
+#include "support/base/error.hpp"
+#include "support/base/files.hpp"
+#include "support/base/undo.hpp"
+
+namespace space::agent {
+namespace {
+
+constexpr const char* kProbe = "probe";
+
+}  // namespace
+
+std::optional<std::string> try_boot(Accelerator accelerator, const Cgroups& cgroups, const fs::path& data,
+                                    Duration limit) {
+  const auto failure = failure_of([&] {
+    const Deadline deadline(limit);
+    const auto driver = make_qemu_driver(accelerator, cgroups);
+    const fs::path folder = data / kProbe;
+    const auto clear = [&] {
+      driver->clear(kProbe);
+      fs::remove_all(folder);
+    };
+    clear();
+    const Undo clear_after(clear);
+    make_folders(folder);
+    write_file(folder / "disk", std::string(1 << 20, '\0'));
+    const Link link = Link::create();
+    const auto vm = driver->start({.id = kProbe,
+                                   .folder = folder,
+                                   .disk = folder / "disk",
+                                   .memory = Bytes::mib(256),
+                                   .netns = link.netns.get(),
+                                   .tap = link.tap.get()},
+                                  deadline);
+    const Undo end_vm([&] { vm->kill(); });
+    // The daemon names itself when it complains that the disk holds no file system.
+    for (std::string console; console.find("space-daemon") == std::string::npos;) {
+      if (!deadline.pause(20ms)) throw Error("timeout", "no guest booted within " + format_duration(limit));
+      if (!vm->alive()) throw Error("boot_failed", vm->complaints());
+      console += vm->take_console(deadline);
+    }
+  });
+  return failure ? std::optional(failure->cause) : std::nullopt;
+}
+
+AcceleratorChoice choose_accelerator(const std::optional<std::string>& asked, const Cgroups& cgroups,
+                                     const fs::path& data) {
+  if (asked == "tcg") return {Accelerator::kTcg, "SPACE_ACCEL is tcg"};
+  if (asked && asked != "kvm") {
+    throw Error("bad_setting", fmt::format("SPACE_ACCEL is \"{}\"", *asked), "set it to kvm, tcg or none, or unset it");
+  }
+  const auto obstacle =
+      fs::exists("/dev/kvm") ? try_boot(Accelerator::kKvm, cgroups, data, 15s) : "this machine has no /dev/kvm";
+  if (!obstacle) return {Accelerator::kKvm, "a guest booted on KVM"};
+  const std::string reason = "KVM does not work: " + *obstacle;
+  if (asked) throw Error("no_kvm", reason, "unset SPACE_ACCEL to emulate VMs, which is no security boundary");
+  return {Accelerator::kTcg, reason};
+}
+
+}  // namespace space::agent

@@ -1,0 +1,78 @@
+#include "agent/api/agent.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+
+#include "agent/api/backend.hpp"
+#include "agent/api/routes.hpp"
+#include "support/base/error.hpp"
+#include "support/base/files.hpp"
+#include "support/base/log.hpp"
+
+namespace space::agent {
+namespace {
+
+constexpr int kFormat = 1;
+constexpr std::string_view kRecords = "records.jsonl";
+
+// The version of the data folder's layout, and what its records stand for.
+struct FolderNote {
+  int format = kFormat;
+  bool simulated = false;
+  SPACE_FIELDS(format, simulated)
+};
+
+// A child of a killed agent holds the lock until its exec, by when it is in its cgroup, where the next agent finds it.
+Fd lock_folder(const fs::path& data) {
+  Fd lock = Fd::open(data / "lock", O_RDWR | O_CREAT);
+  for (const Deadline deadline(5s); flock(lock.get(), LOCK_EX | LOCK_NB) < 0;) {
+    if (!deadline.pause(10ms)) throw Error("agent_running", "another agent is using " + data.string());
+  }
+  return lock;
+}
+
+void check_folder(const fs::path& data, bool simulated) {
+  const fs::path path = data / "node.json";
+  if (const auto text = read_file_if_present(path)) {
+    const auto note = from_json<FolderNote>(Json::parse(*text));
+    if (note.format > kFormat) throw Error("newer_format", "a newer space wrote " + data.string(), "upgrade space");
+    if (note.simulated == simulated) return;
+    if (!Records(data / kRecords).ids_of(std::nullopt).empty()) {
+      throw Error("bad_setting",
+                  fmt::format("this node's resources were made {} SPACE_ACCEL=none", note.simulated ? "with" : "without"),
+                  "destroy them under that setting first, or use another SPACE_HOME");
+    }
+  }
+  replace_file(path, to_json(FolderNote{.simulated = simulated}).dump() + "\n");
+}
+
+}  // namespace
+
+void run_agent(const AgentOptions& options, const std::function<void(uint16_t)>& on_ready, std::stop_token stop) {
+  make_folders(options.data);
+  const Fd lock = lock_folder(options.data);
+  const bool simulated = options.accelerator == "none";
+  check_folder(options.data, simulated);
+  Blobs blobs(options.data / "blobs");
+  const auto backend = simulated ? make_simulated_backend() : make_vm_backend(options, blobs);
+
+  const std::stop_source shutdown;
+  {
+    Node node(options.data / kRecords, kinds_of(*backend));
+    backend->watch();
+    const http::Server server(options.listen, agent_routes(node, *backend, blobs, shutdown));
+    const wire::NodeInfo info = backend->info();
+    log::info("listening on port {}, with the accelerator {}: {}", server.port(), info.accelerator, info.reason);
+    on_ready(server.port());
+
+    std::stop_source either;
+    const std::stop_callback on_stop(std::move(stop), [&] { either.request_stop(); });
+    const std::stop_callback on_shutdown(shutdown.get_token(), [&] { either.request_stop(); });
+    while (!either.stop_requested()) Deadline(24h, either.get_token()).pause(24h);
+  }
+  if (shutdown.stop_requested()) backend->power_down();
+  log::info("{}", shutdown.stop_requested() ? "the node is shut down" : "stopped; the VMs run on");
+}
+
+}  // namespace space::agent

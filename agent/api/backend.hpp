@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "agent/api/agent.hpp"
+#include "agent/node/resource.hpp"
+#include "agent/template/blobs.hpp"
+#include "agent/wire/report.hpp"
+
+namespace space::agent {
+
+class Machine;
+
+// What stands behind a node's resources: real VMs, or nothing at all. Any thread may call it.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual wire::NodeInfo info() const = 0;
+  virtual std::shared_ptr<Resource> make(const std::string& kind, const std::string& fleet, const std::string& id) = 0;
+  virtual std::shared_ptr<Machine> find_machine(const std::string& /*id*/) const { return nullptr; }
+  // Starts what runs unasked, once the node has adopted its resources.
+  virtual void watch() {}
+  // Ends every VM and keeps the disks. The node's work must have ended.
+  virtual void power_down() {}
+};
+
+std::unique_ptr<Backend> make_vm_backend(const AgentOptions& options, Blobs& blobs);
+// Reaches every goal at once, and boots and clones nothing. For tests and benchmarks of all that stands above it.
+std::unique_ptr<Backend> make_simulated_backend();
+
+// The kinds that a node knows, each after those that it uses.
+std::vector<Kind> kinds_of(Backend& backend);
+
+}  // namespace space::agent

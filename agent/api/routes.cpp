@@ -1,0 +1,130 @@
+#include "agent/api/routes.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <condition_variable>
+
+#include "agent/api/guest_routes.hpp"
+#include "agent/sandbox/kinds.hpp"
+#include "agent/sandbox/machine.hpp"
+#include "support/base/error.hpp"
+#include "support/base/text.hpp"
+
+namespace space::agent {
+namespace {
+
+constexpr size_t kMaxBatchBytes = 256 << 20;
+constexpr size_t kMaxUnsentProgress = 1 << 20;
+constexpr Duration kHeartbeat = 10s;
+
+// Carries events from the node's workers to the request that waits for them, and may outlive it.
+class EventQueue {
+ public:
+  struct Lines {
+    std::string text;
+    size_t done = 0;
+  };
+
+  void add(const wire::GoalEvent& event) {
+    const std::string line = to_json(event).dump() + "\n";
+    const auto unsent = unsent_.lock();
+    if (!event.done && unsent->text.size() > kMaxUnsentProgress) return;
+    unsent->text += line;
+    unsent->done += static_cast<size_t>(event.done);
+    arrived_.notify_one();
+  }
+
+  // A heartbeat, if nothing comes for a while.
+  Lines take(const std::stop_token& stop) {
+    auto unsent = unsent_.lock();
+    if (arrived_.wait_for(unsent.hold(), stop, kHeartbeat, [&] { return !unsent->text.empty(); })) {
+      return std::exchange(*unsent, {});
+    }
+    return {.text = "{}\n"};
+  }
+
+ private:
+  Guarded<Lines> unsent_;
+  std::condition_variable_any arrived_;
+};
+
+void take_goals(Node& node, http::Exchange& exchange) {
+  auto batch = from_json<wire::GoalBatch>(Json::parse(exchange.read_body(kMaxBatchBytes)));
+  size_t unfinished = batch.goals.size();
+  const auto events = std::make_shared<EventQueue>();
+  node.submit(exchange.parameter("fleet"), std::move(batch.goals),
+              [events](const wire::GoalEvent& event) { events->add(event); });
+  exchange.begin_stream(200, "application/x-ndjson");
+  while (unfinished > 0 && !exchange.stop().stop_requested()) {
+    const EventQueue::Lines lines = events->take(exchange.stop());
+    exchange.write(lines.text);
+    unfinished -= lines.done;
+  }
+}
+
+wire::NodeInfo describe(const Backend& backend) {
+  wire::NodeInfo info = backend.info();
+  info.version = SPACE_VERSION;
+  info.pid = getpid();
+  return info;
+}
+
+std::shared_ptr<Machine> require_machine(const Backend& backend, const std::string& id) {
+  if (auto machine = backend.find_machine(id)) return machine;
+  if (backend.info().driver == "none") {
+    throw Error("not_running", "this node runs no VMs, because SPACE_ACCEL is none");
+  }
+  throw Error("not_found", fmt::format("this node has no sandbox {}", printable(id)), "`space ls` lists them");
+}
+
+RunningGuest find_guest(const Node& node, const Backend& backend, const std::string& id) {
+  const auto machine = require_machine(backend, id);
+  const auto record = node.find(id);
+  if (!record || record->goal.kind != "sandbox") {
+    throw Error("not_running", fmt::format("{} is not a sandbox that takes commands", id),
+                "a pool's members stay untouched until they are claimed");
+  }
+  const auto defaults = command_defaults(*record);
+  if (auto guest = defaults ? machine->guest() : nullptr) return {.guest = std::move(guest), .defaults = *defaults};
+  if (machine->is_held()) {
+    throw Error("not_running", fmt::format("{} is paused, because the node's store is nearly full", record->goal.address),
+                "destroy a sandbox to make room");
+  }
+  const auto report = node.report_of(id);
+  const std::string state = report && !report->machines.empty() ? report->machines.front().state : "being deleted";
+  throw Error("not_running", fmt::format("{} is {}", record->goal.address, state),
+              "give it `state: running`, and run `space apply`");
+}
+
+}  // namespace
+
+std::vector<http::Route> agent_routes(Node& node, Backend& backend, Blobs& blobs, const std::stop_source& shutdown) {
+  std::vector<http::Route> routes = guest_routes([&](const std::string& id) { return find_guest(node, backend, id); });
+  const auto add = [&](const char* method, const char* path, std::function<void(http::Exchange&)> handler) {
+    routes.push_back({method, path, std::move(handler)});
+  };
+  add("GET", "/v1/node", [&](http::Exchange& exchange) { exchange.reply(200, to_json(describe(backend))); });
+  add("POST", "/v1/node/shutdown", [shutdown](http::Exchange& exchange) {
+    exchange.reply(202, Json::object());
+    shutdown.request_stop();
+  });
+  add("GET", "/v1/fleets/{fleet}", [&](http::Exchange& exchange) {
+    exchange.reply(200, to_json(wire::NodeReport{describe(backend), node.report(exchange.parameter("fleet"))}));
+  });
+  add("POST", "/v1/fleets/{fleet}/goals", [&](http::Exchange& exchange) { take_goals(node, exchange); });
+  add("GET", "/v1/blobs/{digest}", [&](http::Exchange& exchange) {
+    if (!blobs.contains(exchange.parameter("digest"))) throw Error("not_found", "this node has no such blob");
+    exchange.reply(200, Json::object());
+  });
+  add("PUT", "/v1/blobs/{digest}", [&](http::Exchange& exchange) {
+    blobs.add(exchange.parameter("digest"), [&](std::span<char> buffer) { return exchange.read_some(buffer); });
+    exchange.reply(201, Json::object());
+  });
+  add("GET", "/v1/sandboxes/{id}/console", [&](http::Exchange& exchange) {
+    exchange.reply(200, "application/octet-stream", require_machine(backend, exchange.parameter("id"))->console());
+  });
+  return routes;
+}
+
+}  // namespace space::agent

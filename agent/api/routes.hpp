@@ -1,0 +1,15 @@
+#pragma once
+
+#include <stop_token>
+#include <vector>
+
+#include "agent/api/backend.hpp"
+#include "agent/node/node.hpp"
+#include "support/http/server.hpp"
+
+namespace space::agent {
+
+// All of an agent's routes; wire::AgentClient is their client. A request to shut the node down fires `shutdown`.
+std::vector<http::Route> agent_routes(Node& node, Backend& backend, Blobs& blobs, const std::stop_source& shutdown);
+
+}  // namespace space::agent

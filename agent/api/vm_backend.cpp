@@ -1,0 +1,96 @@
+#include <sys/resource.h>
+
+#include "agent/api/accelerator.hpp"
+#include "agent/api/backend.hpp"
+#include "agent/node/failure.hpp"
+#include "agent/node/workers.hpp"
+#include "agent/pool/pool.hpp"
+#include "agent/sandbox/kinds.hpp"
+#include "agent/sandbox/machine.hpp"
+#include "agent/sandbox/store_guard.hpp"
+#include "agent/vm/qemu.hpp"
+#include "support/base/log.hpp"
+#include "support/crypto/hash.hpp"
+
+namespace space::agent {
+namespace {
+
+constexpr const char* kGateways = "gateways";
+constexpr size_t kHaltsAtOnce = 32;
+
+std::string cgroup_prefix(const std::filesystem::path& data) {
+  const std::string digest = crypto::digest_of(std::filesystem::canonical(data).string());
+  return "space-" + digest.substr(digest.size() - 8);
+}
+
+class VmBackend final : public Backend {
+ public:
+  VmBackend(const AgentOptions& options, Blobs& blobs)
+      : cgroups_(cgroup_prefix(options.data)),
+        choice_(choose_accelerator(options.accelerator, cgroups_, options.data)),
+        driver_(make_qemu_driver(choice_.accelerator, cgroups_)),
+        store_(options.data, options.store_size),
+        gateways_cgroup_(cgroups_.create(kGateways, std::nullopt)),
+        networks_(options.data / "gateways", [this] { return gateways_cgroup_.enter(); }),
+        host_(options.data, store_, blobs, *driver_, networks_),
+        store_guard_(host_) {}
+
+  wire::NodeInfo info() const override {
+    return {.driver = "qemu",
+            .accelerator = driver_->isolates() ? "kvm" : "tcg",
+            .reason = choice_.reason,
+            .store_free = store_.free_space()};
+  }
+
+  std::shared_ptr<Resource> make(const std::string& kind, const std::string& fleet, const std::string& id) override {
+    static const std::map<std::string, decltype(&make_pool)> makers{
+        {"egress", make_egress}, {"template", make_template}, {"sandbox", make_sandbox}, {"pool", make_pool}};
+    return makers.at(kind)(host_, fleet, id);
+  }
+
+  std::shared_ptr<Machine> find_machine(const std::string& id) const override { return host_.find_machine(id); }
+
+  void watch() override {
+    watchers_.push_back(repeat_every(100ms, [this] { store_guard_.check(); }));
+    watchers_.push_back(repeat_every(1s, [this] { networks_.revive(); }));
+  }
+
+  void power_down() override {
+    watchers_.clear();
+    std::deque<std::jthread> halts;
+    for (const auto& machine : host_.machines()) {
+      if (halts.size() == kHaltsAtOnce) halts.pop_front();
+      halts.emplace_back([machine] {
+        const auto failure = failure_of([&] { machine->power_off(); });
+        if (failure) log::error("cannot power {} off: {}", machine->id(), failure->cause);
+      });
+    }
+    halts.clear();
+    cgroups_.remove(kGateways);
+    store_.release();
+  }
+
+ private:
+  Cgroups cgroups_;
+  AcceleratorChoice choice_;
+  std::unique_ptr<Driver> driver_;
+  Store store_;
+  CgroupEntrance gateways_cgroup_;
+  Networks networks_;
+  Host host_;
+  StoreGuard store_guard_;
+  std::vector<std::jthread> watchers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_vm_backend(const AgentOptions& options, Blobs& blobs) {
+  // Each VM costs the agent a few descriptors.
+  rlimit descriptors{};
+  getrlimit(RLIMIT_NOFILE, &descriptors);
+  descriptors.rlim_cur = descriptors.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &descriptors);
+  return std::make_unique<VmBackend>(options, blobs);
+}
+
+}  // namespace space::agent
