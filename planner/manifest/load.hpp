@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "providers/sdk/provider.hpp"
+#include "support/base/diagnostic.hpp"
 
 namespace space::planner {
 
@@ -13,6 +14,19 @@ struct Manifest {
   std::vector<providers::Resource> resources;  // sorted by address
   std::vector<std::string> warnings;           // rendered, such as for a file that was passed over
 };
+
+struct Validation {
+  Manifest manifest;                    // with no resources if there are errors
+  std::vector<Diagnostic> diagnostics;  // errors and warnings, by file and place
+  bool has_more_errors = false;         // past Diagnostics::kMostErrors
+
+  size_t errors() const;
+  // As load_manifest() does.
+  void throw_if_invalid() const;
+};
+
+// Reads a fleet, and returns its mistakes instead of throwing them.
+Validation validate_manifest(const std::filesystem::path& path, const providers::Registry& kinds);
 
 // Reads a fleet from a folder or one file. Every mistake in it is reported at once: this throws "invalid_manifest",
 // whose cause is all the diagnostics, rendered and ready to print as they are.

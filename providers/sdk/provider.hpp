@@ -34,12 +34,16 @@ enum class Effect { kInPlace, kRestart, kReplace };
 // The id of a resource that this one uses.
 using IdOf = std::function<std::string(const Address&)>;
 
+struct Schema;
+
 // What one kind of resource means. It keeps no state, and any thread may call it.
 class Provider {
  public:
   virtual ~Provider() = default;
 
   virtual std::string_view kind() const = 0;
+  // How manifests spell it. Null for a kind that they cannot declare.
+  virtual const Schema* schema() const { return nullptr; }
   virtual Effect effect_of(std::string_view attribute) const = 0;
   // The spec of its wire::Goal. Pure.
   virtual Json goal(const Resource& resource, const IdOf& id_of) const = 0;
@@ -47,7 +51,7 @@ class Provider {
   virtual Json secrets(const Resource& /*resource*/) const { return {}; }
 };
 
-// The kinds, found by name.
+// The kinds, found by name. Each comes after the kinds whose attributes it reads.
 class Registry {
  public:
   // A kind that is there already is an error.

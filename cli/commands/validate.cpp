@@ -1,0 +1,53 @@
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "cli/command.hpp"
+#include "cli/terminal.hpp"
+#include "planner/manifest/load.hpp"
+#include "providers/registry.hpp"
+#include "support/base/codec.hpp"
+#include "support/base/text.hpp"
+
+namespace space::cli {
+namespace {
+
+struct Options {
+  std::string path = ".";
+  std::string format = "text";
+};
+
+Json report_of(const planner::Validation& validation) {
+  const planner::Manifest& manifest = validation.manifest;
+  return Json::object({{"format_version", 1},
+                       {"valid", validation.errors() == 0},
+                       {"fleet", manifest.fleet.empty() ? Json() : Json(manifest.fleet)},
+                       {"resources", manifest.resources.size()},
+                       {"diagnostics", to_json(validation.diagnostics)},
+                       {"truncated", validation.has_more_errors}});
+}
+
+int validate(const Options& options) {
+  const planner::Validation validation = planner::validate_manifest(options.path, providers::builtin_kinds());
+  if (options.format == "json") {
+    print(report_of(validation).dump_indented() + "\n");
+    return validation.errors() == 0 ? 0 : 1;
+  }
+  validation.throw_if_invalid();
+  for (const std::string& warning : validation.manifest.warnings) tell(warning);
+  print(fmt::format("Fleet {} is valid: {}.\n", validation.manifest.fleet,
+                    counted(validation.manifest.resources.size(), "resource", "resources")));
+  return 0;
+}
+
+}  // namespace
+
+void add_validate(Command& root) {
+  const auto options = std::make_shared<Options>();
+  root.subcommand("validate", "Check a manifest, with no database, agent or network")
+      .option("PATH", options->path, "The fleet's folder or file")
+      .choice("--format", options->format, {"text", "json"}, "How to print the result")
+      .action([options] { return validate(*options); });
+}
+
+}  // namespace space::cli

@@ -1,0 +1,22 @@
+#include "providers/registry.hpp"
+
+#include "providers/egress/egress.hpp"
+#include "providers/pool/pool.hpp"
+#include "providers/sandbox/sandbox.hpp"
+#include "providers/template/template.hpp"
+
+namespace space::providers {
+
+const Registry& builtin_kinds() {
+  static const Registry kinds = [] {
+    Registry registry;
+    registry.add(egress_provider());
+    registry.add(template_provider());
+    registry.add(sandbox_provider());
+    registry.add(pool_provider());
+    return registry;
+  }();
+  return kinds;
+}
+
+}  // namespace space::providers

@@ -1,0 +1,67 @@
+#include "providers/sandbox/machine.hpp"
+
+#include <fmt/core.h>
+
+#include "providers/egress/egress.hpp"
+#include "providers/sdk/types.hpp"
+#include "providers/template/sizes.hpp"
+
+namespace space::providers {
+
+std::vector<Field> machine_fields() {
+  const std::string inherited = "the template's";
+  return {{.name = "template",
+           .type = types::reference("template"),
+           .doc = "What it is cloned from.",
+           .required = true,
+           .effect = Effect::kReplace},
+          {.name = "egress", .type = policy_names(), .doc = "Its policies. With none, it has no network."},
+          {.name = "env", .type = types::environment(), .doc = "Environment variables, laid over the template's."},
+          {.name = "isolation",
+           .type = types::choice({"any", "kvm"}),
+           .doc = "`kvm` forbids emulation, which is no security boundary.",
+           .fallback = "any"},
+          {.name = "cpus",
+           .type = cpu_count(),
+           .doc = "Virtual CPUs.",
+           .fallback_doc = inherited,
+           .effect = Effect::kRestart},
+          {.name = "memory",
+           .type = memory_size(),
+           .doc = "Memory.",
+           .fallback_doc = inherited,
+           .effect = Effect::kRestart},
+          {.name = "disk",
+           .type = disk_size(),
+           .doc = "The size of the disk, no smaller than the template's.",
+           .fallback_doc = inherited,
+           .effect = Effect::kReplace}};
+}
+
+void inherit_from_template(Json& attributes, const Value& body, Reading& reading) {
+  if (attributes["template"].is_null()) return;
+  const Address address = Address::from_json(attributes["template"]);
+  const Json& base = reading.attributes_of(address);
+  if (base.is_null()) return;
+  if (const Json* disk = attributes.find("disk")) {
+    const std::string& least = base["disk"].as_string();
+    if (Bytes::parse(disk->as_string()) < Bytes::parse(least)) {
+      reading.error({body.find("disk")->place(), fmt::format("disk is smaller than the {} of {}", least, address.text()),
+                     fmt::format("write {} or more, or give the template a smaller disk", least)});
+    }
+  }
+  for (const char* size : {"cpus", "memory", "disk"}) {
+    if (attributes.find(size) == nullptr) attributes.set(size, base[size]);
+  }
+  attributes.set("template_hash", base["hash"]);
+}
+
+wire::MachineSpec machine_of(const Json& attributes, const IdOf& id_of) {
+  return {.template_id = id_of(Address::from_json(attributes["template"])),
+          .sizes = sizes_of(attributes),
+          .env = from_json<wire::Environment>(attributes["env"]),
+          .policies = policy_ids(attributes["egress"], id_of),
+          .isolation = from_json<wire::Isolation>(attributes["isolation"])};
+}
+
+}  // namespace space::providers

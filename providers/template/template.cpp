@@ -1,0 +1,118 @@
+#include "providers/template/template.hpp"
+
+#include <algorithm>
+
+#include "agent/wire/goals.hpp"
+#include "providers/egress/egress.hpp"
+#include "providers/sdk/types.hpp"
+#include "providers/template/guest_files.hpp"
+#include "providers/template/origin.hpp"
+#include "providers/template/registry_login.hpp"
+#include "providers/template/sizes.hpp"
+#include "support/base/error.hpp"
+#include "support/crypto/hash.hpp"
+
+namespace space::providers {
+namespace {
+
+constexpr size_t kHashDigits = 16;
+
+std::string user_name(std::string_view text) {
+  const auto fits = [](char c) { return c > ' ' && c < 0x7F && c != '/'; };
+  if (text.empty() || text.starts_with('-') || !std::ranges::all_of(text, fits)) {
+    throw Error("bad_user", in_quotes(text) + " is not a user", "write a name or a number, such as root or 1000");
+  }
+  return std::string(text);
+}
+
+// A change of this hash replaces every sandbox of the template, so what goes into it can never change.
+std::string recipe_hash(const Json& attributes) {
+  Json recipe;
+  for (const char* key : {"from", "files", "run", "env", "user", "workdir", "revision"}) {
+    if (const Json* part = attributes.find(key)) recipe.set(key, *part);
+  }
+  const std::string digest = crypto::digest_of(recipe.dump());
+  return digest.substr(digest.find(':') + 1, kHashDigits);
+}
+
+void complete(Json& attributes, const Value& /*body*/, Reading& /*reading*/) {
+  // Only an image can name another user, so for the other sources this writes out a default.
+  const Json& from = attributes["from"];
+  if (attributes["user"] == "root" && from["image"].is_null() && from["image_layout"].is_null()) attributes.erase("user");
+  attributes.set("hash", recipe_hash(attributes));
+}
+
+Schema template_schema() {
+  constexpr Effect kReplace = Effect::kReplace;
+  std::vector<Field> fields{
+      {.name = "from",
+       .type = origin(),
+       .doc = "Where the root file system comes from: one of `builtin`, `archive`, `debian` and `image`.",
+       .required = true,
+       .effect = kReplace},
+      {.name = "files",
+       .type = guest_files(),
+       .doc = "Files to write before `run`, by absolute path.",
+       .effect = kReplace},
+      {.name = "run",
+       .type = types::list(types::text(Bytes(64 << 10))),
+       .doc = "Shell commands, run in order in a VM and never on the host.",
+       .effect = kReplace},
+      {.name = "env", .type = types::environment(), .doc = "Environment variables for commands.", .effect = kReplace},
+      {.name = "user",
+       .type = types::parsed("name or number", user_name),
+       .doc = "Who commands run as.",
+       .fallback_doc = "the image's, or root",
+       .effect = kReplace},
+      {.name = "workdir",
+       .type = types::parsed("absolute path", canonical_guest_path),
+       .doc = "Where commands start.",
+       .fallback_doc = "the image's, or the user's home",
+       .effect = kReplace},
+      {.name = "revision",
+       .type = types::text(Bytes(256)),
+       .doc = "Change it to build again, as for a security update.",
+       .fallback = "1",
+       .effect = kReplace},
+      {.name = "egress", .type = policy_names(), .doc = "Policies for `run` alone. Sandboxes do not inherit them."},
+      {.name = "cpus", .type = cpu_count(), .doc = "Virtual CPUs.", .fallback = 1},
+      {.name = "memory", .type = memory_size(), .doc = "Memory.", .fallback = "512MiB"},
+      {.name = "disk",
+       .type = disk_size(),
+       .doc = "The size of the disk, which takes space only as it fills.",
+       .fallback = "4GiB",
+       .effect = kReplace}};
+  return {.kind = "template",
+          .section = "templates",
+          .doc = "A disk image that sandboxes are cloned from.",
+          .body = {std::move(fields), {"services", "count", "for_each", "lifecycle", "depends_on"}},
+          .complete = complete,
+          .derived = {{"hash", kReplace}}};
+}
+
+class TemplateProvider final : public SchemaProvider {
+ public:
+  TemplateProvider() : SchemaProvider(template_schema()) {}
+
+  Json goal(const Resource& resource, const IdOf& id_of) const override {
+    const Json& attributes = resource.attributes;
+    // The attributes user, workdir and env have the names of CommandDefaults' own fields.
+    return to_json(wire::TemplateSpec{.recipe = {.source = source_of(attributes["from"]),
+                                                 .files = files_of(attributes["files"]),
+                                                 .run = from_json<std::vector<std::string>>(attributes["run"]),
+                                                 .defaults = from_json<wire::CommandDefaults>(attributes)},
+                                      .sizes = sizes_of(attributes),
+                                      .policies = policy_ids(attributes["egress"], id_of)});
+  }
+
+  Json secrets(const Resource& resource) const override {
+    const Json* image = resource.attributes["from"].find("image");
+    return image == nullptr ? Json() : registry_login(image->as_string());
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Provider> template_provider() { return std::make_unique<TemplateProvider>(); }
+
+}  // namespace space::providers

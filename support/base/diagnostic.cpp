@@ -1,0 +1,112 @@
+#include "support/base/diagnostic.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "support/base/codec.hpp"
+#include "support/base/text.hpp"
+
+namespace space {
+namespace {
+
+constexpr size_t kExcerptReach = 100;  // bytes on each side of the place
+constexpr size_t kLongestQuote = 80;
+constexpr size_t kLongestMessage = 600;
+
+size_t character_start(std::string_view text, size_t offset) {
+  while (offset > 0 && offset < text.size() && (text[offset] & 0xC0) == 0x80) --offset;
+  return offset;
+}
+
+std::string shortened(std::string_view text, size_t limit) {
+  if (text.size() <= limit) return std::string(text);
+  return std::string(text.substr(0, character_start(text, limit))) + "...";
+}
+
+// With no line break, a user's text cannot pass for a line of ours, or for a command to a pipeline's runner.
+std::string one_line(std::string_view text) {
+  std::string line;
+  for (const char c : printable(shortened(text, kLongestMessage))) {
+    if (c == '\n' || c == '\t') {
+      line += c == '\n' ? "\\n" : "\\t";
+    } else {
+      line += c;
+    }
+  }
+  return line;
+}
+
+void add_excerpt(Diagnostic& diagnostic, const SourceFile& file, Span span) {
+  const size_t offset = file.offset_of(span);
+  const std::string_view line = file.line_at(offset);
+  const size_t at = offset - static_cast<size_t>(line.data() - file.text().data());
+  const size_t from = at > kExcerptReach ? character_start(line, at - kExcerptReach) : 0;
+  const std::string before = (from > 0 ? "..." : "") + one_line(line.substr(from, at - from));
+  const size_t width = count_characters(one_line(line.substr(at, std::min<size_t>(span.length, kExcerptReach))));
+  diagnostic.excerpt = before + one_line(shortened(line.substr(at), kExcerptReach));
+  diagnostic.underline = std::string(count_characters(before), ' ') + std::string(std::max<size_t>(width, 1), '^');
+}
+
+}  // namespace
+
+std::string Diagnostic::render() const {
+  std::string text = fmt::format("{}: {}: {}", location.text(), name_of(severity), cause);
+  if (!excerpt.empty()) {
+    const std::string number = fmt::format("{:5}", location.line);
+    text += fmt::format("\n{} | {}\n{} | {}", number, excerpt, std::string(number.size(), ' '), underline);
+  }
+  if (!within.empty()) text += "\n  in " + within;
+  if (!help.empty()) text += "\n  help: " + help;
+  return text;
+}
+
+Json Diagnostic::to_json() const {
+  Json json = Json::object({{"severity", name_of(severity)}, {"file", location.file}, {"message", cause}});
+  if (location.line != 0) {
+    json.set("line", location.line);
+    json.set("column", location.column);
+    json.set("source", excerpt);
+  }
+  if (!within.empty()) json.set("address", within);
+  if (!help.empty()) json.set("help", help);
+  return json;
+}
+
+bool Diagnostics::has_room_for(Severity severity) {
+  if (severity == Severity::kWarning) return all_.size() - errors_kept_ < kMostErrors;
+  overflowed_ = errors_kept_ == kMostErrors;
+  if (!overflowed_) ++errors_kept_;
+  return !overflowed_;
+}
+
+void Diagnostics::add(Severity severity, const Mistake& mistake, std::string_view within) {
+  if (severity == Severity::kError) ++errors_raised_;
+  if (overflowed_) return;
+  std::string cause = one_line(mistake.cause);
+  if (!seen_.emplace(mistake.span.start, cause).second || !has_room_for(severity)) return;
+  Diagnostic diagnostic{severity, sources_->locate(mistake.span), std::move(cause), one_line(within),
+                        one_line(mistake.help)};
+  diagnostic.location.file = one_line(diagnostic.location.file);
+  add_excerpt(diagnostic, sources_->file_of(mistake.span), mistake.span);
+  all_.push_back(std::move(diagnostic));
+}
+
+void Diagnostics::add_for_file(Severity severity, std::string_view file, std::string_view cause,
+                               std::string_view help) {
+  if (severity == Severity::kError) ++errors_raised_;
+  if (has_room_for(severity)) all_.push_back({severity, {one_line(file)}, one_line(cause), "", one_line(help)});
+}
+
+std::vector<Diagnostic> Diagnostics::sorted() const {
+  std::vector<Diagnostic> all = all_;
+  std::ranges::stable_sort(all, {}, [](const Diagnostic& diagnostic) {
+    return std::tie(diagnostic.location.file, diagnostic.location.line, diagnostic.location.column);
+  });
+  return all;
+}
+
+std::string in_quotes(std::string_view text) { return '"' + one_line(shortened(text, kLongestQuote)) + '"'; }
+
+}  // namespace space
