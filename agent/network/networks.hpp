@@ -1,17 +1,19 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "agent/wire/report.hpp"
 #include "support/base/fd.hpp"
+#include "support/base/program.hpp"
 #include "support/policy/policy.hpp"
 
 namespace space::agent {
 
-// A new network namespace with one tap, no route out, and rules that drop everything.
+// A new network namespace with one tap, no route out, and rules that let only a gateway's listeners be reached.
 // Nothing pins it: the VMM runs inside, so it ends with the VMM and release(), and /proc/PID/ns/net finds it again.
 struct Link {
   static Link create();
@@ -31,8 +33,9 @@ struct Attachment {
 class Networks {
  public:
   // Keeps its records and the gateways' sockets and logs in `folder`. `before_exec` is as in Spawn: it moves a gateway
-  // out of the agent's cgroup.
-  Networks(std::filesystem::path folder, std::function<bool()> before_exec);
+  // out of the agent's cgroup. `program` is the `space` that gateways run.
+  Networks(std::filesystem::path folder, std::function<bool()> before_exec,
+           std::filesystem::path program = program_path());
   ~Networks();
 
   // Makes the rules and the gateway match the policies, and returns once they hold. A repeat mends what has changed.

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "support/base/codec.hpp"
+#include "support/policy/policy.hpp"
+
+// What an agent and a gateway say to each other: a line of JSON each way, in turn, on a Unix stream socket.
+namespace space::gateway {
+
+// Raised when a gateway of the last release would not enforce all that it is sent. It is then replaced.
+constexpr int kControlVersion = 1;
+constexpr size_t kMaxControlLine = 64 << 20;
+
+// The descriptors that a gateway starts with. Its log is its stderr, which it must be able to read too.
+constexpr int kControlListenerFd = 3;
+constexpr int kOlderLogFd = 4;
+
+enum class Operation {
+  kServe,  // with the TCP and UDP listeners attached, or with none to change only the policies
+  kDrop,
+  kDescribe,
+  kList,
+};
+constexpr auto enum_names(Operation /*unused*/) { return std::array{"serve", "drop", "describe", "list"}; }
+
+// What the agent knows a VM's listeners and policies by. The gateway only repeats it.
+struct Stamp {
+  uint64_t netns = 0;
+  std::string policies;
+  SPACE_FIELDS(netns, policies)
+  bool operator==(const Stamp&) const = default;
+};
+
+struct Request {
+  int version = kControlVersion;
+  Operation operation = Operation::kList;
+  std::string id;  // of the VM
+  Stamp stamp;
+  std::vector<policy::Policy> policies;
+  SPACE_FIELDS(version, operation, id, stamp, policies)
+};
+
+// Sent once the request holds.
+struct Reply {
+  std::string error;
+  std::map<std::string, Stamp> served;  // by id: all VMs for "list", else the one that was named, if it is served
+  size_t count = 0;                     // of all VMs
+  SPACE_FIELDS(error, served, count)
+};
+
+}  // namespace space::gateway
