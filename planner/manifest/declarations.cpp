@@ -57,7 +57,7 @@ bool declare(Section& section, const Value& members, FleetFiles& files) {
   for (const Value& body : members.children) {
     if (!providers::is_name(body.key)) files.diagnostics().error(bad_name(body.key_span, body.key));
     const auto [first, is_new] = section.bodies.emplace(body.key, &body);
-    if (is_new) continue;
+    if (is_new || files.diagnostics().overflowed()) continue;
     files.diagnostics().error({body.key_span,
                                fmt::format("duplicate {} {}: it is also declared at {}", section.schema->kind,
                                            in_quotes(body.key), files.sources().locate(first->second->key_span).text()),

@@ -109,10 +109,10 @@ Mistake unknown_key(const Value& member, const std::vector<std::string>& known,
             "remove it: this version of space would not enforce it"};
   }
   Mistake mistake{member.key_span, "unknown key " + in_quotes(member.key)};
-  if (const auto nearest = nearest_spelling(member.key, known)) {
-    mistake.help = fmt::format("did you mean \"{}\"?", *nearest);
-  } else if (member.key.find(':') != std::string_view::npos) {
+  if (member.key.find(':') != std::string_view::npos) {
     mistake.help = "put a space after the colon";
+  } else if (const auto nearest = nearest_spelling(member.key, known)) {
+    mistake.help = fmt::format("did you mean \"{}\"?", *nearest);
   } else {
     mistake.help = "the keys here are " + join(known, ", ");
   }
