@@ -1,7 +1,5 @@
 #include "agent/vm/guest.hpp"
 
-#include <fmt/core.h>
-
 #include "agent/vm/channel.hpp"
 #include "agent/wire/exec.hpp"
 #include "support/base/text.hpp"
@@ -51,12 +49,7 @@ void run_task(Guest& guest, std::string_view task, std::vector<std::string> argu
   const int code = run_process(
       guest, {.task = std::string(task), .argv = std::move(arguments)}, read_input,
       [&](std::string_view bytes) { complaint += bytes.substr(0, kMaxComplaint - complaint.size()); }, deadline);
-  if (code == 0) return;
-  std::string_view cause = trim(complaint);
-  constexpr std::string_view kPrefix = "space: ";
-  if (cause.starts_with(kPrefix)) cause.remove_prefix(kPrefix.size());
-  throw Error("guest_failed", cause.empty() ? fmt::format("{} ended with code {} in the guest", task, code)
-                                            : "in the guest: " + printable(cause));
+  if (code != 0) wire::throw_task_failure(code, complaint);
 }
 
 }  // namespace

@@ -12,6 +12,13 @@ void throw_bad_guest(std::string_view what) {
               "something in the sandbox may have taken its place: stop or replace the sandbox");
 }
 
+void throw_task_failure(int exit_code, std::string_view stderr_text) {
+  std::string_view cause = last_lines(stderr_text, 1);
+  if (cause.starts_with(guest::kComplaintPrefix)) cause.remove_prefix(guest::kComplaintPrefix.size());
+  if (cause.empty()) throw Error("guest_failed", fmt::format("the sandbox's task ended with code {}", exit_code));
+  throw Error("guest_failed", "in the sandbox: " + printable(cause));
+}
+
 void apply_defaults(guest::Start& start, const CommandDefaults& defaults) {
   if (start.user.empty()) start.user = defaults.user.empty() ? "0" : defaults.user;
   start.workdir = start.workdir.empty() ? std::filesystem::path(defaults.workdir)

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <malloc.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
@@ -75,6 +76,9 @@ void mount_system_folders() {
 void protect_daemon() {
   check_errno(mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT), "lock the daemon in memory");
   check_errno(setpriority(PRIO_PROCESS, 0, kPriority), "raise the daemon's priority");
+  // Otherwise the daemon would interrupt a process at each small write, instead of finding its pipe full.
+  const sched_param batch{};
+  check_errno(sched_setscheduler(0, SCHED_BATCH, &batch), "set the daemon's scheduling");
   const rlimit files{kMaxOpenFiles, kMaxOpenFiles};
   check_errno(setrlimit(RLIMIT_NOFILE, &files), "raise the limit on open files");
   // Buffers come and go with every message, and fresh pages are slow under emulation.

@@ -7,10 +7,12 @@
 #include <string>
 #include <tuple>
 
+#include "guest/protocol/messages.hpp"
+
 namespace space::guest {
 
 void report(std::string_view message) {
-  const std::string line = "space-daemon: " + std::string(message) + "\n";
+  const std::string line = std::string(kComplaintPrefix).append(message) + "\n";
   std::ignore = write(STDERR_FILENO, line.data(), line.size());
 }
 

@@ -5,7 +5,7 @@
 
 namespace space::guest {
 
-// Writes a line on stderr: the VM's console, or in a child its caller's stderr.
+// Writes a line on stderr: the VM's console, or in a child the stderr that its caller reads.
 void report(std::string_view message);
 // Waits until the serial port has sent it all.
 void flush_console();

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <linux/sched.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -15,6 +16,7 @@
 #include <tuple>
 
 #include "guest/daemon/account.hpp"
+#include "guest/daemon/console.hpp"
 #include "guest/daemon/tasks.hpp"
 #include "support/base/error.hpp"
 
@@ -58,6 +60,8 @@ void leave_daemon(const Stdio& stdio, bool terminal) {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
+  const sched_param ordinary{};
+  sched_setscheduler(0, SCHED_OTHER, &ordinary);
   setpriority(PRIO_PROCESS, 0, 0);
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
@@ -92,8 +96,7 @@ void set_environment(const Start& start, const Account& account) {
 }
 
 int fail(int code, const std::string& message) {
-  const std::string line = "space: " + message + "\n";
-  std::ignore = write(STDERR_FILENO, line.data(), line.size());
+  report(message);
   return code;
 }
 

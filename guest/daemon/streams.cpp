@@ -97,7 +97,7 @@ void InputStream::accept(const Write& write) {
   buffer_.append(fresh);
   received_ += fresh.size();
   if (!fresh.empty()) mid_line_ = fresh.back() != '\n';
-  ended_ = write.last && received_ == write.offset + write.bytes.size();
+  ended_ = write.last && received_ >= write.offset + write.bytes.size();
   // A terminal has no end but the key, whose first press only hands over an unfinished line.
   if (ended_ && terminal_) buffer_.append(std::string(mid_line_ ? 2 : 1, kEndOfFileKey));
   push();

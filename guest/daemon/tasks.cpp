@@ -62,9 +62,7 @@ void write_input_to_file(const Arguments& arguments) {
 }
 
 void pack(const Arguments& arguments) {
-  pack_tree(
-      arguments.at(0), [](std::string_view bytes) { write_all(STDOUT_FILENO, bytes); },
-      [](const std::string& warning) { write_all(STDERR_FILENO, "space: " + warning + "\n"); });
+  pack_tree(arguments.at(0), [](std::string_view bytes) { write_all(STDOUT_FILENO, bytes); }, report);
 }
 
 void unpack(const Arguments& arguments) {

@@ -23,6 +23,9 @@ constexpr uint32_t kReplyCredit = 16 << 10;
 constexpr uint32_t kMaxWaitMs = 10'000;
 constexpr size_t kMaxOpenCalls = 1024;
 
+// Starts each line that the daemon itself writes on a process's stderr.
+constexpr std::string_view kComplaintPrefix = "space: ";
+
 constexpr int kExitTimedOut = 124;
 constexpr int kExitCannotRun = 126;
 constexpr int kExitNotFound = 127;

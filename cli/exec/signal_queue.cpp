@@ -1,0 +1,51 @@
+#include "cli/exec/signal_queue.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <tuple>
+
+#include "support/base/error.hpp"
+#include "support/base/fd.hpp"
+
+namespace space::cli {
+namespace {
+
+// A pipe, since libraries' threads may take a signal. It is never closed, since a handler may run at any time.
+std::array<int, 2> queue{-1, -1};
+
+void on_signal(int number) {
+  const int saved = errno;
+  const auto byte = static_cast<char>(number);
+  std::ignore = write(queue[1], &byte, 1);
+  errno = saved;
+}
+
+void catch_signal(int number, unsigned flags) {
+  struct sigaction action{};
+  action.sa_handler = on_signal;
+  action.sa_flags = static_cast<int>(SA_RESTART | flags);
+  sigaction(number, &action, nullptr);
+}
+
+}  // namespace
+
+void queue_signals() {
+  check_errno(pipe2(queue.data(), O_CLOEXEC | O_NONBLOCK), "make a pipe");
+  catch_signal(SIGINT, SA_RESETHAND);
+  catch_signal(SIGTERM, SA_RESETHAND);
+  catch_signal(SIGWINCH, 0);
+  // Unless nohup has asked for it to be ignored.
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) catch_signal(SIGHUP, 0);
+}
+
+std::optional<int> next_signal(const Deadline& deadline) {
+  char byte = 0;
+  if (!wait_for(queue[0], POLLIN, deadline) || read(queue[0], &byte, 1) != 1) return std::nullopt;
+  return byte;
+}
+
+}  // namespace space::cli
