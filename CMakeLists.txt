@@ -28,7 +28,7 @@ set_source_files_properties(agent/api/routes.cpp PROPERTIES COMPILE_DEFINITIONS 
 space_room(providers USES agent_wire)
 
 space_room(planner/manifest USES providers yaml-cpp)
-space_room(planner/state USES providers PkgConfig::pqxx)
+space_room(planner/state USES providers PkgConfig::pqxx PkgConfig::pq)
 space_room(planner/diff USES planner_manifest planner_state)
 space_room(planner/graph USES planner_diff Boost::headers)
 space_room(planner/apply USES planner_graph)

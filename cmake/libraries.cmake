@@ -9,6 +9,6 @@ find_package(spdlog REQUIRED)
 find_package(yaml-cpp REQUIRED)
 
 find_package(PkgConfig REQUIRED)
-foreach(library IN ITEMS archive cares mnl nftables pqxx seccomp)
+foreach(library IN ITEMS archive cares mnl nftables pq pqxx seccomp)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET lib${library})
 endforeach()

@@ -1,0 +1,16 @@
+#include <memory>
+
+#include "cli/fleet/apply_fleet.hpp"
+
+namespace space::cli {
+
+void add_apply(Command& root) {
+  const auto options = std::make_shared<ApplyOptions>();
+  Command command = root.subcommand("apply", "Make the fleet match its manifest");
+  declare_apply_options(command, *options);
+  command.flag("--destroy", options->destroy, "The same as `space destroy`").action([options] {
+    return apply_fleet(*options);
+  });
+}
+
+}  // namespace space::cli

@@ -1,0 +1,63 @@
+#include "cli/find_sandbox.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/fleet/control_plane.hpp"
+#include "planner/report/inventory.hpp"
+#include "support/base/error.hpp"
+
+namespace space::cli {
+namespace {
+
+// An address starts with a kind and a dot, and no kind has a dash in it.
+bool could_be_id(std::string_view text) {
+  return text.find('-') < text.find('.') &&
+         text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-.") == std::string_view::npos;
+}
+
+FoundSandbox found(const ControlPlane& control, const planner::Record& record) {
+  const std::string address = record.address.text();
+  if (!planner::is_sandbox(record)) {
+    throw Error("not_found", fmt::format("{} is not a sandbox", address), "`space ls --all` lists what is");
+  }
+  return {.id = record.id, .address = address, .node = control.endpoint_of(record.node)};
+}
+
+// A pool's members have no rows, so only their node knows them.
+std::optional<FoundSandbox> find_by_id(ControlPlane& control, const std::string& id) {
+  if (const auto record = control.database().find(id)) return found(control, *record);
+  for (const std::string& fleet : control.database().fleets()) {
+    const planner::FleetState state = control.database().read(fleet);
+    const auto sandboxes = planner::list_sandboxes(state, planner::refresh(state, control.nodes()), true);
+    const auto member = std::ranges::find(sandboxes, id, &planner::ListedSandbox::id);
+    if (member != sandboxes.end()) return FoundSandbox{id, member->address, control.endpoint_of(member->node)};
+  }
+  return std::nullopt;
+}
+
+std::string fleet_for_suggestion(const std::string& id) {
+  try {
+    return planner::load_fleet_name(".");
+  } catch (const Error&) {
+    throw Error("not_found", fmt::format("there is no sandbox with the id {}", id),
+                "`space ls --all` in a fleet's folder lists its sandboxes");
+  }
+}
+
+}  // namespace
+
+FoundSandbox find_sandbox(const std::string& address_or_id) {
+  // The folder is read first, so that a wrong one starts no stack.
+  std::string fleet = could_be_id(address_or_id) ? "" : planner::load_fleet_name(".");
+  ControlPlane control(Need::kObserve);
+  if (fleet.empty()) {
+    if (auto sandbox = find_by_id(control, address_or_id)) return std::move(*sandbox);
+    fleet = fleet_for_suggestion(address_or_id);
+  }
+  const planner::FleetState state = control.database().read(fleet);
+  return found(control, planner::record_named(state, address_or_id));
+}
+
+}  // namespace space::cli

@@ -1,0 +1,110 @@
+#include "planner/apply/attempt.hpp"
+
+#include <algorithm>
+
+namespace space::planner {
+namespace {
+
+// Null for a step that makes a new id.
+const Record* record_of(const Step& step) {
+  return step.action == Action::kDelete ? step.change->retired : step.change->kept;
+}
+
+std::vector<std::string> sorted_set(std::vector<std::string> ids) {
+  std::ranges::sort(ids);
+  ids.erase(std::ranges::unique(ids).begin(), ids.end());
+  return ids;
+}
+
+}  // namespace
+
+Attempts::Attempts(const Plan& plan, const ApplySetup& setup) : plan_(&plan), setup_(&setup) {
+  ids_.reserve(plan.desired.size());
+  for (size_t index = 0; index < plan.desired.size(); ++index) {
+    const Record* kept = plan.kept[index];
+    ids_.push_back(kept != nullptr ? kept->id : setup.new_id(plan.desired[index].address.kind));
+  }
+}
+
+const std::string& Attempts::node_of(const Step& step) const {
+  const Record* record = record_of(step);
+  return record != nullptr ? record->node : setup_->node_for_new;
+}
+
+wire::Goal Attempts::goal(const Step& step) const {
+  const providers::Address& address = step.change->address();
+  wire::Goal goal{.kind = address.kind,
+                  .id = id_of(step),
+                  .address = address.text(),
+                  .generation = generation_of(step),
+                  .absent = step.action == Action::kDelete};
+  if (goal.absent) return goal;
+  const providers::Provider& provider = setup_->kinds->at(address.kind);
+  goal.spec = provider.goal(*step.change->desired,
+                            [&](const providers::Address& used) { return ids_[index_of(plan_->desired, used)]; });
+  goal.secrets = provider.secrets(*step.change->desired);
+  return goal;
+}
+
+Record Attempts::intent(const Step& step) const {
+  const Record* old = record_of(step);
+  Record record =
+      old != nullptr ? *old : Record{.id = id_of(step), .address = step.change->address(), .node = node_of(step)};
+  record.generation = generation_of(step);
+  record.failure.clear();
+  if (step.action == Action::kDelete) {
+    record.status = Status::kDeleting;
+    return record;
+  }
+  record.status = Status::kPending;
+  if (!record.existed) record.attributes = step.change->desired->attributes;
+  // Until the node confirms, it may be using the old edges or the new ones.
+  std::vector<std::string> uses = ids_used_by(*step.change->desired);
+  uses.insert(uses.end(), record.uses.begin(), record.uses.end());
+  record.uses = sorted_set(std::move(uses));
+  return record;
+}
+
+void Attempts::record_success(const Step& step, StateChange& change) const {
+  if (step.action == Action::kDelete) {
+    change.removed.push_back(id_of(step));
+    return;
+  }
+  change.saved.push_back({.id = id_of(step),
+                          .address = step.change->address(),
+                          .attributes = step.change->desired->attributes,
+                          .uses = sorted_set(ids_used_by(*step.change->desired)),
+                          .node = node_of(step),
+                          .generation = generation_of(step),
+                          .status = Status::kDone,
+                          .existed = true});
+  if (step.supersedes) change.saved.emplace_back(*step.change->retired).status = Status::kSuperseded;
+}
+
+void Attempts::record_failure(const Step& step, const wire::Failure& failure, StateChange& change) const {
+  Record& record = change.saved.emplace_back(intent(step));
+  if (step.action != Action::kDelete) record.status = Status::kFailed;
+  record.failure = failure.cause;
+}
+
+const std::string& Attempts::id_of(const Step& step) const {
+  if (step.action == Action::kDelete) return step.change->retired->id;
+  return ids_[step.change->desired - plan_->desired.data()];
+}
+
+// Only a destroy gets this far with a node that is ahead, and must not be fenced out.
+int64_t Attempts::generation_of(const Step& step) const {
+  const Record* record = record_of(step);
+  if (record == nullptr) return 1;
+  const auto ahead = plan_->ahead.find(record->id);
+  return (ahead != plan_->ahead.end() ? ahead->second : record->generation) + 1;
+}
+
+std::vector<std::string> Attempts::ids_used_by(const providers::Resource& resource) const {
+  std::vector<std::string> ids;
+  ids.reserve(resource.uses.size());
+  for (const providers::Address& used : resource.uses) ids.push_back(ids_[index_of(plan_->desired, used)]);
+  return ids;
+}
+
+}  // namespace space::planner

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/wire/client.hpp"
+#include "planner/state/record.hpp"
+
+namespace space::planner {
+
+// By name. A node whose agent does not run is null.
+using Nodes = std::map<std::string, wire::Node*>;
+
+// What is known of one recorded resource: it is present, absent, or neither.
+struct Sighting {
+  const wire::ResourceReport* present = nullptr;
+  bool absent = false;
+};
+
+// On a node, and in no row.
+struct Stray {
+  std::string id;
+  std::string address;
+  std::string node;
+  SPACE_FIELDS(id, address, node)
+};
+
+// What the nodes said of one fleet. Of a node that is in neither map nothing was asked.
+struct Observed {
+  std::map<std::string, wire::NodeReport> reports;  // each sorted by id
+  std::map<std::string, std::string> silent;        // with the reason
+
+  Sighting of(const Record& record) const;
+  std::vector<Stray> strays(const FleetState& state) const;
+};
+
+// One call for each node. Read the state first: a row is written before its resource exists.
+Observed refresh(const FleetState& state, const Nodes& nodes);
+
+}  // namespace space::planner

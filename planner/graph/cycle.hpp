@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "providers/sdk/provider.hpp"
+
+namespace space::planner {
+
+// The first vertex needs the second.
+using Edge = std::pair<size_t, size_t>;
+
+// Throws "cycle", with its path.
+void check_acyclic(size_t vertices, const std::vector<Edge>& edges, const std::function<std::string(size_t)>& name_of);
+
+// The edges among resources that are sorted by address, from each user to what it uses. Throws "cycle".
+std::vector<Edge> checked_edges(std::span<const providers::Resource> resources);
+
+}  // namespace space::planner

@@ -1,0 +1,105 @@
+#include "planner/graph/steps.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "planner/graph/cycle.hpp"
+
+namespace space::planner {
+namespace {
+
+class Ordering {
+ public:
+  explicit Ordering(const Plan& plan)
+      : plan_(&plan), making_(plan.desired.size()), has_desired_user_(plan.desired.size()) {
+    for (const auto& [user, used] : checked_edges(plan.desired)) has_desired_user_[used] = true;
+    for (const Record& record : plan.state->records) has_recorded_user_.insert(record.uses.begin(), record.uses.end());
+  }
+
+  std::vector<Step> steps() && {
+    for (const Change& change : plan_->changes) add_steps(change);
+    for (const Change& change : plan_->changes) {
+      if (change.desired == nullptr) continue;
+      wait_for_what_it_uses(*making_[place_of(change)], change);
+      if (change.retired != nullptr) order_replacement(change);
+    }
+    delete_after_last_user();
+
+    check_acyclic(steps_.size(), edges_, [&](size_t index) { return steps_[index].text(); });
+    for (const auto& [later, earlier] : edges_) {
+      ++steps_[later].needs;
+      steps_[earlier].dependants.push_back(later);
+    }
+    return std::move(steps_);
+  }
+
+ private:
+  size_t place_of(const Change& change) const { return change.desired - plan_->desired.data(); }
+
+  void add_steps(const Change& change) {
+    if (change.retired != nullptr) {
+      step_on_[change.retired->id] = steps_.size();
+      steps_.push_back({.action = Action::kDelete, .change = &change});
+    }
+    if (change.desired != nullptr) {
+      if (change.kept != nullptr) step_on_[change.kept->id] = steps_.size();
+      making_[place_of(change)] = steps_.size();
+      steps_.push_back({.action = change.action == Action::kUpdate ? Action::kUpdate : Action::kCreate, .change = &change});
+    }
+  }
+
+  void wait_for_what_it_uses(size_t step, const Change& change) {
+    for (const providers::Address& used : change.desired->uses) {
+      if (const auto making = making_[index_of(plan_->desired, used)]) edges_.emplace_back(step, *making);
+    }
+  }
+
+  void order_replacement(const Change& change) {
+    const size_t create = *making_[place_of(change)];
+    const size_t remove = step_on_.at(change.retired->id);
+    if (has_desired_user_[place_of(change)] || has_recorded_user_.contains(change.retired->id)) {
+      edges_.emplace_back(remove, create);
+      steps_[create].supersedes = change.retired->status != Status::kDeleting;
+    } else {
+      // The old one makes room first, but not before its successor can be made.
+      edges_.emplace_back(create, remove);
+      wait_for_what_it_uses(remove, change);
+    }
+  }
+
+  // A recorded user of what is deleted always has a step, since its edges differ from those that it should have.
+  void delete_after_last_user() {
+    for (const Record& user : plan_->state->records) {
+      for (const std::string& id : user.uses) {
+        const auto used = step_on_.find(id);
+        if (used == step_on_.end() || steps_[used->second].action != Action::kDelete) continue;
+        edges_.emplace_back(used->second, step_on_.at(user.id));
+      }
+    }
+  }
+
+  const Plan* plan_;
+  std::vector<Step> steps_;
+  std::vector<Edge> edges_;
+  std::vector<std::optional<size_t>> making_;  // for each desired resource, the step that creates or updates it
+  std::unordered_map<std::string_view, size_t> step_on_;  // by recorded id
+  std::vector<bool> has_desired_user_;
+  std::unordered_set<std::string_view> has_recorded_user_;
+};
+
+}  // namespace
+
+std::string Step::subject() const {
+  const bool old = action == Action::kDelete && (change->desired != nullptr || !change->reasons.empty());
+  return change->address().text() + (old ? " (old)" : "");
+}
+
+std::string Step::text() const { return fmt::format("{} {}", name_of(action), subject()); }
+
+std::vector<Step> order_steps(const Plan& plan) { return Ordering(plan).steps(); }
+
+}  // namespace space::planner

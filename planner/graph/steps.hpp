@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "planner/diff/plan.hpp"
+
+namespace space::planner {
+
+// One goal for a node. A replacement is two.
+struct Step {
+  Action action = Action::kCreate;  // never kReplace
+  const Change* change = nullptr;
+  bool supersedes = false;  // the change's retired record outlives this create, for its users' sake
+  size_t needs = 0;         // how many steps come directly before it
+  std::vector<size_t> dependants;
+
+  // "sandbox.dev", or "sandbox.dev (old)" for the delete in a replacement.
+  std::string subject() const;
+  // "update sandbox.dev"
+  std::string text() const;
+};
+
+// The execution graph, by the rules in docs/state.md. It points into the plan. Throws "cycle".
+std::vector<Step> order_steps(const Plan& plan);
+
+}  // namespace space::planner

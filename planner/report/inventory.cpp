@@ -1,0 +1,143 @@
+#include "planner/report/inventory.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "planner/diff/plan.hpp"
+#include "planner/report/attributes.hpp"
+#include "support/base/error.hpp"
+#include "support/base/suggest.hpp"
+
+namespace space::planner {
+namespace {
+
+constexpr std::string_view kIndent = "    ";
+
+bool is_pool(const Record& record) { return record.address.kind == "pool"; }
+
+std::string state_of(const Record& record, Sighting seen) {
+  if (seen.present == nullptr && !seen.absent) return "unknown";
+  if (record.status == Status::kDeleting) return "deleting";
+  if (seen.present != nullptr && is_sandbox(record) && !seen.present->machines.empty()) {
+    return seen.present->machines.front().state;
+  }
+  if (record.status == Status::kFailed) return "failed";
+  if (seen.absent) return record.existed ? "missing" : "pending";
+  if (seen.present->busy) return "busy";
+  return seen.present->faults.empty() ? "ok" : "faulty";
+}
+
+ListedSandbox listed(const Record& record, const wire::MachineReport& machine) {
+  return {.address = record.address.text(),
+          .id = machine.id,
+          .state = machine.state,
+          .node = record.node,
+          .pid = machine.pid,
+          .disk = machine.disk.empty() ? std::nullopt : std::optional(machine.disk)};
+}
+
+ListedSandbox listed(const Record& record, Sighting seen) {
+  const bool has_machine = seen.present != nullptr && !seen.present->machines.empty();
+  ListedSandbox sandbox = listed(record, has_machine ? seen.present->machines.front() : wire::MachineReport());
+  sandbox.id = record.id;
+  sandbox.state = state_of(record, seen);
+  return sandbox;
+}
+
+size_t ready_members(const wire::ResourceReport& pool) {
+  return std::ranges::count(pool.machines, "ready", &wire::MachineReport::state);
+}
+
+std::string machine_text(const wire::MachineReport& machine) {
+  std::string text = machine.state;
+  if (machine.pid) text += fmt::format(", pid {}", *machine.pid);
+  if (!machine.disk.empty()) text += ", disk " + machine.disk;
+  return one_line(text);
+}
+
+std::string observed_text(const Record& record, const wire::ResourceReport& report, Style style) {
+  std::string text;
+  if (is_pool(record)) text += fmt::format("  ready: {}\n", ready_members(report));
+  for (const wire::MachineReport& machine : report.machines) {
+    text += fmt::format("  {}: {}\n", is_pool(record) ? "member " + one_line(machine.id) : "VM", machine_text(machine));
+  }
+  for (const wire::Fault& fault : report.faults) {
+    text += fmt::format("  {} {}\n{}", style.paint(Colour::kRed, "fault:"), one_line(describe(fault)),
+                        indented(fault.detail, kIndent));
+  }
+  return text;
+}
+
+}  // namespace
+
+bool is_sandbox(const Record& record) { return record.address.kind == "sandbox"; }
+
+std::vector<ListedSandbox> list_sandboxes(const FleetState& state, const Observed& observed, bool with_pool_members) {
+  std::vector<ListedSandbox> sandboxes;
+  for (const Record& record : state.records) {
+    const Sighting seen = observed.of(record);
+    if (is_sandbox(record)) {
+      sandboxes.push_back(listed(record, seen));
+    } else if (with_pool_members && is_pool(record) && seen.present != nullptr) {
+      for (const wire::MachineReport& member : seen.present->machines) sandboxes.push_back(listed(record, member));
+    }
+  }
+  return sandboxes;
+}
+
+const Record& record_named(const FleetState& state, const std::string& address_or_id) {
+  NearestSpelling nearest(address_or_id);
+  std::optional<std::string> meant;
+  for (const Record& record : state.records) {
+    const std::string address = record.address.text();
+    if (address == address_or_id || record.id == address_or_id) return record;
+    nearest.consider(address);
+    // The kind or the index may have been left out.
+    const bool in_part = address.starts_with(address_or_id + '[') || record.address.name == address_or_id ||
+                         address.ends_with('.' + address_or_id);
+    if (in_part && (!meant || (is_sandbox(record) && !meant->starts_with("sandbox.")))) meant = address;
+  }
+  if (!meant) meant = nearest.best();
+  const char* otherwise = state.records.empty() ? "the fleet holds nothing yet: run `space apply`"
+                                                : "`space ls` and `space show` list what there is";
+  throw Error("not_found", fmt::format("fleet {} has no {}", state.fleet, one_line(address_or_id)),
+              meant ? fmt::format("did you mean {}?", *meant) : otherwise);
+}
+
+std::string resource_text(const Record& record, const Observed& observed, Style style) {
+  const Sighting seen = observed.of(record);
+  std::string text = fmt::format("{}: {}\n  id: {} on node {}, generation {}, {}\n",
+                                 style.paint(Colour::kBold, one_line(record.address.text())),
+                                 one_line(state_of(record, seen)), record.id, record.node, record.generation,
+                                 name_of(record.status));
+  if (seen.present != nullptr) text += observed_text(record, *seen.present, style);
+  if (!record.failure.empty()) text += "  the last try failed:\n" + indented(record.failure, kIndent);
+  return text + "  attributes:\n" + attribute_text(list_attributes(record.attributes), kIndent, style);
+}
+
+Json resource_json(const Record& record, const Observed& observed) {
+  const Sighting seen = observed.of(record);
+  Json json = Json::object({{"address", record.address.text()},
+                            {"attributes", record.attributes},
+                            {"failure", record.failure.empty() ? Json() : Json(record.failure)},
+                            {"faults", seen.present != nullptr ? to_json(seen.present->faults) : Json::array()},
+                            {"generation", record.generation},
+                            {"id", record.id},
+                            {"kind", record.address.kind},
+                            {"node", record.node},
+                            {"state", state_of(record, seen)},
+                            {"status", name_of(record.status)},
+                            {"uses", to_json(record.uses)}});
+  if (is_sandbox(record)) {
+    const ListedSandbox sandbox = listed(record, seen);
+    json.set("disk", to_json(sandbox.disk));
+    json.set("pid", to_json(sandbox.pid));
+  } else if (is_pool(record)) {
+    json.set("members", seen.present != nullptr ? to_json(seen.present->machines) : Json::array());
+    json.set("ready", seen.present != nullptr ? Json(ready_members(*seen.present)) : Json());
+  }
+  return json;
+}
+
+}  // namespace space::planner

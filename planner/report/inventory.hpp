@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "planner/diff/observed.hpp"
+#include "planner/report/style.hpp"
+
+// What a fleet holds now, for `space ls` and `space show`.
+namespace space::planner {
+
+struct ListedSandbox {
+  std::string address;  // for a pool's member, the pool's
+  std::string id;
+  std::string state;
+  std::string node;
+  std::optional<int> pid;
+  std::optional<std::string> disk;
+  SPACE_FIELDS(address, id, state, node, pid, disk)
+};
+
+bool is_sandbox(const Record& record);
+std::vector<ListedSandbox> list_sandboxes(const FleetState& state, const Observed& observed, bool with_pool_members);
+
+// The record with that address or id. Throws "not_found", with a suggestion.
+const Record& record_named(const FleetState& state, const std::string& address_or_id);
+
+std::string resource_text(const Record& record, const Observed& observed, Style style);
+Json resource_json(const Record& record, const Observed& observed);
+
+}  // namespace space::planner

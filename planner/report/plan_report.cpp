@@ -1,0 +1,103 @@
+#include "planner/report/plan_report.hpp"
+
+#include <fmt/core.h>
+
+#include "support/base/text.hpp"
+
+namespace space::planner {
+namespace {
+
+constexpr int kFormatVersion = 1;
+constexpr size_t kStraysNamed = 3;
+
+Warning strays_warning(const std::vector<Stray>& strays) {
+  std::vector<std::string> names;
+  for (size_t index = 0; index < std::min(strays.size(), kStraysNamed); ++index) names.push_back(strays[index].id);
+  if (strays.size() > kStraysNamed) names.emplace_back("...");
+  return {"strays", fmt::format("{} of this fleet, which state does not know, will be left alone: {}. See `space drift`.",
+                                counted(strays.size(), "stray", "strays"), join(names, ", "))};
+}
+
+Json names_with(const Change& change, providers::Effect effect) {
+  Json names = Json::array();
+  for (const ChangedAttribute& attribute : change.attributes) {
+    if (attribute.effect == effect) names.push_back(attribute.name);
+  }
+  return names;
+}
+
+Json change_json(const Change& change) {
+  const Record* before = change.before();
+  return Json::object({{"action", name_of(change.action)},
+                       {"address", change.address().text()},
+                       {"after", change.desired != nullptr ? change.desired->attributes : Json()},
+                       {"before", before != nullptr ? before->attributes : Json()},
+                       {"forces_replacement", names_with(change, providers::Effect::kReplace)},
+                       {"forces_restart", change.action == Action::kUpdate
+                                              ? names_with(change, providers::Effect::kRestart)
+                                              : Json::array()},
+                       {"id", before != nullptr ? Json(before->id) : Json()},
+                       {"kind", change.address().kind},
+                       {"reasons", to_json(change.reasons)}});
+}
+
+}  // namespace
+
+std::vector<Warning> plan_warnings(const Plan& plan, const Observed& observed,
+                                   const std::map<std::string, std::string>& accelerators) {
+  std::vector<Warning> warnings;
+  if (const auto& holder = plan.state->locked_by) {
+    warnings.push_back({"apply_in_progress",
+                        fmt::format("an apply by {} is in progress, so this plan may be out of date.", holder->text())});
+  } else if (!plan.ahead.empty() && !plan.desired.empty()) {
+    warnings.push_back({"node_ahead", fmt::format("a node is ahead of the database for {}, so apply will refuse.",
+                                                  counted(plan.ahead.size(), "resource", "resources"))});
+  }
+  for (const auto& [node, reason] : observed.silent) {
+    warnings.push_back({"node_silent", fmt::format("node {} did not answer ({}), so its resources are taken as recorded.",
+                                                   node, reason)});
+  }
+  if (const auto strays = observed.strays(*plan.state); !strays.empty()) warnings.push_back(strays_warning(strays));
+  if (plan.desired.empty()) return warnings;
+  for (const auto& [node, accelerator] : accelerators) {
+    if (accelerator == "tcg") {
+      warnings.push_back({"emulated", fmt::format("node {} emulates its VMs, and emulation is no security boundary. "
+                                                  "Forbid that with `isolation: kvm`.",
+                                                  node)});
+    } else if (accelerator == "none") {
+      warnings.push_back({"no_vms", fmt::format("node {} runs with SPACE_ACCEL=none, and boots nothing.", node)});
+    }
+  }
+  return warnings;
+}
+
+Json plan_json(const Plan& plan, const PlanContext& context) {
+  Json::Array changes;
+  changes.reserve(plan.changes.size());
+  for (const Change& change : plan.changes) changes.push_back(change_json(change));
+  Json summary;
+  for (const Action action : {Action::kCreate, Action::kUpdate, Action::kReplace, Action::kDelete}) {
+    summary.set(name_of(action), plan.count(action));
+  }
+  Json json = heading_json(*plan.state, context.installation);
+  json.set("changes", std::move(changes));
+  json.set("has_changes", !plan.changes.empty());
+  json.set("summary", std::move(summary));
+  json.set("warnings", to_json(context.warnings));
+  return json;
+}
+
+std::string heading_text(const FleetState& state, const std::string& installation) {
+  const std::string when = state.revision == 0 ? "(new)" : fmt::format("at revision {}", state.revision);
+  return one_line(fmt::format("Fleet {} {}, on {}", state.fleet, when, installation));
+}
+
+Json heading_json(const FleetState& state, const std::string& installation) {
+  const Json id = state.installation_id.empty() ? Json() : Json(state.installation_id);
+  return Json::object({{"fleet", state.fleet},
+                       {"format_version", kFormatVersion},
+                       {"installation", Json::object({{"id", id}, {"name", installation}})},
+                       {"revision", state.revision}});
+}
+
+}  // namespace space::planner

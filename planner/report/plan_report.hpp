@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "planner/diff/plan.hpp"
+#include "planner/report/style.hpp"
+
+namespace space::planner {
+
+struct Warning {
+  std::string code;
+  std::string message;
+  SPACE_FIELDS(code, message)
+};
+
+// What a plan says besides its changes.
+struct PlanContext {
+  std::string installation;  // its name
+  std::vector<Warning> warnings;
+};
+
+// `accelerators` has the accelerator of each node that runs the fleet, by the node's name.
+std::vector<Warning> plan_warnings(const Plan& plan, const Observed& observed,
+                                   const std::map<std::string, std::string>& accelerators);
+
+std::string plan_text(const Plan& plan, const PlanContext& context, Style style);
+Json plan_json(const Plan& plan, const PlanContext& context);
+
+// How each report on a fleet starts: "Fleet ci at revision 4, on <installation>", and the same in JSON.
+std::string heading_text(const FleetState& state, const std::string& installation);
+Json heading_json(const FleetState& state, const std::string& installation);
+
+}  // namespace space::planner

@@ -1,0 +1,173 @@
+#include "planner/state/database.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "planner/state/migrations.hpp"
+#include "support/base/error.hpp"
+#include "support/base/text.hpp"
+
+namespace space::planner {
+namespace {
+
+// A whole batch is one statement with one JSON parameter.
+constexpr const char* kSaveRecords = R"(
+  INSERT INTO space.resources (id, fleet, address, attributes, uses, node, generation, status, existed, failure)
+  SELECT id, $1, address, attributes::json, uses, node, generation, status, existed, failure
+  FROM json_to_recordset($2::json) AS saved (id text, address text, attributes text, uses text[], node text,
+                                             generation bigint, status text, existed boolean, failure text)
+  ON CONFLICT (id) DO UPDATE SET
+    address = excluded.address, attributes = excluded.attributes, uses = excluded.uses, node = excluded.node,
+    generation = excluded.generation, status = excluded.status, existed = excluded.existed, failure = excluded.failure)";
+
+constexpr const char* kRemoveRecords =
+    "DELETE FROM space.resources WHERE fleet = $1 AND id IN (SELECT json_array_elements_text($2::json))";
+
+std::string rows_to_save(const std::vector<Record>& records) {
+  std::string text = "[";
+  for (const Record& record : records) {
+    if (text.size() > 1) text += ',';
+    text += Json::object({{"address", record.address.text()},
+                          {"attributes", record.attributes.dump()},
+                          {"existed", record.existed},
+                          {"failure", printable(record.failure)},
+                          {"generation", record.generation},
+                          {"id", record.id},
+                          {"node", record.node},
+                          {"status", name_of(record.status)},
+                          {"uses", to_json(record.uses)}})
+                .dump();
+  }
+  return text + ']';
+}
+
+Record record_of(const Row& row) {
+  Record record{.id = row[0],
+                .address = providers::Address::parse(row[1]),
+                .attributes = Json::parse(row[2]),
+                .node = row[4],
+                .generation = parse_integer(row[5]).value(),
+                .status = from_json<Status>(row[6]),
+                .existed = row[7] == "t",
+                .failure = row[8]};
+  if (!row[3].empty()) {
+    for (const std::string_view id : split(row[3], ' ')) record.uses.emplace_back(id);
+  }
+  return record;
+}
+
+std::vector<Record> records_where(const Query& query, std::string_view column, const std::string& value) {
+  const auto rows = query(fmt::format("SELECT id, address, attributes, array_to_string(uses, ' '), node, generation, "
+                                      "status, existed, failure FROM space.resources WHERE {} = $1",
+                                      column),
+                          {value});
+  std::vector<Record> records;
+  records.reserve(rows.size());
+  for (const Row& row : rows) {
+    try {
+      records.push_back(record_of(row));
+    } catch (Error& error) {
+      error.add_context(fmt::format("reading row {} of space.resources", printable(row[0])));
+      throw;
+    }
+  }
+  std::ranges::sort(records, comes_before);
+  return records;
+}
+
+int64_t revision_of(const Query& query, const std::string& fleet) {
+  const auto rows = query("SELECT revision FROM space.fleets WHERE name = $1", {fleet});
+  return rows.empty() ? 0 : parse_integer(rows[0][0]).value();
+}
+
+}  // namespace
+
+FleetState Database::read(const std::string& fleet) {
+  FleetState state{.fleet = fleet};
+  session_.read([&](const Query& query) {
+    if (!has_tables(query)) return;
+    state.installation_id = query("SELECT id FROM space.installation", {}).at(0).at(0);
+    state.revision = revision_of(query, fleet);
+    state.locked_by = lock_holder(query, fleet);
+    state.records = records_where(query, "fleet", fleet);
+  });
+  return state;
+}
+
+bool Database::changed_since(const FleetState& state) {
+  bool changed = state.locked_by.has_value();
+  session_.read([&](const Query& query) {
+    if (!changed && has_tables(query)) changed = revision_of(query, state.fleet) != state.revision;
+  });
+  return changed;
+}
+
+std::vector<std::string> Database::fleets() {
+  std::vector<std::string> names;
+  session_.read([&](const Query& query) {
+    if (!has_tables(query)) return;
+    for (const Row& row : query("SELECT name FROM space.fleets ORDER BY name", {})) names.push_back(row[0]);
+  });
+  return names;
+}
+
+std::optional<Record> Database::find(const std::string& id) {
+  std::vector<Record> found;
+  session_.read([&](const Query& query) {
+    if (has_tables(query)) found = records_where(query, "id", id);
+  });
+  if (found.empty()) return std::nullopt;
+  return std::move(found.front());
+}
+
+LockedFleet::LockedFleet(Database& database, std::string fleet, const LockWait& wait)
+    : session_(&database.session_), fleet_(std::move(fleet)) {
+  migrate(*session_);
+  take_lock(*session_, fleet_, wait);
+}
+
+LockedFleet::~LockedFleet() {
+  try {
+    release_lock(*session_, fleet_);
+  } catch (const Error&) {
+    // Ignored: the lock went with the connection.
+  }
+}
+
+int64_t LockedFleet::begin_revision() {
+  write_locked([&](const Query& query) {
+    const auto rows = query(
+        "INSERT INTO space.fleets AS old VALUES ($1, 1) "
+        "ON CONFLICT (name) DO UPDATE SET revision = old.revision + 1 RETURNING revision",
+        {fleet_});
+    revision_ = rows.at(0).at(0);
+    const LockHolder us = this_process();
+    query("INSERT INTO space.revisions (fleet, number, author) VALUES ($1, $2, $3)",
+          {fleet_, revision_, us.user + "@" + us.host});
+  });
+  return parse_integer(revision_).value();
+}
+
+void LockedFleet::write(const StateChange& change) {
+  write_locked([&](const Query& query) {
+    if (!change.saved.empty()) query(kSaveRecords, {fleet_, rows_to_save(change.saved)});
+    if (!change.removed.empty()) query(kRemoveRecords, {fleet_, to_json(change.removed).dump()});
+  });
+}
+
+void LockedFleet::end_revision(std::string_view outcome) {
+  write_locked([&](const Query& query) {
+    query("UPDATE space.revisions SET finished_at = now(), outcome = $3 WHERE fleet = $1 AND number = $2",
+          {fleet_, revision_, std::string(outcome)});
+  });
+}
+
+void LockedFleet::write_locked(const std::function<void(const Query&)>& work) {
+  session_->write([&](const Query& query) {
+    check_lock(query, fleet_);
+    work(query);
+  });
+}
+
+}  // namespace space::planner

@@ -1,0 +1,92 @@
+#include "planner/state/migrations.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "support/base/error.hpp"
+#include "support/base/text.hpp"
+
+namespace space::planner {
+namespace {
+
+// A migration's version is its place here, from 1. One that has been released never changes: add another.
+constexpr std::array kMigrations{R"(
+  CREATE TABLE space.migrations (
+    version integer PRIMARY KEY,
+    applied_at timestamptz NOT NULL DEFAULT now());
+
+  CREATE TABLE space.installation (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    id uuid NOT NULL DEFAULT gen_random_uuid());
+  INSERT INTO space.installation DEFAULT VALUES;
+
+  CREATE TABLE space.fleets (
+    name text PRIMARY KEY,
+    revision bigint NOT NULL);
+
+  CREATE TABLE space.revisions (
+    fleet text NOT NULL REFERENCES space.fleets,
+    number bigint NOT NULL,
+    author text NOT NULL,
+    started_at timestamptz NOT NULL DEFAULT now(),
+    finished_at timestamptz,
+    outcome text,
+    PRIMARY KEY (fleet, number));
+
+  CREATE TABLE space.resources (
+    id text PRIMARY KEY,
+    fleet text NOT NULL REFERENCES space.fleets,
+    address text NOT NULL,
+    attributes json NOT NULL,  -- not jsonb, which refuses a NUL in a string
+    uses text[] NOT NULL,
+    node text NOT NULL,
+    generation bigint NOT NULL,
+    status text NOT NULL CHECK (status IN ('pending', 'done', 'failed', 'deleting', 'superseded')),
+    existed boolean NOT NULL,
+    failure text NOT NULL);
+  CREATE INDEX ON space.resources (fleet);
+
+  CREATE TABLE space.lock_holders (
+    fleet text PRIMARY KEY,
+    backend_pid integer NOT NULL,
+    user_name text NOT NULL,
+    host text NOT NULL,
+    pid bigint NOT NULL,
+    since timestamptz NOT NULL);
+)"};
+
+// The catalogue is read as a table, since to_regclass() may answer from a cache that predates our wait for the lock.
+size_t version_of(const Query& query) {
+  if (query("SELECT 1 FROM pg_tables WHERE schemaname = 'space' AND tablename = 'migrations'", {}).empty()) return 0;
+  const auto rows = query("SELECT max(version) FROM space.migrations", {});
+  const auto version = static_cast<size_t>(parse_integer(rows.at(0).at(0)).value_or(0));
+  if (version > kMigrations.size()) {
+    throw Error("database_too_new",
+                fmt::format("a newer release of space has written this database: its tables are at version {}, and "
+                            "this release knows up to {}",
+                            version, kMigrations.size()),
+                "upgrade space");
+  }
+  return version;
+}
+
+}  // namespace
+
+bool has_tables(const Query& query) { return version_of(query) > 0; }
+
+void migrate(Session& session) {
+  session.write([](const Query& query) {
+    if (version_of(query) == kMigrations.size()) return;
+    // "spac" and "e". Keys of two integers are apart from the fleets' keys of one.
+    query("SELECT pg_advisory_xact_lock(1936744803, 101)", {});
+    // IF NOT EXISTS would want the right to create schemas even where an administrator has made ours.
+    if (query("SELECT 1 FROM pg_namespace WHERE nspname = 'space'", {}).empty()) query("CREATE SCHEMA space", {});
+    for (size_t version = version_of(query); version < kMigrations.size(); ++version) {
+      query(kMigrations.at(version), {});
+      query("INSERT INTO space.migrations (version) VALUES ($1)", {std::to_string(version + 1)});
+    }
+  });
+}
+
+}  // namespace space::planner

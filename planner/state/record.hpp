@@ -1,0 +1,82 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "providers/sdk/address.hpp"
+#include "support/base/codec.hpp"
+
+namespace space::planner {
+
+enum class Status {
+  kPending,     // a goal may have reached the node, which has not confirmed it
+  kDone,        // the node confirmed the last goal
+  kFailed,      // the node could not reach the last goal
+  kDeleting,    // the goal to be absent may have reached the node, so the id is spent
+  kSuperseded,  // its successor is done, and it waits for its users to leave
+};
+constexpr auto enum_names(Status /*unused*/) {
+  return std::array{"pending", "done", "failed", "deleting", "superseded"};
+}
+
+// One resource as state knows it. While a replacement is under way, an address has more than one.
+struct Record {
+  std::string id;
+  providers::Address address;
+  Json attributes;  // the last that the node confirmed, or the last that were sent until it has `existed`
+  // The ids of all that the node may be using for it, sorted. A goal adds its edges before it is sent, and the old ones
+  // go only once it is confirmed.
+  std::vector<std::string> uses;
+  std::string node;
+  int64_t generation = 0;
+  Status status = Status::kPending;
+  bool existed = false;  // the node has confirmed a goal under this id
+  std::string failure;   // why the last goal failed
+};
+
+// Orders records by address, and those of one address so that the one which stands for it comes first.
+bool comes_before(const Record& left, const Record& right);
+
+struct LockHolder {
+  std::string user;
+  std::string host;
+  int64_t pid = 0;
+  std::string since;  // RFC 3339, by the database's clock
+  SPACE_FIELDS(user, host, pid, since)
+
+  // "ann@ci-7 (pid 412) since 2030-01-02T03:04:05Z"
+  std::string text() const;
+};
+
+// One snapshot of a fleet.
+struct FleetState {
+  std::string fleet;
+  std::string installation_id;  // empty until the database's first apply
+  int64_t revision = 0;         // 0 until the fleet's first apply
+  std::vector<Record> records;  // in the order of comes_before
+  std::optional<LockHolder> locked_by;
+
+  // The record that stands for an address, if any.
+  const Record* find(const providers::Address& address) const;
+};
+
+// What one transaction changes.
+struct StateChange {
+  std::vector<Record> saved;
+  std::vector<std::string> removed;
+
+  bool empty() const { return saved.empty() && removed.empty(); }
+};
+
+// Where an apply records its work. One thread calls it.
+class StateWriter {
+ public:
+  virtual ~StateWriter() = default;
+  // All or nothing, and durable once it returns.
+  virtual void write(const StateChange& change) = 0;
+};
+
+}  // namespace space::planner

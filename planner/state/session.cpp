@@ -1,0 +1,145 @@
+#include "planner/state/session.hpp"
+
+#include <fmt/core.h>
+#include <libpq-fe.h>
+
+#include <map>
+#include <pqxx/pqxx>
+
+#include "support/base/error.hpp"
+#include "support/base/text.hpp"
+
+namespace space::planner {
+namespace {
+
+using Options = std::map<std::string, std::string>;
+
+// The server's keepalives free the lock of a holder whose machine has vanished, within half a minute. An apply may be
+// idle for as long as a build takes. The join passes over what an older server does not have.
+constexpr const char* kSessionSettings = R"(
+  SELECT set_config(name, wanted, false) FROM pg_settings JOIN (VALUES
+    ('tcp_keepalives_idle', '10'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '3'),
+    ('tcp_user_timeout', '30000'), ('idle_session_timeout', '0'), ('client_min_messages', 'error')
+  ) AS ours (name, wanted) USING (name))";
+
+// libpq's own message would quote the text.
+[[noreturn]] void throw_bad_url() {
+  throw Error("bad_database_url", "the database's URL cannot be read",
+              "write it as postgresql://user:password@host:5432/name, and percent-encode any @, / or % in the password");
+}
+
+// A bare @ or / in a password moves a part of it to where libpq's errors would show it.
+bool password_spilled(const std::string& keyword, std::string_view value) {
+  if (keyword == "port") return value.find_first_not_of("0123456789,") != std::string_view::npos;
+  const bool is_socket = keyword == "host" && value.starts_with('/');
+  return (keyword == "host" || keyword == "dbname") && !is_socket && value.find('@') != std::string_view::npos;
+}
+
+Options parse_options(const std::string& url) {
+  const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> parsed(PQconninfoParse(url.c_str(), nullptr),
+                                                                              PQconninfoFree);
+  if (!parsed) throw_bad_url();
+  Options options{{"connect_timeout", "10"}, {"keepalives_idle", "10"},     {"keepalives_interval", "5"},
+                  {"keepalives_count", "3"}, {"tcp_user_timeout", "30000"}, {"fallback_application_name", "space"}};
+  for (const PQconninfoOption* option = parsed.get(); option->keyword != nullptr; ++option) {
+    if (option->val == nullptr) continue;
+    if (password_spilled(option->keyword, option->val)) throw_bad_url();
+    options[option->keyword] = option->val;
+  }
+  options["client_encoding"] = "UTF8";
+  return options;
+}
+
+std::string connection_string(const Options& options) {
+  std::string text;
+  for (const auto& [keyword, value] : options) {
+    text += keyword + "='";
+    for (const char letter : value) {
+      if (letter == '\'' || letter == '\\') text += '\\';
+      text += letter;
+    }
+    text += "' ";
+  }
+  return text;
+}
+
+std::string first_line(const std::exception& failure) { return printable(trim(split(failure.what(), '\n').front())); }
+
+[[noreturn]] void throw_unreachable(std::string_view what, const std::exception& failure) {
+  throw Error("database_unreachable", fmt::format("{}: {}", what, first_line(failure)),
+              "check that PostgreSQL runs and that SPACE_DATABASE_URL, if set, is right; then run this again");
+}
+
+pqxx::result execute(pqxx::work& transaction, const std::string& sql, const std::vector<std::string>& parameters) {
+  if (parameters.empty()) return transaction.exec(sql);
+#if PQXX_VERSION_MAJOR >= 7
+  pqxx::params values;
+  for (const std::string& parameter : parameters) values.append(parameter);
+  return transaction.exec_params(sql, values);
+#else
+  return transaction.exec_params(sql, pqxx::prepare::make_dynamic_params(parameters));
+#endif
+}
+
+std::vector<Row> rows_of(const pqxx::result& result) {
+  std::vector<Row> rows;
+  rows.reserve(result.size());
+  for (const auto& fields : result) {
+    Row& row = rows.emplace_back();
+    row.reserve(fields.size());
+    for (const auto& field : fields) row.emplace_back(field.c_str(), field.size());
+  }
+  return rows;
+}
+
+}  // namespace
+
+struct Session::Connection {
+  explicit Connection(const std::string& options) : link(options), quiet(link) {
+#if PQXX_VERSION_MAJOR < 7
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+    link.inhibit_reactivation(true);
+#pragma GCC diagnostic pop
+#endif
+  }
+
+  pqxx::connection link;
+  pqxx::quiet_errorhandler quiet;  // or notices would go to stderr
+};
+
+Session::Session(const std::string& url) {
+  const std::string options = connection_string(parse_options(url));
+  try {
+    connection_ = std::make_unique<Connection>(options);
+  } catch (const std::exception& failure) {
+    throw_unreachable("cannot reach the database", failure);
+  }
+  read([](const Query& query) { query(kSessionSettings, {}); });
+}
+
+Session::~Session() = default;
+
+void Session::read(const std::function<void(const Query&)>& work) { transact("REPEATABLE READ, READ ONLY", work); }
+
+void Session::write(const std::function<void(const Query&)>& work) { transact("READ COMMITTED", work); }
+
+void Session::transact(const char* mode, const std::function<void(const Query&)>& work) {
+  try {
+    pqxx::work transaction(connection_->link);
+    transaction.exec(fmt::format("SET TRANSACTION ISOLATION LEVEL {}", mode));
+    work([&](const std::string& sql, const std::vector<std::string>& parameters) {
+      return rows_of(execute(transaction, sql, parameters));
+    });
+    transaction.commit();
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& failure) {
+    if (!connection_->link.is_open() || dynamic_cast<const pqxx::broken_connection*>(&failure) != nullptr) {
+      throw_unreachable("lost the connection to the database", failure);
+    }
+    throw Error("database_error", "the database refused a statement: " + first_line(failure));
+  }
+}
+
+}  // namespace space::planner

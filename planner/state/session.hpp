@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace space::planner {
+
+// A null reads as empty text, and a boolean as "t" or "f".
+using Row = std::vector<std::string>;
+// Runs SQL in the current transaction. Values only ever travel as the parameters $1, $2, …
+using Query = std::function<std::vector<Row>(const std::string& sql, const std::vector<std::string>& parameters)>;
+
+// One connection to PostgreSQL, for one thread. It never reconnects, since that would lose its locks in silence.
+// Calls throw "database_unreachable" or "database_error", with no password in either.
+class Session {
+ public:
+  // `url` is anything that libpq takes.
+  explicit Session(const std::string& url);
+  ~Session();
+
+  // One read-only snapshot.
+  void read(const std::function<void(const Query&)>& work);
+  // One transaction, committed unless `work` throws.
+  void write(const std::function<void(const Query&)>& work);
+
+ private:
+  void transact(const char* mode, const std::function<void(const Query&)>& work);
+
+  struct Connection;
+  std::unique_ptr<Connection> connection_;
+};
+
+}  // namespace space::planner
