@@ -52,9 +52,7 @@ uint32_t ChannelConnection::open(const guest::Call& call) {
   }
   if (streams_.size() >= guest::kMaxOpenCalls) throw Error("busy", "too many calls are waiting for the sandbox");
   const std::string body = guest::encode(call);
-  if (body.size() > guest::kMaxMessage) {
-    throw Error("too_large", "the command and its environment are larger than 1MiB", "put the data in a file");
-  }
+  if (body.size() > guest::kMaxMessage) wire::throw_oversized_command();
   streams_[++last_stream_] = {.credit = call.credit};
   outgoing_.add(guest::Kind::kCall, last_stream_, body);
   send();

@@ -12,6 +12,10 @@ void throw_bad_guest(std::string_view what) {
               "something in the sandbox may have taken its place: stop or replace the sandbox");
 }
 
+void throw_oversized_command() {
+  throw Error("too_large", "the command and its environment are larger than 1MiB", "pass the data on stdin or in a file");
+}
+
 void throw_task_failure(int exit_code, std::string_view stderr_text) {
   std::string_view cause = last_lines(stderr_text, 1);
   if (cause.starts_with(guest::kComplaintPrefix)) cause.remove_prefix(guest::kComplaintPrefix.size());

@@ -19,6 +19,8 @@ using CallDaemon =
 
 // Throws "bad_guest": a guest did `what`, which its daemon never would.
 [[noreturn]] void throw_bad_guest(std::string_view what);
+// Throws "too_large": a start does not fit in one message.
+[[noreturn]] void throw_oversized_command();
 // Throws "guest_failed", with the cause that a task wrote last on its stderr.
 [[noreturn]] void throw_task_failure(int exit_code, std::string_view stderr_text);
 

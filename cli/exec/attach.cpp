@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <climits>
 #include <csignal>
@@ -14,6 +15,7 @@
 #include "cli/exec/local_terminal.hpp"
 #include "cli/exec/signal_queue.hpp"
 #include "cli/terminal.hpp"
+#include "guest/protocol/frames.hpp"
 #include "support/base/error.hpp"
 #include "support/base/fd.hpp"
 #include "support/base/guarded.hpp"
@@ -39,6 +41,7 @@ class Attachment {
       : process_(std::move(call), start, kPatience), terminal_(start.terminal.has_value()) {}
 
   guest::Exit run() {
+    const std::stop_callback wake_all(stop_.get_token(), [this] { stopped_.writer.close(); });
     {
       const std::jthread input([this] { do_part(&Attachment::relay_input); });
       const std::jthread signals([this] { do_part(&Attachment::relay_signals); });
@@ -54,6 +57,14 @@ class Attachment {
 
  private:
   Deadline within(Duration limit) const { return {limit, stop_.get_token()}; }
+
+  // Unlike wait_for(), it hears of a stop at once, which every command would otherwise pay for at its end.
+  bool ready(int fd, short events) const {
+    std::array<pollfd, 2> watched{{{.fd = fd, .events = events}, {.fd = stopped_.reader.get(), .events = POLLIN}}};
+    poll(watched.data(), watched.size(), kRenewEvery.count());
+    within(kPatience).check("relaying the command");
+    return watched[0].revents != 0;
+  }
 
   // The first failure stops the other parts.
   void do_part(void (Attachment::*part)()) {
@@ -87,10 +98,7 @@ class Attachment {
   // False if the reader has gone. It never blocks in a write, so that a stalled reader cannot hold up Ctrl-C.
   bool deliver(int fd, std::string_view bytes) const {
     while (!bytes.empty()) {
-      if (!wait_for(fd, POLLOUT, within(1h))) {
-        within(1h).check("writing the command's output");
-        continue;
-      }
+      if (!ready(fd, POLLOUT)) continue;
       const ssize_t count = write(fd, bytes.data(), std::min<size_t>(bytes.size(), PIPE_BUF));
       if (count >= 0) {
         bytes.remove_prefix(count);
@@ -106,9 +114,9 @@ class Attachment {
   void relay_input() {
     std::vector<char> buffer(guest::kChunkSize);
     while (!stop_.stop_requested()) {
-      if (!wait_for(STDIN_FILENO, POLLIN, within(1h))) continue;
+      if (!ready(STDIN_FILENO, POLLIN)) continue;
       if (in_background()) {
-        within(1h).pause(200ms);
+        within(kPatience).pause(200ms);
         continue;
       }
       const size_t count = read_some(STDIN_FILENO, buffer);
@@ -120,12 +128,12 @@ class Attachment {
 
   void relay_signals() {
     while (!stop_.stop_requested()) {
-      const std::optional<int> number = next_signal(within(kRenewEvery));
-      if (!number) {
+      char number = 0;
+      if (!ready(signals_, POLLIN) || read(signals_, &number, 1) != 1) {
         process_.renew(within(kPatience));
-      } else if (*number != SIGWINCH) {
-        signal_ = *number;
-        process_.signal(*number, within(kPartingPatience));
+      } else if (number != SIGWINCH) {
+        signal_ = static_cast<uint8_t>(number);
+        process_.signal(number, within(kPartingPatience));
         within(kGrace).pause(kGrace);
         stop_.request_stop();
       } else if (terminal_) {
@@ -134,6 +142,8 @@ class Attachment {
     }
   }
 
+  int signals_ = queue_signals();
+  Pipe stopped_ = Pipe::open();
   wire::GuestProcess process_;
   bool terminal_;
   std::stop_source stop_;
@@ -168,8 +178,8 @@ guest::Start ProcessOptions::start(std::vector<std::string> argv, bool terminal)
 }
 
 int run_attached(const std::string& address_or_id, const guest::Start& start) {
+  if (guest::encode(start).size() > guest::kMaxMessage) wire::throw_oversized_command();
   wire::CallDaemon call = link_to_daemon(address_or_id);
-  queue_signals();
   std::optional<RawTerminal> raw;
   if (start.terminal) raw.emplace();
   const guest::Exit exit = Attachment(std::move(call), start).run();

@@ -1,7 +1,6 @@
 #include "cli/exec/signal_queue.hpp"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <unistd.h>
 
 #include <array>
@@ -9,7 +8,6 @@
 #include <tuple>
 
 #include "support/base/error.hpp"
-#include "support/base/fd.hpp"
 
 namespace space::cli {
 namespace {
@@ -33,19 +31,14 @@ void catch_signal(int number, unsigned flags) {
 
 }  // namespace
 
-void queue_signals() {
+int queue_signals() {
   check_errno(pipe2(queue.data(), O_CLOEXEC | O_NONBLOCK), "make a pipe");
   catch_signal(SIGINT, SA_RESETHAND);
   catch_signal(SIGTERM, SA_RESETHAND);
   catch_signal(SIGWINCH, 0);
   // Unless nohup has asked for it to be ignored.
   if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) catch_signal(SIGHUP, 0);
-}
-
-std::optional<int> next_signal(const Deadline& deadline) {
-  char byte = 0;
-  if (!wait_for(queue[0], POLLIN, deadline) || read(queue[0], &byte, 1) != 1) return std::nullopt;
-  return byte;
+  return queue[0];
 }
 
 }  // namespace space::cli
