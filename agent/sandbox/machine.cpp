@@ -96,8 +96,8 @@ void Machine::start(const Boot& boot, std::stop_token stop) {
                                    .will_be_saved = boot.will_be_saved},
                                   Deadline(kBootLimit, stop));
   attach(std::move(vm), std::move(link.netns), boot.sizes);
-  // A new link drops everything, so a machine with no policy has nothing to enforce.
-  if (!status_.lock()->policy_ids.empty()) enforce();
+  link.tap.close();
+  enforce();
 
   const auto started = running();
   if (const auto failure = failure_of([&] { introduce(*started->vm, *started->guest, boot, stop); })) {
