@@ -1,4 +1,4 @@
-space_room(cli USES planner_report agent_api CLI11::CLI11)
+space_room(cli USES planner_report agent_api CLI11::CLI11 PkgConfig::pq)
 set_source_files_properties(command.cpp commands/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS SPACE_VERSION="${PROJECT_VERSION}")
 # CLI11 runs once for each start, and takes twice as long to compile with an optimiser.

@@ -24,6 +24,7 @@ endfunction()
 file(WRITE ${PROJECT_BINARY_DIR}/tests/source_folder ${PROJECT_SOURCE_DIR})
 space_test_library(test_kit kit support_base)
 space_test_library(test_harness e2e/harness test_kit support_http)
+set_source_files_properties(e2e/harness/failures.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 # Each folder is one program, build/tests/<suite>_<folder>. CTest runs each of its cases as a process of its own.
 # A case whose name starts with "slow: " runs only under `./dev test --all`.

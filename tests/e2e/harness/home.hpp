@@ -47,7 +47,7 @@ class Home {
   // Laid over the test's environment for each later command.
   Environment& environment() { return environment_; }
 
-  // Writes a file of the fleet, making its folders. The indent that all lines share is removed.
+  // Writes a file of the fleet, making its folders. Text that starts with a line break loses the indent that its lines share.
   void write(const fs::path& file, std::string_view text) const;
   // Writes fleet.yaml. Text with no `fleet:` line gets "version: 1" and "fleet: test" before it.
   void write_manifest(std::string_view text) const;

@@ -1,0 +1,85 @@
+#include "agent/api/agent.hpp"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <memory>
+
+#include "cli/command.hpp"
+#include "cli/stack/agent_record.hpp"
+#include "cli/stack/settings.hpp"
+#include "cli/stack/tls_files.hpp"
+#include "cli/terminal.hpp"
+#include "support/base/text.hpp"
+
+namespace space::cli {
+namespace {
+
+struct AgentArguments {
+  std::string data;
+  std::string listen = "127.0.0.1:7443";
+  std::string ca;
+  std::string certificate;
+  std::string key;
+};
+
+http::ServerOptions server_options(const AgentArguments& arguments) {
+  const size_t colon = arguments.listen.rfind(':');
+  const int64_t port = colon == std::string::npos ? -1 : parse_integer(arguments.listen.substr(colon + 1)).value_or(-1);
+  if (!std::in_range<uint16_t>(port)) {
+    throw Error("usage", fmt::format("--listen is `{}`", arguments.listen), "write ADDRESS:PORT, such as 127.0.0.1:7443");
+  }
+  std::string address = arguments.listen.substr(0, colon);
+  if (address.starts_with('[') && address.ends_with(']')) address = address.substr(1, address.size() - 2);
+  http::Tls tls = TlsFiles{.ca = arguments.ca, .certificate = arguments.certificate, .key = arguments.key}.read();
+  // A server with no CA would let every client in.
+  if (tls.ca.empty()) {
+    throw Error("bad_certificate", arguments.ca + " is empty", "give --tls-ca the certificate of the clients' CA");
+  }
+  return {.address = address, .port = static_cast<uint16_t>(port), .tls = std::move(tls)};
+}
+
+// Each VM and each client takes descriptors, and the usual soft limit is 1,024.
+void allow_many_descriptors() {
+  rlimit limit{};
+  check_errno(getrlimit(RLIMIT_NOFILE, &limit), "read the limit on descriptors");
+  limit.rlim_cur = limit.rlim_max;
+  check_errno(setrlimit(RLIMIT_NOFILE, &limit), "raise the limit on descriptors");
+}
+
+int serve(const AgentArguments& arguments) {
+  const agent::AgentOptions options{.data = fs::weakly_canonical(fs::absolute(arguments.data)),
+                                    .listen = server_options(arguments),
+                                    .accelerator = accelerator_setting(),
+                                    .store_size = store_size_setting()};
+  if (geteuid() != 0) throw Error("needs_root", "the agent needs root for disks, networks and VMs", "run it with sudo");
+  allow_many_descriptors();
+  // What the agent makes must not depend on the shell that started it.
+  umask(022);
+  const auto announce = [&](uint16_t port) {
+    const AgentRecord record{
+        .url = fmt::format("https://{}:{}", arguments.listen.substr(0, arguments.listen.rfind(':')), port),
+        .process = *identify_process(getpid()),
+        .accelerator = options.accelerator};
+    print(to_json(record).dump() + "\n");
+  };
+  agent::run_agent(options, announce, stop_on_signals());
+  return 0;
+}
+
+}  // namespace
+
+void add_agent(Command& root) {
+  const auto arguments = std::make_shared<AgentArguments>();
+  root.subcommand("agent", "Run a node's agent in the foreground")
+      .required("--data", arguments->data, "The folder for its records and disks")
+      .option("--listen", arguments->listen, "ADDRESS:PORT to listen on; port 0 picks a free one")
+      .required("--tls-ca", arguments->ca, "PEM file of the CA whose clients it answers")
+      .required("--tls-cert", arguments->certificate, "PEM file of its own certificate")
+      .required("--tls-key", arguments->key, "PEM file of that certificate's key")
+      .action([arguments] { return serve(*arguments); });
+}
+
+}  // namespace space::cli

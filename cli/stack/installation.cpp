@@ -1,0 +1,56 @@
+#include "cli/stack/installation.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/stack/agent_launch.hpp"
+#include "cli/stack/database.hpp"
+#include "cli/stack/local_agent.hpp"
+#include "cli/stack/settings.hpp"
+#include "cli/terminal.hpp"
+#include "support/base/error.hpp"
+
+namespace space::cli {
+namespace {
+
+std::string embedded_database_url(const Home& home) {
+  if (auto running = running_database(home)) return std::move(running->url);
+  const Fd lock = home.lock();
+  return start_database(home).url;
+}
+
+std::optional<AgentRecord> agent_for(Need need, const Home& home) {
+  if (auto running = running_agent(home)) return running;
+  if (need == Need::kObserve && !(fs::exists(home.agent_data()) && has_root_at_hand())) return std::nullopt;
+  try {
+    const Fd lock = home.lock();
+    return start_agent(home);
+  } catch (const Error& error) {
+    if (need == Need::kChange) throw;
+    // What is recorded can still be shown, with the node's part unknown.
+    tell("warning: " + error.cause());
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+Installation open_installation(Need need) {
+  // Every setting is checked before anything starts.
+  refuse_server_setting();
+  const auto database = database_setting();
+  const auto accelerator = accelerator_setting();
+  store_size_setting();
+  const Home home = Home::find();
+
+  Installation installation{
+      .name = database ? database->shown : fmt::format("the embedded stack in {}", home.path().string()),
+      .database_url = database ? database->url : embedded_database_url(home),
+      .likely_emulated = accelerator ? accelerator == "tcg" : !fs::exists("/dev/kvm")};
+  if (const auto agent = agent_for(need, home)) {
+    check_accelerator(home, *agent);
+    installation.node = endpoint_of(home, *agent);
+  }
+  return installation;
+}
+
+}  // namespace space::cli

@@ -1,0 +1,84 @@
+#include "cli/stack/local_agent.hpp"
+
+#include <fmt/core.h>
+#include <mntent.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "cli/stack/agent_launch.hpp"
+#include "cli/stack/settings.hpp"
+#include "cli/stack/tls_files.hpp"
+#include "support/base/error.hpp"
+
+namespace space::cli {
+namespace {
+
+// The agent gets no other variable, and so never the database's password.
+constexpr std::array kPassedOn = {"SPACE_STORE_SIZE", "http_proxy", "HTTP_PROXY",    "https_proxy", "HTTPS_PROXY",
+                                  "no_proxy",         "NO_PROXY",   "SSL_CERT_FILE", "SSL_CERT_DIR"};
+
+// The last agent, if the machine has not restarted since, so that its VMs may still run.
+std::optional<AgentRecord> agent_of_this_boot(const Home& home) {
+  auto last = last_agent(home);
+  return last && last->process.boot_id == identify_process(getpid())->boot_id ? last : std::nullopt;
+}
+
+// An agent that was killed as it started may have mounted its store, and left no record.
+bool has_mounted_store(const Home& home) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> mounts(setmntent("/proc/self/mounts", "re"), endmntent);
+  const std::string inside = home.agent_data() / "";
+  while (const mntent* mount = mounts ? getmntent(mounts.get()) : nullptr) {
+    if (std::string_view(mount->mnt_dir).starts_with(inside)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+wire::Endpoint endpoint_of(const Home& home, const AgentRecord& agent) {
+  return {.name = "local", .url = agent.url, .tls = client_tls_files(home).read()};
+}
+
+void check_accelerator(const Home& home, const AgentRecord& agent) {
+  const auto asked = accelerator_setting();
+  if (!asked) return;
+  const std::string used =
+      agent.accelerator ? *agent.accelerator : wire::AgentClient(endpoint_of(home, agent)).info().accelerator;
+  if (used == *asked) return;
+  throw Error("wrong_accelerator",
+              fmt::format("SPACE_ACCEL is {}, but the agent of {} runs with {}", *asked, home.path().string(), used),
+              "unset SPACE_ACCEL, or run `space local down` first, which powers the VMs off and keeps their disks");
+}
+
+AgentRecord start_agent(const Home& home) {
+  if (auto running = running_agent(home)) return std::move(*running);
+  AgentLaunch launch{.home = home.path()};
+  for (const char* name : kPassedOn) {
+    if (const char* value = std::getenv(name)) launch.environment[name] = value;
+  }
+  // A killed agent's successor takes over its VMs, and so its accelerator.
+  const auto last = agent_of_this_boot(home);
+  const auto accelerator = last ? last->accelerator : accelerator_setting();
+  if (accelerator) launch.environment["SPACE_ACCEL"] = *accelerator;
+  make_tls_files(home);
+  launch_agent_as_root(launch);
+  if (auto running = running_agent(home)) return std::move(*running);
+  throw Error("agent_failed", "the agent ended just after it started", "its log is " + home.agent_log().string());
+}
+
+bool stop_agent(const Home& home) {
+  const bool up = agent_of_this_boot(home) || is_locked(home.agent_records()) || has_mounted_store(home);
+  if (!up) return false;
+  const AgentRecord agent = start_agent(home);
+  std::optional<Process> process = Process::adopt(agent.process);
+  wire::AgentClient(endpoint_of(home, agent)).shut_down();
+  if (process && !process->wait(5min)) {
+    throw Error("timeout", fmt::format("the agent (pid {}) has not ended", process->pid()),
+                "its log is " + home.agent_log().string());
+  }
+  write_file(home.agent_records(), "");
+  return true;
+}
+
+}  // namespace space::cli
