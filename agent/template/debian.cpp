@@ -17,6 +17,7 @@ namespace {
 using Names = std::vector<std::string>;
 
 constexpr auto kDownloadLimit = 2h;
+constexpr const char* kKeyring = "/usr/share/keyrings/debian-archive-keyring.gpg";
 constexpr size_t kNone = std::string_view::npos;
 
 // usr-is-merged, in the suites that have it, spares the package that would merge /usr, and all of Perl with it.
@@ -67,16 +68,18 @@ void check_source(const wire::Source& source) {
 // The host's apt, with sources, lists and a cache of its own in the scratch folder.
 class Downloader {
  public:
-  // With no package to extract, mmdebstrap chooses the suite's sources and keys, and stops.
+  // With no package to install, mmdebstrap chooses the suite's sources and keys, and stops.
   explicit Downloader(const BuildJob& job) : job_(&job), folder_(fs::absolute(job.scratch / "apt")) {
     const wire::Source& source = job.recipe.source;
-    Names argv{"mmdebstrap", "--mode=root", "--variant=extract", "--format=directory", "--architectures=amd64",
+    Names argv{"mmdebstrap", "--mode=root", "--variant=custom", "--format=directory", "--architectures=amd64",
                "--skip=update,cleanup,setup/mknod", source.name, folder_};
     if (!source.mirror.empty()) argv.push_back(source.mirror);
     run_tool({.argv = argv});
+    make_folders(folder_ / "etc/apt/trusted.gpg.d");
+    write_file(folder_ / "etc/apt/trusted.gpg.d/debian.gpg", read_file(kKeyring));
+    // The folder is named by way of apt's own, so that its path needs no quoting.
     write_file(folder_ / "apt.conf", R"(Dir "/proc/self/cwd/";
 Dir::State::Status "/proc/self/cwd/var/lib/dpkg/status";
-Dir::Etc::Trusted "/usr/share/keyrings/debian-archive-keyring.gpg";
 APT::Architecture "amd64";
 APT::Architectures "amd64";
 APT::Install-Recommends "false";
@@ -174,7 +177,10 @@ std::vector<BuildStep> stage_debian(const BuildJob& job, RootFolder& root, Unpac
   job.progress("downloading Debian " + job.recipe.source.name);
   const Downloader downloader(job);
   const Names base = downloader.download({});
-  Names others = downloader.download(job.recipe.source.packages);
+  Names packages = job.recipe.source.packages;
+  // Without them, the guest's apt could not use its own mirror.
+  if (job.recipe.source.mirror.starts_with("https:")) packages.emplace_back("ca-certificates");
+  Names others = downloader.download(packages);
   std::erase_if(others, [&](const std::string& file) { return std::ranges::binary_search(base, file); });
 
   job.progress("unpacking " + counted(base.size(), "base package", "base packages"));
