@@ -43,12 +43,6 @@ bool is_name(std::string_view text) {
          !text.ends_with('-') && text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+.-") == kNone;
 }
 
-bool is_package(std::string_view text) {
-  const size_t equals = text.find('=');
-  return is_name(text.substr(0, equals)) &&
-         (equals == kNone || to_lower(text).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+.-~:", equals + 1) == kNone);
-}
-
 // mmdebstrap would take text with a space for a line of sources.list, which can turn off signatures.
 bool is_mirror(std::string_view text) {
   return (text.starts_with("http://") || text.starts_with("https://")) &&
@@ -58,7 +52,7 @@ bool is_mirror(std::string_view text) {
 void check_source(const wire::Source& source) {
   if (!is_name(source.name)) throw Error("bad_request", printable(source.name) + " is not the name of a Debian suite");
   for (const std::string& package : source.packages) {
-    if (!is_package(package)) throw Error("bad_request", printable(package) + " is not the name of a Debian package");
+    if (!is_name(package)) throw Error("bad_request", printable(package) + " is not the name of a Debian package");
   }
   if (!source.mirror.empty() && !is_mirror(source.mirror)) {
     throw Error("bad_request", "a Debian mirror is a plain http or https URL, with no login in it");

@@ -28,7 +28,8 @@ struct Published {
 std::string pull(const std::string& image, const wire::RegistryLogin& login = {}) {
   HostBuild host;
   const wire::Recipe recipe{.source = {.type = wire::SourceType::kImage, .name = image}};
-  CHECK(host.build(recipe, to_json(wire::BuildSecrets{login})).env.at("A") == "1");
+  const wire::CommandDefaults defaults = host.build(recipe, to_json(wire::BuildSecrets{login}));
+  CHECK(defaults.env.at("A") == "1");
   return host.debugfs("cat /which");
 }
 
