@@ -15,6 +15,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "support/base/error.hpp"
 #include "support/base/fd.hpp"
@@ -51,9 +52,9 @@ void add_extents(uint64_t address, const char* item, std::vector<MetadataExtent>
 }  // namespace
 
 bool is_on_btrfs(const fs::path& path) {
-  struct statfs status {};
+  struct statfs status{};
   check_errno(statfs(path.c_str(), &status), "look at " + path.string());
-  return status.f_type == BTRFS_SUPER_MAGIC;
+  return std::cmp_equal(status.f_type, BTRFS_SUPER_MAGIC);
 }
 
 void enable_copy_on_write(const fs::path& folder) {
@@ -79,7 +80,7 @@ void share_file(const fs::path& from, const fs::path& to) {
   const std::string doing = "clone " + from.string();
   const Fd source = Fd::open(from, O_RDONLY | O_NOFOLLOW);
   const Fd clone = Fd::open(to, O_WRONLY | O_CREAT | O_EXCL);
-  struct stat status {};
+  struct stat status{};
   check_errno(fstat(source.get(), &status), doing);
   check_errno(ioctl(clone.get(), FICLONE, source.get()), doing);
   check_errno(fchown(clone.get(), status.st_uid, status.st_gid), doing);

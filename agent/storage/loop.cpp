@@ -16,7 +16,7 @@ constexpr uint32_t kBlockSize = 4096;
 
 // An image stays attached after our unmount while another mount namespace holds a copy of the mount.
 std::optional<LoopDevice> find_attached(const Fd& image) {
-  struct stat file {};
+  struct stat file{};
   check_errno(fstat(image.get(), &file), "look at the store's image");
   for (const std::string& name : list_folder("/sys/block")) {
     if (!name.starts_with("loop") || !fs::exists(fs::path("/sys/block") / name / "loop")) continue;

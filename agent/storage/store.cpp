@@ -99,9 +99,10 @@ void Store::require_room() {
   if (image_) image_->secure();
   if (free_space() < reserve_) give_room_back();
   if (const Bytes free = free_space(); free < reserve_) {
-    throw Error("store_full",
-                fmt::format("the node's store has {} free, and keeps {} in reserve", free.rounded(), reserve_.rounded()),
-                "delete sandboxes or templates, or free space on the disk that holds " + data_.string());
+    throw Error(
+        "store_full",
+        fmt::format("the node's store has {} free, and keeps {} in reserve", free.rounded(), reserve_.rounded()),
+        "delete sandboxes or templates, or free space on the disk that holds " + data_.string());
   }
 }
 

@@ -24,7 +24,7 @@ constexpr Bytes kLargestDefaultImage = Bytes::gib(8192);
 constexpr Bytes kBallast = Bytes::mib(32);
 
 bool is_mount_point(const fs::path& path) {
-  struct statx status {};
+  struct statx status{};
   check_errno(statx(AT_FDCWD, path.c_str(), 0, 0, &status), "look at " + path.string());
   return (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
 }
@@ -52,9 +52,11 @@ void make_image(const fs::path& file, Bytes size) {
 
 void mount_image(const fs::path& file, const fs::path& mount_point) {
   const LoopDevice device = attach_loop(file);
-  if (mount(device.path.c_str(), mount_point.c_str(), "btrfs", MS_NODEV | MS_NOSUID | MS_NOATIME, "discard=async") < 0) {
+  if (mount(device.path.c_str(), mount_point.c_str(), "btrfs", MS_NODEV | MS_NOSUID | MS_NOATIME, "discard=async") <
+      0) {
     if (errno != ENODEV) throw_errno("mount " + file.string());
-    throw Error("no_btrfs", "this machine's kernel has no btrfs", "install its extra modules, and run `modprobe btrfs`");
+    throw Error("no_btrfs", "this machine's kernel has no btrfs",
+                "install its extra modules, and run `modprobe btrfs`");
   }
 }
 
@@ -109,7 +111,7 @@ void StoreImage::shrink() {
 fs::path StoreImage::ballast() const { return fs::path(file_).replace_extension("ballast"); }
 
 Room room_at(const fs::path& path) {
-  struct statvfs status {};
+  struct statvfs status{};
   check_errno(statvfs(path.c_str(), &status), "measure the free space at " + path.string());
   return {.total = status.f_blocks * status.f_frsize, .free = status.f_bavail * status.f_frsize};
 }

@@ -25,7 +25,8 @@ void unpack_archive(const BuildJob& job, const Blobs& blobs, RootFolder& root, U
   job.progress("unpacking the archive");
   unpacker.unpack(blobs.require(job.recipe.source.name), TarKind::kArchive);
   if (root.entries() == 0) throw Error("bad_archive", "the archive is empty");
-  const bool saved_image = root.contains("/oci-layout") || (root.contains("/manifest.json") && root.contains("/repositories"));
+  const bool saved_image =
+      root.contains("/oci-layout") || (root.contains("/manifest.json") && root.contains("/repositories"));
   if (saved_image && !root.contains("/bin")) {
     throw Error("bad_archive", "the archive holds an image's layers, not a root file system",
                 "make it with `docker export`, or copy it to an OCI layout and use that as the `image`");
@@ -89,8 +90,9 @@ bool is_root(const std::string& user) { return user.empty() || user == "root" ||
 
 // Only the guest knows its accounts. An image with no chown keeps the folder as root's, as under Docker.
 void give_workdir_to_user(const BuildJob& job, Guest& guest, const wire::CommandDefaults& defaults) {
-  const int exit_code = guest.run({"chown", "--", defaults.user, defaults.workdir}, {.workdir = "/"},
-                                  [](std::string_view) {}, Deadline(10min, job.stop));
+  const int exit_code = guest.run(
+      {"chown", "--", defaults.user, defaults.workdir}, {.workdir = "/"}, [](std::string_view) {},
+      Deadline(10min, job.stop));
   if (exit_code != 0) job.progress("the workdir stays root's, because chown failed");
 }
 

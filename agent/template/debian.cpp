@@ -24,7 +24,8 @@ constexpr size_t kNone = std::string_view::npos;
 constexpr std::array kBaseSystem{"?essential", "apt", "?exact-name(usr-is-merged)"};
 constexpr std::array kLeftOut{"/usr/share/doc", "/usr/share/info", "/usr/share/locale", "/usr/share/man"};
 // Some packages' scripts need the folders for manual pages.
-constexpr std::string_view kKeptAnyway = "path-include=/usr/share/doc/*/copyright\npath-include=/usr/share/man/man[1-9]\n";
+constexpr std::string_view kKeptAnyway =
+    "path-include=/usr/share/doc/*/copyright\npath-include=/usr/share/man/man[1-9]\n";
 
 // Every base package is on the disk already, so their order does not matter, but for the accounts that others use.
 constexpr const char* kInstallBase = R"(cd /var/cache/space/base
@@ -34,7 +35,8 @@ dpkg --force-depends --force-unsafe-io --install ./*.deb)";
 // The others may have to be set up before one another, and apt knows that order.
 constexpr const char* kInstallOthers = R"(cd /var/cache/space/others
 apt-get --yes -o Dpkg::Use-Pty=false -o Dpkg::Options::=--force-unsafe-io -o APT::Sandbox::User=root install ./*.deb)";
-constexpr const char* kCleanUp = R"(rm -rf /var/cache/space /var/cache/apt/*.bin /var/cache/debconf/*-old /var/lib/dpkg/*-old
+constexpr const char* kCleanUp =
+    R"(rm -rf /var/cache/space /var/cache/apt/*.bin /var/cache/debconf/*-old /var/lib/dpkg/*-old
 sync
 fstrim / || true)";
 
@@ -65,8 +67,14 @@ class Downloader {
   // With no package to install, mmdebstrap chooses the suite's sources and keys, and stops.
   explicit Downloader(const BuildJob& job) : job_(&job), folder_(fs::absolute(job.scratch / "apt")) {
     const wire::Source& source = job.recipe.source;
-    Names argv{"mmdebstrap", "--mode=root", "--variant=custom", "--format=directory", "--architectures=amd64",
-               "--skip=update,cleanup,setup/mknod", source.name, folder_};
+    Names argv{"mmdebstrap",
+               "--mode=root",
+               "--variant=custom",
+               "--format=directory",
+               "--architectures=amd64",
+               "--skip=update,cleanup,setup/mknod",
+               source.name,
+               folder_};
     if (!source.mirror.empty()) argv.push_back(source.mirror);
     run_tool({.argv = argv});
     make_folders(folder_ / "etc/apt/trusted.gpg.d");

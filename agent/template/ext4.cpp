@@ -35,11 +35,30 @@ void make_ext4(const RootFolder& root, const fs::path& image, Bytes size, const 
   const Fd file = Fd::open(image, O_RDWR | O_CREAT | O_TRUNC);
   check_errno(ftruncate(file.get(), static_cast<off_t>(size.count())), "make the template's disk");
   const uint64_t inodes = std::max(size.count() / kBytesPerInode, root.entries() + 1024);
-  const Finished finished = run(
-      {.argv = {"mke2fs", "-q", "-F", "-t", "ext4", "-T", "default", "-b", "4096", "-I", "256", "-m", "0", "-N",
-                std::to_string(inodes), "-O", kFeatures, "-E", kOptions, "-d", root.path(), fs::absolute(image)},
-       .env = {{"LC_ALL", "C"}}},
-      Deadline(2h, stop));
+  const Finished finished = run({.argv = {"mke2fs",
+                                          "-q",
+                                          "-F",
+                                          "-t",
+                                          "ext4",
+                                          "-T",
+                                          "default",
+                                          "-b",
+                                          "4096",
+                                          "-I",
+                                          "256",
+                                          "-m",
+                                          "0",
+                                          "-N",
+                                          std::to_string(inodes),
+                                          "-O",
+                                          kFeatures,
+                                          "-E",
+                                          kOptions,
+                                          "-d",
+                                          root.path(),
+                                          fs::absolute(image)},
+                                 .env = {{"LC_ALL", "C"}}},
+                                Deadline(2h, stop));
   if (finished.exit_code == 0) return;
   if (says_too_small(finished.err)) throw_disk_too_small(size);
   throw Error("program_failed", "mke2fs cannot make the template's disk:\n" + printable(last_lines(finished.err, 10)));

@@ -18,7 +18,8 @@ std::string text_or(const Json& value, const char* fallback) { return value.is_n
 wire::CommandDefaults defaults_in(const Json& document) {
   const std::string platform = text_or(document["os"], "linux") + "/" + text_or(document["architecture"], "amd64");
   if (platform != "linux/amd64") {
-    throw Error("bad_image", fmt::format("the image is built for {}, not linux/amd64", printable(platform.substr(0, 40))),
+    throw Error("bad_image",
+                fmt::format("the image is built for {}, not linux/amd64", printable(platform.substr(0, 40))),
                 "build it with --platform linux/amd64");
   }
   const Json& config = document["config"];
@@ -27,7 +28,8 @@ wire::CommandDefaults defaults_in(const Json& document) {
   for (const Json& item : config["Env"].items()) {
     const std::string& variable = item.as_string();
     const size_t equals = variable.find('=');
-    if (equals != 0 && equals != std::string::npos) defaults.env[variable.substr(0, equals)] = variable.substr(equals + 1);
+    if (equals != 0 && equals != std::string::npos)
+      defaults.env[variable.substr(0, equals)] = variable.substr(equals + 1);
   }
   return defaults;
 }
@@ -64,7 +66,8 @@ wire::CommandDefaults unpack_layout(const BuildJob& job, const Blobs& blobs, Unp
   const auto manifest = wire::find_image_manifest(job.recipe.source.name, [&](const std::string& digest) {
     return read_file(blobs.require(digest), wire::kImageDocumentLimit);
   });
-  return unpack_layers(job, manifest, [&](const wire::ImageBlob& blob) { return blobs.require(blob.digest); }, unpacker);
+  return unpack_layers(
+      job, manifest, [&](const wire::ImageBlob& blob) { return blobs.require(blob.digest); }, unpacker);
 }
 
 wire::CommandDefaults pull(const BuildJob& job, Blobs& blobs, Unpacker& unpacker) {

@@ -23,7 +23,9 @@ std::string header_of(const http::Response& response, const std::string& name) {
   return found != response.headers.end() ? found->second : "";
 }
 
-bool is_redirect(int status) { return status == 301 || status == 302 || status == 303 || status == 307 || status == 308; }
+bool is_redirect(int status) {
+  return status == 301 || status == 302 || status == 303 || status == 307 || status == 308;
+}
 
 std::string basic_authorization(const wire::RegistryLogin& login) {
   return "Basic " + crypto::to_base64(login.username + ":" + login.password);

@@ -65,7 +65,8 @@ bool Url::is_loopback() const {
   if (rest == "[::1]" || rest.starts_with("[::1]:")) return true;
   const std::string host(take_until(rest, ":"));
   in_addr address{};
-  return host == "localhost" || (inet_pton(AF_INET, host.c_str(), &address) == 1 && ntohl(address.s_addr) >> 24U == 127);
+  return host == "localhost" ||
+         (inet_pton(AF_INET, host.c_str(), &address) == 1 && ntohl(address.s_addr) >> 24U == 127);
 }
 
 Challenge Challenge::parse(std::string_view header) {

@@ -23,7 +23,7 @@ std::string folder_of(const std::string& path) { return path.substr(0, std::max<
 std::string name_in(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
 ino_t inode_of(const Fd& file) {
-  struct stat status {};
+  struct stat status{};
   check_errno(fstat(file.get(), &status), "look at a folder");
   return status.st_ino;
 }
@@ -76,8 +76,8 @@ void RootFolder::add_file(std::string_view path, const FileAttributes& attribute
                           const std::function<void(int)>& fill) {
   const Place place = claim(path);
   remove(place.folder, place.name);
-  const Fd file(check_errno(openat(place.folder.get(), place.name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600),
-                            "make the file"));
+  const Fd file(check_errno(
+      openat(place.folder.get(), place.name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600), "make the file"));
   fill(file.get());
   set_attributes(file, attributes);
 }
@@ -112,8 +112,8 @@ void RootFolder::add_fifo(std::string_view path, const FileAttributes& attribute
   const auto [folder, name] = claim(path);
   remove(folder, name);
   check_errno(mkfifoat(folder.get(), name.c_str(), 0600), "make the pipe");
-  const Fd fifo(check_errno(openat(folder.get(), name.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC),
-                            "open the pipe"));
+  const Fd fifo(
+      check_errno(openat(folder.get(), name.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC), "open the pipe"));
   set_attributes(fifo, attributes);
 }
 

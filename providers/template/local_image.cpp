@@ -103,7 +103,8 @@ LocalImage read_local_image(const fs::path& folder, const std::string& tag) {
     if (std::ranges::count(image.uploads, part.digest, &Upload::digest) > 0) continue;
     const fs::path file = blob_in(layout, part.digest);
     if (fs::file_size(file, failure) != part.size) {
-      throw Error("digest_mismatch", fmt::format("the image's part {} is not of the size that it should be", part.digest),
+      throw Error("digest_mismatch",
+                  fmt::format("the image's part {} is not of the size that it should be", part.digest),
                   "copy the image again");
     }
     image.uploads.push_back({.digest = part.digest, .file = file});

@@ -67,11 +67,10 @@ std::string pack(const Entries& entries, const std::string& compression) {
 }
 
 Entries shell_root() {
-  Entries entries{
-      {.path = "usr/bin/busybox", .text = read_file(build_folder() / "lib/space/busybox"), .mode = 0755},
-      symlink("bin", "usr/bin"),
-      file("etc/passwd", "root:x:0:0::/root:/bin/sh\napp:x:1234:1234::/tmp:/bin/sh\n"),
-      file("etc/group", "root:x:0:\napp:x:1234:\n")};
+  Entries entries{{.path = "usr/bin/busybox", .text = read_file(build_folder() / "lib/space/busybox"), .mode = 0755},
+                  symlink("bin", "usr/bin"),
+                  file("etc/passwd", "root:x:0:0::/root:/bin/sh\napp:x:1234:1234::/tmp:/bin/sh\n"),
+                  file("etc/group", "root:x:0:\napp:x:1234:\n")};
   for (const std::string applet : {"sh", "cat", "chown", "id", "ls", "stat"}) {
     entries.push_back(symlink("usr/bin/" + applet, "busybox"));
   }

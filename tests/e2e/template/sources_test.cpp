@@ -13,7 +13,8 @@ namespace {
 using tar::file;
 
 std::string fleet_from(const std::string& source) {
-  return fmt::format("templates: {{base: {{from: {}, memory: 256MiB}}}}\nsandboxes: {{box: {{template: base}}}}\n", source);
+  return fmt::format("templates: {{base: {{from: {}, memory: 256MiB}}}}\nsandboxes: {{box: {{template: base}}}}\n",
+                     source);
 }
 
 std::string output_of(const Home& home, const std::string& script) {
@@ -22,10 +23,10 @@ std::string output_of(const Home& home, const std::string& script) {
 }
 
 void add_layered_image(OciLayout& layout) {
-  const std::vector<tar::Entries> layers{
-      tar::shell_root(),
-      {file("data/gone"), file("data/kept"), file("data/opaque/old")},
-      {file("data/.wh.gone"), file("data/opaque/.wh..wh..opq"), file("data/opaque/new"), file("bin/through-link", "yes\n")}};
+  const std::vector<tar::Entries> layers{tar::shell_root(),
+                                         {file("data/gone"), file("data/kept"), file("data/opaque/old")},
+                                         {file("data/.wh.gone"), file("data/opaque/.wh..wh..opq"),
+                                          file("data/opaque/new"), file("bin/through-link", "yes\n")}};
   const Json config = Json::parse(R"({"Env": ["PATH=/bin", "FROM=image"], "WorkingDir": "/data", "User": "app"})");
   layout.tag("v1", layout.add_image(layers, config));
 }
@@ -109,9 +110,10 @@ TEST_CASE("an image is pulled with the user's login, which is kept nowhere") {
   INFO(applied.err);
   REQUIRE(applied.exit_code == 0);
   check_layered_image(home);
-  const Finished search = run({.argv = {"grep", "-rlF", "--exclude=*.img", "--devices=skip", "-e", "wrong-password", "-e",
-                                        "right-password", "-e", crypto::to_base64("ann:right-password"), home.path()}},
-                              300s);
+  const Finished search =
+      run({.argv = {"grep", "-rlF", "--exclude=*.img", "--devices=skip", "-e", "wrong-password", "-e", "right-password",
+                    "-e", crypto::to_base64("ann:right-password"), home.path()}},
+          300s);
   CHECK(search.out.empty());
 }
 
@@ -128,7 +130,8 @@ TEST_CASE("slow: Debian is installed in the VM with its extra packages, and apt 
 
   home.apply(fleet_from("{debian: bookworm, packages: [jq, nano]}"));
 
-  CHECK(output_of(home, "echo '{\"a\": 7}' | jq .a; readlink -f /usr/bin/editor; dpkg --audit") == "7\n/usr/bin/nano\n");
+  CHECK(output_of(home, "echo '{\"a\": 7}' | jq .a; readlink -f /usr/bin/editor; dpkg --audit") ==
+        "7\n/usr/bin/nano\n");
   CHECK(output_of(home, "dpkg-query -Wf '${db:Status-Abbrev}\\n' | sort -u") == "ii \n");
   CHECK_THAT(output_of(home, "apt-get check && apt-get -y remove jq && ! command -v jq && echo removed"),
              contains("\nremoved\n"));

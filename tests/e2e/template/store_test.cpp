@@ -34,7 +34,7 @@ struct ScratchStore {
 std::string output_of(Names argv) { return run({.argv = std::move(argv)}, 60s).out; }
 
 uint64_t allocated(const fs::path& file) {
-  struct stat status {};
+  struct stat status{};
   REQUIRE(stat(file.c_str(), &status) == 0);
   return status.st_blocks * 512;
 }

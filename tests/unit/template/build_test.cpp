@@ -29,7 +29,7 @@ TEST_CASE("a disk is a sound, sparse ext4 whose inode tables need no clearing") 
   host.disk = Bytes::gib(20);
   host.build(archive_of(host, {file("a")}));
 
-  struct stat status {};
+  struct stat status{};
   REQUIRE(stat(host.image.c_str(), &status) == 0);
   CHECK(status.st_size == 20LL << 30);
   CHECK(status.st_blocks * 512 < 8 << 20);
@@ -44,12 +44,14 @@ TEST_CASE("owners, modes, hard links and capabilities reach the disk") {
   const std::string net_raw("\x01\0\0\x02\0\x20\0\0\0\0\0\0\0\0\0\0\0\0\0\0", 20);
   HostBuild host;
   host.build(archive_of(
-      host, {{.path = "ping", .mode = 04750, .owner = 70000, .xattrs = {{"security.capability", net_raw}, {"user.a", "b"}}},
-             hard_link("ping6", "ping"),
-             folder("lost+found")}));
+      host,
+      {{.path = "ping", .mode = 04750, .owner = 70000, .xattrs = {{"security.capability", net_raw}, {"user.a", "b"}}},
+       hard_link("ping6", "ping"),
+       folder("lost+found")}));
 
   const std::string inode = host.debugfs("stat /ping6");
-  for (const char* part : {"04750", "User: 70000", "Links: 2", "security.capability (20) = 01 00 00 02 00 20", "user.a"}) {
+  for (const char* part :
+       {"04750", "User: 70000", "Links: 2", "security.capability (20) = 01 00 00 02 00 20", "user.a"}) {
     CHECK_THAT(inode, contains(part));
   }
   CHECK_THAT(host.debugfs("stat /tmp"), contains("01777"));
@@ -60,7 +62,8 @@ TEST_CASE("files that do not fit in the disk are a clear error") {
   HostBuild host;
   host.disk = Bytes::mib(16);
   for (const size_t mebibytes : {15, 17}) {
-    const Error error = error_of([&] { host.build(archive_of(host, {file("a", std::string(mebibytes << 20U, 'a'))})); });
+    const Error error =
+        error_of([&] { host.build(archive_of(host, {file("a", std::string(mebibytes << 20U, 'a'))})); });
     CHECK(error.cause() == "the template's files do not fit in its disk of 16MiB");
     CHECK_THAT(error.remedy(), contains("`disk`"));
   }
@@ -97,13 +100,14 @@ TEST_CASE("an image for another processor is refused even if no index says so") 
 
 TEST_CASE("a Debian recipe cannot pass options or sources to the host's tools") {
   HostBuild host;
-  for (wire::Source source : std::vector<wire::Source>{{.name = "--setup-hook=true"},
-                                                       {.name = "bookworm", .packages = {"-oDir=/"}},
-                                                       {.name = "bookworm", .packages = {"./local.deb"}},
-                                                       {.name = "bookworm", .packages = {"a b"}},
-                                                       {.name = "bookworm", .mirror = "deb [trusted=yes] http://a.test"},
-                                                       {.name = "bookworm", .mirror = "http://a.test/ sid main"},
-                                                       {.name = "bookworm", .mirror = "file:///srv"}}) {
+  for (wire::Source source :
+       std::vector<wire::Source>{{.name = "--setup-hook=true"},
+                                 {.name = "bookworm", .packages = {"-oDir=/"}},
+                                 {.name = "bookworm", .packages = {"./local.deb"}},
+                                 {.name = "bookworm", .packages = {"a b"}},
+                                 {.name = "bookworm", .mirror = "deb [trusted=yes] http://a.test"},
+                                 {.name = "bookworm", .mirror = "http://a.test/ sid main"},
+                                 {.name = "bookworm", .mirror = "file:///srv"}}) {
     source.type = SourceType::kDebian;
     CHECK(error_of([&] { host.build({.source = source}); }).code() == "bad_request");
   }

@@ -71,7 +71,8 @@ TEST_CASE("a layout that is damaged or leads outside its folder is refused") {
 
   write_file(uploads.at(0).file, "{}");
   CHECK_THAT(refusal(), contains("does not match its digest"));
-  write_file(layout.path() / "index.json", R"({"manifests": [{"digest": "sha256:../../../layout-secret", "size": 1}]})");
+  write_file(layout.path() / "index.json",
+             R"({"manifests": [{"digest": "sha256:../../../layout-secret", "size": 1}]})");
   CHECK_THAT(refusal(), contains("SHA-256"));
   write_file(layout.path() / "index.json", R"({"manifests": 3})");
   CHECK_THAT(refusal(), contains("malformed"));
@@ -93,7 +94,8 @@ TEST_CASE("a login is taken from Docker's configuration, for its own registry al
   write_file(folder.path() / "docker-credential-mine",
              "#!/bin/sh\nprintf '{\"Username\": \"bob\", \"Secret\": \"for %s\"}' \"$(cat)\"\n", 0700);
   write_file(config, R"({"credHelpers": {"c.test": "mine"}, "auths": {"b.test": {"identitytoken": "t"},
-                         "https://a.test/v1/": {"auth": ")" + crypto::to_base64("ann:pass:word") + "\"}}}");
+                         "https://a.test/v1/": {"auth": ")" +
+                         crypto::to_base64("ann:pass:word") + "\"}}}");
   CHECK(login_of("a.test/app")["password"] == "pass:word");
   CHECK(login_of("b.test/app")["identity_token"] == "t");
   CHECK(login_of("c.test/app")["password"] == "for c.test");
@@ -120,16 +122,20 @@ TEST_CASE("a registry's redirects are read as a browser would") {
 }
 
 TEST_CASE("only loopback itself counts as loopback") {
-  for (const char* url : {"http://localhost", "http://127.8.0.1:80", "http://[::1]:5000"}) CHECK(Url::parse(url).is_loopback());
-  for (const char* url : {"http://localhost.evil.test", "http://127.0.0.1.evil.test", "http://192.0.2.1", "http://[::2]"}) {
+  for (const char* url : {"http://localhost", "http://127.8.0.1:80", "http://[::1]:5000"})
+    CHECK(Url::parse(url).is_loopback());
+  for (const char* url :
+       {"http://localhost.evil.test", "http://127.0.0.1.evil.test", "http://192.0.2.1", "http://[::2]"}) {
     CHECK_FALSE(Url::parse(url).is_loopback());
   }
 }
 
 TEST_CASE("of a registry's challenges, Bearer is taken") {
-  const auto challenge = Challenge::parse(R"(Basic realm="a", BEARER Realm = "https://b.test/t",scope="x,\"y", service=s)");
+  const auto challenge =
+      Challenge::parse(R"(Basic realm="a", BEARER Realm = "https://b.test/t",scope="x,\"y", service=s)");
   CHECK(challenge.scheme == "bearer");
-  CHECK(to_json(challenge.parameters) == Json::parse(R"({"realm": "https://b.test/t", "scope": "x,\"y", "service": "s"})"));
+  CHECK(to_json(challenge.parameters) ==
+        Json::parse(R"({"realm": "https://b.test/t", "scope": "x,\"y", "service": "s"})"));
   CHECK(Challenge::parse(R"(Bearer realm="a", Basic realm="b")").parameters.at("realm") == "a");
   CHECK(Challenge::parse(R"(Basic realm="never closed)").scheme == "basic");
 }

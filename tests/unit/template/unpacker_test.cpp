@@ -21,7 +21,7 @@ using test::tar::symlink;
 using Names = std::vector<std::string>;
 
 struct stat status_of(const fs::path& path) {
-  struct stat status {};
+  struct stat status{};
   check_errno(lstat(path.c_str(), &status), "look at " + path.string());
   return status;
 }
@@ -156,8 +156,8 @@ TEST_CASE("no mix of links, files and whiteouts changes anything outside") {
   std::mt19937 random(kSeed);  // NOLINT(bugprone-random-generator-seed): the test must repeat
   Ground ground;
   const Names parts{"a", "b", "outside", "secret", ".wh.secret", ".wh.a", ".wh..wh..opq"};
-  const Names targets{"..", "../outside", "../../outside", "../outside/secret", "a", "b/secret", "a/../..",
-                      ground.outside, ground.outside / "secret"};
+  const Names targets{"..",       "../outside", "../../outside", "../outside/secret",      "a",
+                      "b/secret", "a/../..",    ground.outside,  ground.outside / "secret"};
   const auto any_of = [&](const Names& names) { return names[random() % names.size()]; };
   int unpacked = 0;
   for (int round = 0; round < 1500; ++round) {
@@ -228,14 +228,16 @@ TEST_CASE("endless nesting and loops of links are refused") {
   std::string deep = "d";
   for (int level = 0; level < 200; ++level) deep += "/d";
   Ground ground;
-  CHECK(error_of([&] { ground.unpack({folder(deep), symlink("far", deep), file("far/" + deep)}); }).code() == "too_large");
+  CHECK(error_of([&] { ground.unpack({folder(deep), symlink("far", deep), file("far/" + deep)}); }).code() ==
+        "too_large");
   CHECK_THAT(error_of([&] { ground.unpack({symlink("loop", "new/../loop"), file("loop/a")}); }).cause(),
              contains("symbolic links"));
 }
 
 TEST_CASE("what is not a whole tar file is refused") {
   const Entries entries{file("a", std::string(100'000, 'a'))};
-  for (const std::string& bytes : {std::string(2000, 'x'), pack(entries).substr(0, 5000), pack(entries, "gzip").substr(0, 99)}) {
+  for (const std::string& bytes :
+       {std::string(2000, 'x'), pack(entries).substr(0, 5000), pack(entries, "gzip").substr(0, 99)}) {
     Ground ground;
     CHECK(error_of([&] { ground.unpack_bytes(bytes); }).code() == "bad_archive");
   }
