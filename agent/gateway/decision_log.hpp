@@ -27,7 +27,7 @@ class Allowance {
   Time spent_until_ = Time::min();
 };
 
-// One VM's share of the gateway's log. What passes the share is counted, so that a flood hides no other VM's lines.
+// One VM's share of the gateway's log. What passes the share is only counted.
 class DecisionLog {
  public:
   explicit DecisionLog(std::string id) : id_(std::move(id)) {}

@@ -12,6 +12,11 @@ namespace {
 
 bool is_number(std::string_view text) { return !text.starts_with('-') && parse_integer(text); }
 
+bool has_body(const HttpHead& request) {
+  const auto lengths = request.values("content-length");
+  return lengths.empty() ? !request.values("transfer-encoding").empty() : parse_integer(lengths[0]) != 0;
+}
+
 std::optional<std::string_view> fault_in_framing(const HttpHead& request) {
   const auto lengths = request.values("content-length");
   const auto codings = request.values("transfer-encoding");
@@ -60,6 +65,11 @@ std::variant<std::string, HttpRefusal> vet_request(HttpHead& request, uint16_t p
   if (!upgrades_to_websocket(request)) {
     request.remove("upgrade");
     request.remove("http2-settings");
+  }
+  // Some servers do not read the body of these, and would take it for the next request.
+  if ((request.method == "GET" || request.method == "HEAD") && has_body(request)) {
+    request.remove("connection");
+    request.fields.push_back({"Connection", "close"});
   }
   return *host;
 }

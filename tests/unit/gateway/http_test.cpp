@@ -91,6 +91,12 @@ TEST_CASE("a request that a server could frame in another way is refused") {
   }
 }
 
+TEST_CASE("a GET with a body is the last request that its server reads") {
+  const std::string start = "GET / HTTP/1.1\r\nHost: good.test\r\nContent-Length: ";
+  CHECK(pass(start + "1\r\nConnection: keep-alive\r\n\r\nx") == start + "1\r\nConnection: close\r\n\r\nx|");
+  CHECK(pass(start + "0\r\n\r\n") == start + "0\r\n\r\n|");
+}
+
 TEST_CASE("another protocol is refused from its first bytes") {
   for (const std::string& bytes : {"SSH-2.0-client\r\n"s, "\0\0\0\x08\x04\xd2\x16\x2f"s, "GET / HTTP/1.1\n"s,
                                    "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"s}) {

@@ -1,0 +1,172 @@
+#include <csignal>
+
+#include "tests/e2e/egress/stand_in.hpp"
+#include "tests/kit/catch.hpp"
+
+namespace space::test {
+namespace {
+
+bool is_served(const StandIn& guest) { return guest.curl("http://good.test/") == "site serves good.test/\n"; }
+bool has_listeners(const StandIn& guest) { return !guest.on_link("ss -Hltun").empty(); }
+
+Conversation websocket_to(const StandIn& guest, const std::string& host) {
+  Conversation socket = guest.connect(80);
+  socket.say(get(host, "/switch", "Connection: Upgrade\r\nUpgrade: websocket\r\n"));
+  REQUIRE_THAT(socket.hear("\r\n\r\n"), contains(" 101 "));
+  return socket;
+}
+
+bool echoes(Conversation& socket) {
+  socket.say("hello\n");
+  return socket.hear("\n") == "echo hello\n";
+}
+
+TEST_CASE("policies change in place, from none and to none, and end only the connections that they forbid") {
+  Node node;
+  const StandIn guest("vm-one");
+  node.networks->enforce(guest.with({}));
+  CHECK_FALSE(is_served(guest));
+
+  node.networks->enforce(guest.with(allowing({rule("good.test"), rule("other.test"), rule("x.good.test")})));
+  const pid_t pid = node.gateway()->pid();
+  Conversation kept = websocket_to(guest, "good.test");
+  Conversation forbidden = websocket_to(guest, "other.test");
+  Conversation moved = websocket_to(guest, "x.good.test");
+
+  node.networks->enforce(guest.with(allowing({rule("good.test"), rule("x.good.test", {80}, "127.0.0.1:80")})));
+  CHECK(forbidden.hear_all() == "<reset>");
+  CHECK(moved.hear_all() == "<reset>");
+  CHECK(echoes(kept));
+  CHECK(node.gateway()->pid() == pid);
+  CHECK_THAT(node.gateway_log(), contains("other.test:80 ended: now not allowed by egress.web"));
+
+  node.networks->enforce(guest.with({}));
+  CHECK(kept.hear_all() == "<reset>");
+  CHECK_FALSE(has_listeners(guest));
+  CHECK_FALSE(node.gateway());
+
+  std::vector<policy::Rule> many{rule("good.test")};
+  while (many.size() < 10000) many.push_back(rule(fmt::format("host-{}.test", many.size())));
+  node.networks->enforce(guest.with(allowing(many)));
+  CHECK(is_served(guest));
+}
+
+TEST_CASE("each fleet has one gateway, with no privileges, which ends with its last VM") {
+  Node node;
+  const StandIn first("vm-one");
+  const StandIn second("vm-two");
+  const StandIn foreign("vm-three", "another");
+  for (const StandIn* guest : {&first, &second, &foreign}) {
+    node.networks->enforce(guest->with(allowing({rule("good.test")})));
+  }
+  const Process gateway = node.gateway().value();
+  const auto status_of = [](const Process& process) { return read_file(fmt::format("/proc/{}/status", process.pid())); };
+  const auto user_of = [&](const Process& process) {
+    const std::string status = status_of(process);
+    return std::stoll(status.substr(status.find("Uid:") + 4));
+  };
+  CHECK_THAT(status_of(gateway), contains("CapPrm:\t0000000000000000") && contains("CapBnd:\t0000000000000000") &&
+                                     contains("NoNewPrivs:\t1") && contains("Seccomp:\t2"));
+  CHECK(user_of(gateway) > 65535);
+  CHECK(user_of(gateway) != user_of(*node.gateway("another")));
+
+  node.networks->release("test", "vm-unknown");
+  node.networks->release("test", "vm-one");
+  CHECK_FALSE(has_listeners(first));
+  CHECK(is_served(second));
+
+  const StandIn rebooted("vm-two");
+  node.networks->enforce(rebooted.with(allowing({rule("good.test")})));
+  CHECK_FALSE(has_listeners(second));
+  CHECK(is_served(rebooted));
+
+  node.networks->release("test", "vm-two");
+  CHECK_FALSE(gateway.alive());
+  CHECK(is_served(foreign));
+}
+
+TEST_CASE("with its gateway killed a guest has no network, until it is revived or enforced again") {
+  Node node;
+  const StandIn first("vm-one");
+  const StandIn second("vm-two");
+  const Policies policies = allowing({rule("good.test")});
+  node.networks->enforce(first.with(policies));
+  node.networks->enforce(second.with(policies));
+  CHECK(node.faults(first.with(allowing({rule("other.test")}))) == "gateway_stale");
+  CHECK(node.faults(first.with({})) == "gateway_stale");
+
+  for (const bool by_revive : {true, false}) {
+    node.gateway()->kill();
+    CHECK_FALSE(has_listeners(first));
+    CHECK(node.faults(first.with(policies)) == "gateway_dead");
+    if (by_revive) {
+      node.networks->revive();
+    } else {
+      node.networks->enforce(first.with(policies));
+    }
+    CHECK(node.faults(first.with(policies)).empty());
+    CHECK(is_served(first));
+    CHECK(is_served(second));
+  }
+}
+
+TEST_CASE("a gateway outlives its agent, and the next one adopts it and takes away the VMs that are gone") {
+  Node node;
+  const StandIn kept("vm-one");
+  const StandIn gone("vm-two");
+  const Policies policies = allowing({rule("good.test")});
+  node.networks->enforce(kept.with(policies));
+  node.networks->enforce(gone.with(policies));
+  const Process gateway = node.gateway().value();
+  Conversation socket = websocket_to(kept, "good.test");
+
+  node.networks.reset();
+  CHECK(is_served(gone));
+
+  node.restart_agent();
+  node.networks->adopt(kept.with(policies));
+  node.networks->revive();
+  CHECK(node.faults(kept.with(policies)).empty());
+  CHECK(echoes(socket));
+  CHECK_FALSE(has_listeners(gone));
+  CHECK(node.faults(gone.with(policies)) == "gateway_stale");
+
+  node.restart_agent();
+  node.networks->revive();
+  CHECK_FALSE(gateway.alive());
+}
+
+TEST_CASE("a gateway's record from a newer release is refused") {
+  const TemporaryFolder folder;
+  make_folders(folder.path() / "test");
+  write_file(folder.path() / "test/gateway.json", R"({"version": 2})");
+  CHECK(error_of([&] { const agent::Networks networks(folder.path(), nullptr); }).code() == "newer_format");
+}
+
+TEST_CASE("slow: a gateway that stops answering is replaced, so that a tighter policy holds") {
+  Node node;
+  const StandIn guest("vm-one");
+  node.networks->enforce(guest.with(allowing({rule("good.test")})));
+  const Process stuck = node.gateway().value();
+  stuck.signal(SIGSTOP);
+
+  node.networks->enforce(guest.with(allowing({rule("other.test")})));
+  CHECK_FALSE(stuck.alive());
+  CHECK_THAT(guest.ask(get("good.test")), contains(" 403 "));
+}
+
+TEST_CASE("slow: a connection that never finishes its request or its hello is closed") {
+  Node node;
+  const StandIn guest("vm-one");
+  node.networks->enforce(guest.with(allowing({rule("good.test")})));
+  Conversation unlisted = guest.connect(22);
+  Conversation silent = guest.connect(80);
+  Conversation request = guest.connect(80);
+  Conversation hello = guest.connect(443);
+  request.say("GET / HTTP/1.1\r\n");
+  hello.say("\x16\x03\x01");
+  for (Conversation* stalled : {&unlisted, &silent, &request, &hello}) CHECK(stalled->hear_all().empty());
+}
+
+}  // namespace
+}  // namespace space::test
