@@ -120,7 +120,7 @@ TEST_CASE("the daemon answers while the workload takes all memory or processor")
   CHECK(finish(spinners).exit_code == 128 + SIGKILL);
 }
 
-TEST_CASE("slow: a fork bomb in a guest leaves the daemon answering, and a kill ends it") {
+TEST_CASE("a fork bomb in a guest leaves the daemon answering, and a kill ends it") {
   BareVm vm;
   vm.boot_busybox();
   wire::GuestProcess bomb = vm.start("exec 2>&1; bomb() { while :; do bomb & done; }; bomb & exec sleep 1000");
