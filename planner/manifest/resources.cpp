@@ -8,6 +8,7 @@
 #include "planner/manifest/expressions.hpp"
 #include "planner/manifest/limits.hpp"
 #include "support/base/suggest.hpp"
+#include "support/base/text.hpp"
 
 namespace space::planner {
 namespace {
@@ -19,6 +20,16 @@ using providers::Upload;
 
 // Without a bound, many wrong names among many right ones would take time that grows with their product.
 constexpr size_t kMostSpellingsCompared = 500'000;
+constexpr size_t kMostNamesListed = 8;
+
+std::string choices_in(const Section& section) {
+  std::string advice = fmt::format("declare it under \"{}\"", section.schema->section);
+  if (section.bodies.empty() || section.bodies.size() > kMostNamesListed) return advice;
+  std::vector<std::string> names;
+  names.reserve(section.bodies.size());
+  for (const auto& [name, body] : section.bodies) names.emplace_back(name);
+  return fmt::format("{}, which has {}", advice, join(names, ", "));
+}
 
 class ResourceReader final : public providers::Reading {
  public:
@@ -140,8 +151,7 @@ class ResourceReader final : public providers::Reading {
       if (++spellings_compared_ > kMostSpellingsCompared) break;
       nearest.consider(candidate);
     }
-    advice->second = nearest.best() ? fmt::format("did you mean {}?", in_quotes(*nearest.best()))
-                                    : fmt::format("declare it under \"{}\"", section.schema->section);
+    advice->second = nearest.best() ? fmt::format("did you mean {}?", in_quotes(*nearest.best())) : choices_in(section);
     return advice->second;
   }
 

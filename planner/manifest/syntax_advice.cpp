@@ -84,6 +84,21 @@ std::optional<Mistake> bad_alias(const Line& line, bool in_brackets) {
                  fmt::format("write &{} on a value above it, in the same document", word.substr(1))};
 }
 
+// What git, a chat or a web page leaves in a file.
+std::optional<Mistake> foreign_marks(const Line& line) {
+  const std::string_view text = line.file->text();
+  if (const size_t marker = text.starts_with("<<<<<<< ") ? 0 : text.find("\n<<<<<<< "); marker != kNowhere) {
+    return Mistake{line.file->span(text.find('<', marker), 7), "the file holds a merge conflict",
+                   "resolve it, and remove its markers"};
+  }
+  if (line.text.starts_with("```")) return Mistake{line.span(0, 3), "this is Markdown, not YAML", "remove the ``` lines"};
+  // Such a key is none, which shows only on the line after it.
+  const size_t from = line_start(text, std::max<size_t>(line.start, 1) - 1);
+  const size_t colon = text.substr(0, line.start + line.text.size()).find(":\xC2\xA0", from);
+  if (colon == kNowhere) return std::nullopt;
+  return Mistake{line.file->span(colon + 1, 2), "this is a no-break space", "put a plain space after the colon"};
+}
+
 Mistake translate(const Line& line, const SyntaxFailure& failure) {
   const Span place = line.span(line.stopped_at, 1);
   const std::string& said = failure.message;
@@ -123,9 +138,7 @@ Mistake explain_syntax_failure(const SourceFile& file, const SyntaxFailure& fail
   const Line line{&file, start, file.line_at(offset), offset - start};
   const std::string& said = failure.message;
 
-  if (const size_t marker = text.starts_with("<<<<<<< ") ? 0 : text.find("\n<<<<<<< "); marker != kNowhere) {
-    return {file.span(text.find('<', marker), 7), "the file holds a merge conflict", "resolve it, and remove its markers"};
-  }
+  if (auto mistake = foreign_marks(line)) return *mistake;
   if (said.starts_with(message::INVALID_ESCAPE) || said == message::INVALID_HEX) {
     return {line.span(std::min(line.text.substr(0, line.stopped_at).rfind('\\'), line.stopped_at), 2),
             "this is not an escape that YAML knows", "double the backslash, or put the text in single quotes"};

@@ -30,7 +30,7 @@ void TreeBuilder::charge(uint64_t weight, Span span) {
   throw Unreadable({span,
                     fmt::format("the manifest is too large: with its aliases written out, it passes the limit of {}",
                                 kHeaviestFleet.text()),
-                    "look for aliases of aliases, which multiply"});
+                    "look for aliases of aliases, which multiply, or split the fleet"});
 }
 
 void TreeBuilder::scalar(Value value, size_t anchor) {

@@ -38,6 +38,8 @@ TEST_CASE("text that YAML would lose or misread is an error that names the cause
           {"a tab", "sandboxes:\n\ta:\n\t\ttemplate: tiny\n"},
           {"a tab after a line of spaces", "sandboxes:\n  a:\n    template: tiny\n\tb: {}\n"},
           {"no-break spaces", "sandboxes:\n\xC2\xA0\xC2\xA0z: {template: tiny}\n"},
+          {"a no-break space after a colon", "egress:\xC2\xA0{}\npools: {}\n"},
+          {"a Markdown fence", "```\n"},
           {"a line indented less than the first", "---\n  egress: {}\nsandboxes: {a: {template: tiny}}\n"},
           {"a lone comma", "---\n,\n"},
           {"a lone comma after the end of a document", "...\n,\n"},
