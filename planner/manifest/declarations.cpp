@@ -40,10 +40,10 @@ void check_version(FleetFiles& files) {
   for (const Value* version : find_needed(files, "version", kManifestVersion)) {
     if (version->text == kManifestVersion) continue;
     const bool is_newer = parse_integer(version->text) > parse_integer(kManifestVersion);
-    files.diagnostics().error({version->place(),
-                               fmt::format("this space reads manifests of version {}, not {}", kManifestVersion,
-                                           in_quotes(version->text)),
-                               is_newer ? "use a newer space" : fmt::format("write version: {}", kManifestVersion)});
+    files.diagnostics().error(
+        {version->place(),
+         fmt::format("this space reads manifests of version {}, not {}", kManifestVersion, in_quotes(version->text)),
+         is_newer ? "use a newer space" : fmt::format("write version: {}", kManifestVersion)});
   }
 }
 
@@ -113,8 +113,8 @@ Declarations merge_documents(FleetFiles& files, const providers::Registry& kinds
     if (document.is_map()) {
       for (const Value& member : document.children) merge_member(all, member, files, keys);
     } else if (document.shape != Value::Shape::kNothing) {
-      files.diagnostics().error({document.span, "a manifest is a map of keys, and this document is not",
-                                 "its keys are " + join(keys, ", ")});
+      files.diagnostics().error(
+          {document.span, "a manifest is a map of keys, and this document is not", "its keys are " + join(keys, ", ")});
     }
   }
   return all;

@@ -80,9 +80,10 @@ std::optional<Mistake> find_bad_character(const SourceFile& file) {
   for (size_t at = 0; at < text.size();) {
     const auto byte = static_cast<unsigned char>(text[at]);
     if (byte < ' ' && byte != '\n' && byte != '\t') {
-      return Mistake{file.span(at, 1),
-                     byte == 0 ? "the file holds a NUL byte" : fmt::format("the file holds the control character {:#04x}", byte),
-                     "remove it; if all of the file looks like this, it is damaged or is not text"};
+      return Mistake{
+          file.span(at, 1),
+          byte == 0 ? "the file holds a NUL byte" : fmt::format("the file holds the control character {:#04x}", byte),
+          "remove it; if all of the file looks like this, it is damaged or is not text"};
     }
     const size_t length = byte < 0x80 ? 1 : utf8_length(text.substr(at));
     if (length == 0) return Mistake{file.span(at, 1), fmt::format("the byte {:#04x} is not UTF-8", byte), kSaveAsUtf8};

@@ -22,7 +22,8 @@ std::string result_of(std::string_view expression, const Scope& scope) {
                     : "only ${{ count.index }} is; to mean the text itself, write $${{");
   }
   if (!scope.count_index) {
-    throw Error("bad_expression", "count.index has no value here", "it works in the other keys of a resource with a count");
+    throw Error("bad_expression", "count.index has no value here",
+                "it works in the other keys of a resource with a count");
   }
   return std::to_string(*scope.count_index);
 }

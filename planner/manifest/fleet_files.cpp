@@ -13,7 +13,8 @@
 namespace space::planner {
 namespace {
 
-constexpr std::string_view kNameTheFleet = "name the fleet's folder or file, or start one with \"version: 1\" and \"fleet: NAME\"";
+constexpr std::string_view kNameTheFleet =
+    R"(name the fleet's folder or file, or start one with "version: 1" and "fleet: NAME")";
 
 bool is_yaml(std::string_view name) {
   const std::string lower = to_lower(name);
@@ -67,7 +68,8 @@ void FleetFiles::read_neighbour(const std::string& name, const providers::Regist
     const YamlFile file = parse(path, weight_);
     if (looks_like_fleet(file.documents, kinds) || !file.whole) return take(file);
     if (is_blank(file)) return pass_over("it is empty", "");
-    pass_over("it has none of a manifest's sections", "if that is right, move it to another folder to end this warning");
+    pass_over("it has none of a manifest's sections",
+              "if that is right, move it to another folder to end this warning");
   } catch (const Error& error) {
     refuse(path, error.cause(), error.remedy());
   }
@@ -83,7 +85,8 @@ void FleetFiles::warn_if_fleet(const fs::path& hidden, const providers::Registry
       return std::ranges::any_of(top_level_keys(kinds), [&](const std::string& key) { return document.find(key); });
     };
     if (looks_like_fleet(file.documents, kinds) && std::ranges::any_of(file.documents, has_our_key)) {
-      diagnostics_.add_for_file(Severity::kWarning, hidden.string(), "not part of the fleet: its name starts with a dot",
+      diagnostics_.add_for_file(Severity::kWarning, hidden.string(),
+                                "not part of the fleet: its name starts with a dot",
                                 "rename it if it belongs to the fleet");
     }
   } catch (const Error&) {
@@ -92,15 +95,18 @@ void FleetFiles::warn_if_fleet(const fs::path& hidden, const providers::Registry
 }
 
 YamlFile FleetFiles::parse(const fs::path& file, uint64_t& weight) {
-  if (!fs::is_regular_file(file)) throw Error("bad_path", "this is not a regular file", "a manifest is a file on a disk");
+  if (!fs::is_regular_file(file))
+    throw Error("bad_path", "this is not a regular file", "a manifest is a file on a disk");
   const uintmax_t size = fs::file_size(file);
   if (size > kLargestFile.count()) {
     throw Error("too_large",
-                fmt::format("the file is too large: it has {}, and the limit is {}", Bytes(size).rounded(), kLargestFile.text()),
+                fmt::format("the file is too large: it has {}, and the limit is {}", Bytes(size).rounded(),
+                            kLargestFile.text()),
                 "split it, or move it out of the folder if it is no manifest");
   }
   if (bytes_ + size > kLargestFolder.count()) {
-    throw Error("too_large", fmt::format("the folder's YAML files are larger than the limit of {}", kLargestFolder.text()),
+    throw Error("too_large",
+                fmt::format("the folder's YAML files are larger than the limit of {}", kLargestFolder.text()),
                 "split the fleet");
   }
   bytes_ += size;

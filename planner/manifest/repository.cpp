@@ -59,7 +59,8 @@ fs::path Repository::find(const fs::path& folder, std::string_view path) const {
 const std::string& Repository::digest_of(const fs::path& file) {
   if (const auto known = digests_.find(file); known != digests_.end()) return known->second;
   if (!fs::is_regular_file(file)) {
-    throw Error("bad_path", in_quotes(file.filename().string()) + " is not a regular file", "name one file, not a folder");
+    throw Error("bad_path", in_quotes(file.filename().string()) + " is not a regular file",
+                "name one file, not a folder");
   }
   return digests_.emplace(file, crypto::digest_of_file(file)).first->second;
 }

@@ -55,8 +55,8 @@ class ResourceReader final : public providers::Reading {
   }
 
   std::optional<Address> use(std::string_view kind, const Value& name) override {
-    const Section& section = *std::ranges::find(declarations_->sections, kind,
-                                                [](const Section& each) { return std::string_view(each.schema->kind); });
+    const Section& section = *std::ranges::find(
+        declarations_->sections, kind, [](const Section& each) { return std::string_view(each.schema->kind); });
     if (section.bodies.contains(name.text)) {
       return current_.uses.emplace_back(Address{.kind = std::string(kind), .name = std::string(name.text)});
     }
@@ -133,9 +133,10 @@ class ResourceReader final : public providers::Reading {
     is_too_large_ = are_too_many || weight_ > kHeaviestFleet.count();
     if (is_too_large_) {
       error({body.place(),
-             are_too_many ? fmt::format("the fleet has more than the limit of {} resources", kMostResources)
-                          : fmt::format("the fleet is too large: with its counts written out, it passes the limit of {}",
-                                        kHeaviestFleet.text()),
+             are_too_many
+                 ? fmt::format("the fleet has more than the limit of {} resources", kMostResources)
+                 : fmt::format("the fleet is too large: with its counts written out, it passes the limit of {}",
+                               kHeaviestFleet.text()),
              "lower the counts, or split the fleet"});
     }
     return !is_too_large_;
@@ -143,7 +144,8 @@ class ResourceReader final : public providers::Reading {
 
   std::string advice_on(std::string_view name, const Section& section) {
     if (name.starts_with(section.schema->kind + ".")) return "write the name alone, without its kind";
-    if (name.find_first_of(", ") != std::string_view::npos) return "a name has no comma or space; a list is written [a, b]";
+    if (name.find_first_of(", ") != std::string_view::npos)
+      return "a name has no comma or space; a list is written [a, b]";
     const auto [advice, is_new] = advice_.try_emplace({&section, std::string(name)});
     if (!is_new) return advice->second;
     NearestSpelling nearest(name);

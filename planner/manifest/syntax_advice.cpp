@@ -91,7 +91,8 @@ std::optional<Mistake> foreign_marks(const Line& line) {
     return Mistake{line.file->span(text.find('<', marker), 7), "the file holds a merge conflict",
                    "resolve it, and remove its markers"};
   }
-  if (line.text.starts_with("```")) return Mistake{line.span(0, 3), "this is Markdown, not YAML", "remove the ``` lines"};
+  if (line.text.starts_with("```"))
+    return Mistake{line.span(0, 3), "this is Markdown, not YAML", "remove the ``` lines"};
   // Such a key is none, which shows only on the line after it.
   const size_t from = line_start(text, std::max<size_t>(line.start, 1) - 1);
   const size_t colon = text.substr(0, line.start + line.text.size()).find(":\xC2\xA0", from);
@@ -104,10 +105,11 @@ Mistake translate(const Line& line, const SyntaxFailure& failure) {
   const std::string& said = failure.message;
   if (failure.open_bracket) {
     const Location stopped = line.file->locate(line.start + line.stopped_at);
-    return {failure.open_bracket, "this bracket is not closed, or what it holds is not YAML",
-            fmt::format("reading stopped at line {}, column {}: look for a missing comma or bracket, or text that needs "
-                        "quotes",
-                        stopped.line, stopped.column)};
+    return {
+        failure.open_bracket, "this bracket is not closed, or what it holds is not YAML",
+        fmt::format("reading stopped at line {}, column {}: look for a missing comma or bracket, or text that needs "
+                    "quotes",
+                    stopped.line, stopped.column)};
   }
   if (said == message::MAP_VALUE) {
     return {place, "a key cannot start here",
@@ -119,7 +121,8 @@ Mistake translate(const Line& line, const SyntaxFailure& failure) {
             "check its indentation and the colon after its key; a text that goes on after a quote or a bracket needs "
             "quotes around all of it"};
   }
-  if (said == message::UNKNOWN_TOKEN) return {place, "YAML does not allow this character here", "put the text in quotes"};
+  if (said == message::UNKNOWN_TOKEN)
+    return {place, "YAML does not allow this character here", "put the text in quotes"};
   return {place, "this is not YAML: " + said, ""};
 }
 

@@ -43,10 +43,12 @@ bool is_fleet_document(const Value& document, const providers::Registry& kinds) 
   if (!document.is_map()) return false;
   if (document.find("fleet") != nullptr) return true;
   const Value* version = document.find("version");
-  const size_t others = document.children.size() - (version == nullptr ? 0 : 1);
+  const auto others = std::ssize(document.children) - (version == nullptr ? 0 : 1);
   if (others == 0) return version != nullptr && version->text == kManifestVersion;
-  const auto is_planned = [](const Value& member) { return !member.is_text() && is_among(member.key, planned_sections()); };
-  if (static_cast<size_t>(std::ranges::count_if(document.children, is_planned)) == others) return true;
+  const auto is_planned = [](const Value& member) {
+    return !member.is_text() && is_among(member.key, planned_sections());
+  };
+  if (std::ranges::count_if(document.children, is_planned) == others) return true;
   return std::ranges::any_of(schemas_of(kinds), [&](const Schema* schema) {
     return std::ranges::any_of(document.children,
                                [&](const Value& member) { return looks_like_section(member, *schema, others == 1); });

@@ -19,8 +19,8 @@
 namespace space::planner {
 namespace {
 
-// Feeds the parser. Inside brackets yaml-cpp may queue any number of tokens before its next event, at 200 bytes for each
-// byte of text, so the limits that TreeBuilder keeps would come too late.
+// Feeds the parser. Inside brackets yaml-cpp may queue any number of tokens before its next event, at 200 bytes for
+// each byte of text, so the limits that TreeBuilder keeps would come too late.
 class GuardedInput final : public std::streambuf {
  public:
   explicit GuardedInput(const SourceFile& file) : file_(&file) {}
@@ -182,7 +182,8 @@ class Events final : public YAML::EventHandler {
     }
     last_good_ = start;
     const size_t closing = closing_quote(text_, start);
-    if (closing == kNowhere || (indent() && first_line_outside(text_.substr(0, closing + 1), start, *indent()) != kNowhere)) {
+    if (closing == kNowhere ||
+        (indent() && first_line_outside(text_.substr(0, closing + 1), start, *indent()) != kNowhere)) {
       throw Unreadable(unclosed_quote(*file_, start));
     }
     return closing + 1 - start;

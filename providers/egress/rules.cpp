@@ -106,9 +106,10 @@ Type list_of(const Type& rule) {
 
 Type allow_rules() {
   Record record = long_rule();
-  record.fields.push_back({.name = "upstream",
-                           .type = types::parsed("host:port", policy::parse_upstream),
-                           .doc = "A server of yours to connect to in place of the host. It may be a private address."});
+  record.fields.push_back(
+      {.name = "upstream",
+       .type = types::parsed("host:port", policy::parse_upstream),
+       .doc = "A server of yours to connect to in place of the host. It may be a private address."});
   record.planned.insert(record.planned.end(), {"credential", "as", "ca"});
   return list_of(types::refined(one_rule(record), [](Json rule, const Value&, Reading&) {
     if (std::ranges::count(rule["ports"].items(), Json(kDnsPort)) != 0) {

@@ -46,7 +46,8 @@ void inherit_from_template(Json& attributes, const Value& body, Reading& reading
   if (const Json* disk = attributes.find("disk")) {
     const std::string& least = base["disk"].as_string();
     if (Bytes::parse(disk->as_string()) < Bytes::parse(least)) {
-      reading.error({body.find("disk")->place(), fmt::format("disk is smaller than the {} of {}", least, address.text()),
+      reading.error({body.find("disk")->place(),
+                     fmt::format("disk is smaller than the {} of {}", least, address.text()),
                      fmt::format("write {} or more, or give the template a smaller disk", least)});
     }
   }

@@ -122,8 +122,9 @@ Mistake unknown_key(const Value& member, const std::vector<std::string>& known,
 Mistake wrong_shape(const Value& value, std::string_view wanted) {
   if (value.shape == Value::Shape::kNothing) {
     return {value.place(), fmt::format("{} has no value", value.label()),
-            wanted == "text" ? fmt::format("give it one, or remove it; to mean the text itself, write \"{}\"", value.text)
-                             : fmt::format("give it {}, or remove it", wanted)};
+            wanted == "text"
+                ? fmt::format("give it one, or remove it; to mean the text itself, write \"{}\"", value.text)
+                : fmt::format("give it {}, or remove it", wanted)};
   }
   const std::string_view found = value.is_text() ? "text" : (value.is_list() ? "a list" : "a map");
   Mistake mistake{value.place(), fmt::format("{} must be {}, not {}", value.label(), wanted, found)};

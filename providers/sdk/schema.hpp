@@ -10,8 +10,8 @@
 #include "providers/sdk/reading.hpp"
 #include "providers/sdk/value.hpp"
 
-// A kind's keys are written once, as a Schema. Validation, canonical attributes, the effect of a change, the JSON Schema
-// and the reference page all come from it.
+// A kind's keys are written once, as a Schema. Validation, canonical attributes, the effect of a change, the JSON
+// Schema and the reference page all come from it.
 namespace space::providers {
 
 struct Field;
@@ -74,7 +74,8 @@ class SchemaProvider : public Provider {
 };
 
 // The mistake of a key that is not among `known`, with the nearest that is.
-Mistake unknown_key(const Value& member, const std::vector<std::string>& known, const std::vector<std::string>& planned);
+Mistake unknown_key(const Value& member, const std::vector<std::string>& known,
+                    const std::vector<std::string>& planned);
 // The mistake of a value that is not `wanted`, such as "a list".
 Mistake wrong_shape(const Value& value, std::string_view wanted);
 

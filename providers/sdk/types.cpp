@@ -174,8 +174,8 @@ Type map(std::string name, std::function<std::string(std::string_view)> canonica
     return Json::object({std::make_move_iterator(members.begin()), std::make_move_iterator(members.end())});
   };
   return {std::move(name),
-          Json::object({{"type", Json::array({"object", "null"})}, {"additionalProperties", item.json_schema}}), convert,
-          item.fields};
+          Json::object({{"type", Json::array({"object", "null"})}, {"additionalProperties", item.json_schema}}),
+          convert, item.fields};
 }
 
 Type record(const Record& record) {

@@ -17,7 +17,9 @@ namespace {
 Type debian_name(const std::string& what, const std::string& example) {
   return types::parsed(what, [=](std::string_view text) {
     constexpr std::string_view kFirst = "abcdefghijklmnopqrstuvwxyz0123456789";
-    const auto fits = [&](char c) { return kFirst.find(c) != std::string_view::npos || c == '+' || c == '-' || c == '.'; };
+    const auto fits = [&](char c) {
+      return kFirst.find(c) != std::string_view::npos || c == '+' || c == '-' || c == '.';
+    };
     if (text.size() < 2 || text.find_first_of(kFirst) != 0 || !std::ranges::all_of(text, fits)) {
       throw Error("bad_name", fmt::format("{} is not a Debian {}", in_quotes(text), what),
                   fmt::format("write one name in lower case, such as {}", example));
@@ -95,9 +97,9 @@ Type origin() {
   Type type = types::refined(types::record(record), check_origin);
   type.convert = [convert = std::move(type.convert)](const Value& value, Reading& reading) {
     if (value.is_text()) {
-      throw Error("bad_source", "from must say what kind of source this is",
-                  fmt::format("write from: {{{}: {}}}", value.text == "busybox" ? "builtin" : "image",
-                              in_quotes(value.text)));
+      throw Error(
+          "bad_source", "from must say what kind of source this is",
+          fmt::format("write from: {{{}: {}}}", value.text == "busybox" ? "builtin" : "image", in_quotes(value.text)));
     }
     return convert(value, reading);
   };

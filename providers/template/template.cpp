@@ -38,7 +38,8 @@ std::string recipe_hash(const Json& attributes) {
 void complete(Json& attributes, const Value& /*body*/, Reading& /*reading*/) {
   // Only an image can name another user, so for the other sources this writes out a default.
   const Json& from = attributes["from"];
-  if (attributes["user"] == "root" && from["image"].is_null() && from["image_layout"].is_null()) attributes.erase("user");
+  if (attributes["user"] == "root" && from["image"].is_null() && from["image_layout"].is_null())
+    attributes.erase("user");
   attributes.set("hash", recipe_hash(attributes));
 }
 

@@ -91,7 +91,8 @@ TEST_CASE("a damaged, empty or wrong folder is an error, and destroys nothing") 
   home.apply("templates: {tiny: {from: {builtin: busybox}}}");
   const Json id = home.sandbox("sandbox.dev")["id"];
 
-  for (const char* damaged : {"sandboxs: {dev: {template: tiny}}", "note: \"open\nsandboxes: {dev: {template: tiny}}\n"}) {
+  for (const char* damaged :
+       {"sandboxs: {dev: {template: tiny}}", "note: \"open\nsandboxes: {dev: {template: tiny}}\n"}) {
     home.write("sandboxes.yaml", damaged);
     const Finished run = home.space({"apply", "--auto-approve"});
     CHECK(run.exit_code == 1);

@@ -13,7 +13,7 @@ namespace space::test {
 using Lines = std::vector<std::string>;
 
 // What every manifest needs, and a template called tiny: three lines.
-inline const std::string kHead = "version: 1\nfleet: test\ntemplates: {tiny: {from: {builtin: busybox}}}\n";
+inline std::string head() { return "version: 1\nfleet: test\ntemplates: {tiny: {from: {builtin: busybox}}}\n"; }
 
 // A scratch folder that holds a fleet.
 class Folder {

@@ -12,7 +12,7 @@ std::string template_with_source(const std::string& path) {
 }  // namespace
 
 TEST_CASE("the files of a folder are merged, and may repeat its version and name") {
-  const Folder folder(kHead);
+  const Folder folder(head());
   folder.write("a.yml", "sandboxes: {a: {template: tiny, egress: web}}");
   folder.write("B.YAML", "version: 1\nfleet: test\negress: {web: {allow: [a.test]}}\nsandboxes: {b: {template: tiny}}");
   folder.write("below/c.yaml", "sandboxes: {c: {template: tiny}}");
@@ -25,7 +25,7 @@ TEST_CASE("the files of a folder are merged, and may repeat its version and name
 }
 
 TEST_CASE("a resource in two files is an error that names both") {
-  const Folder folder(kHead);
+  const Folder folder(head());
   folder.write("more.yaml", "templates:\n  tiny: {from: {builtin: busybox}}\n");
 
   CHECK_THAT(folder.report(),
@@ -33,7 +33,7 @@ TEST_CASE("a resource in two files is an error that names both") {
 }
 
 TEST_CASE("a fleet needs its version and one name") {
-  const Folder two(kHead);
+  const Folder two(head());
   two.write("other.yaml", "fleet: other\n");
 
   CHECK_THAT(two.report(), contains("this fleet is called \"test\" at fleet.yaml:2:8"));
@@ -44,18 +44,19 @@ TEST_CASE("a fleet needs its version and one name") {
 
 TEST_CASE("another program's YAML is passed over with a warning") {
   const std::string text = GENERATE(
-      as<std::string>(), "version: '3.9'\nservices:\n  web: {image: nginx}\n", "version: 1\nservices: {web: {image: a}}",
+      as<std::string>(), "version: '3.9'\nservices:\n  web: {image: nginx}\n",
+      "version: 1\nservices: {web: {image: a}}",
       "builders: 3\ntemplate: python\npools: 2\negress: web\nlabels: {a: b}\n", "version: 1.2.3\n",
       "stages: [test]\nvariables: {A: b}\ntest:\n  script: !reference [.setup, script]\n",
       "trigger: [main]\npool: {vmImage: ubuntu-latest}\n", "tools: {go: {version: 1}}\n", "- hosts: all\n",
       "apiVersion: v1\nkind: Pod\nkind: Pod\n---\nspec: {template: {spec: {}}}\n", "", "# all commented out\n");
-  const Folder folder(kHead);
+  const Folder folder(head());
   folder.write("other.yml", text);
 
   INFO(text);
   CHECK(folder.report().starts_with("other.yml: warning: not part of the fleet"));
   CHECK(folder.load().warnings.size() == 1);
-  CHECK(folder.attributes() == Folder(kHead).attributes());
+  CHECK(folder.attributes() == Folder(head()).attributes());
 }
 
 TEST_CASE("a fleet's file with a mistake is never passed over") {
@@ -64,7 +65,7 @@ TEST_CASE("a fleet's file with a mistake is never passed over") {
                "sandbox: {template: tiny}", "note: x\npool: {a: {warm: 1}}", "vms: {a: {template: tiny, count: 2}}",
                "sandboxes:\n- name: a\n", "sandboxes:\n\ta: {}\n", "note: \"open\nsandboxes: {}\n", "[unclosed",
                "credentials: {a: {}}", "note: x\n---\nsandboxes: {}\n", "  note: x\nsandboxes: {}\n", "\xFF\x01");
-  const Folder folder(kHead);
+  const Folder folder(head());
   folder.write("other.yml", text);
 
   INFO(text);
@@ -72,7 +73,7 @@ TEST_CASE("a fleet's file with a mistake is never passed over") {
 }
 
 TEST_CASE("a hidden file is never part of the fleet, and gets a warning only if it looks as if it were") {
-  const Folder folder(kHead);
+  const Folder folder(head());
   folder.write(".gitlab-ci.yml", "variables: {A: b}\n");
   folder.write("._fleet.yaml", std::string("\0\5\26\7", 4));
   fs::create_symlink("ann@host.1234", folder.path() / ".#fleet.yaml");
@@ -97,7 +98,7 @@ TEST_CASE("an empty or wrong folder or file is an error") {
 }
 
 TEST_CASE("a manifest that cannot be opened is an error, and a pipe is not waited for") {
-  const Folder folder(kHead);
+  const Folder folder(head());
   fs::create_symlink("gone", folder.path() / "dangling.yaml");
   REQUIRE(mkfifo((folder.path() / "pipe.yaml").c_str(), 0600) == 0);
 
@@ -114,10 +115,11 @@ TEST_CASE("a file that does not parse causes no errors about what it declares") 
 }
 
 TEST_CASE("the fleet's name can be read while the rest is wrong") {
-  CHECK(planner::load_fleet_name(Folder(kHead + "sandboxes: {a: {template: gone}}").path()) == "test");
-  CHECK(planner::load_fleet_name(Folder(kHead + "sandboxes:\n  a: \"open\n").path()) == "test");
+  CHECK(planner::load_fleet_name(Folder(head() + "sandboxes: {a: {template: gone}}").path()) == "test");
+  CHECK(planner::load_fleet_name(Folder(head() + "sandboxes:\n  a: \"open\n").path()) == "test");
   CHECK(error_of([] { planner::load_fleet_name(Folder().path()); }).code() == "invalid_manifest");
-  CHECK(error_of([] { planner::load_fleet_name(Folder("fleet: a\n---\nfleet: b\n").path()); }).code() == "invalid_manifest");
+  CHECK(error_of([] { planner::load_fleet_name(Folder("fleet: a\n---\nfleet: b\n").path()); }).code() ==
+        "invalid_manifest");
 }
 
 TEST_CASE("a path cannot leave the folder, or the git repository if there is one") {

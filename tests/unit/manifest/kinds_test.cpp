@@ -10,7 +10,8 @@ using providers::Address;
 using providers::Effect;
 
 std::string with_template(const std::string& keys) {
-  return "version: 1\nfleet: test\negress: {web: {allow: [a.test]}}\nsandboxes: {dev: {template: t}}\ntemplates: {t: {" +
+  return "version: 1\nfleet: test\negress: {web: {allow: [a.test]}}\nsandboxes: {dev: {template: t}}\ntemplates: {t: "
+         "{" +
          keys + "}}\n";
 }
 
@@ -21,7 +22,8 @@ Effect effect(std::string_view kind, std::string_view attribute) {
 }  // namespace
 
 TEST_CASE("an address reads back as it was written, and sorts by meaning") {
-  for (const char* text : {"template.python", "sandbox.a[10]", R"(sandbox.dev["a.\"b]"])", "module.ci.module.x.pool.p"}) {
+  for (const char* text :
+       {"template.python", "sandbox.a[10]", R"(sandbox.dev["a.\"b]"])", "module.ci.module.x.pool.p"}) {
     CHECK(Address::parse(text).text() == text);
   }
   for (const char* text : {"", "dev", "a.b.c", "a.b.c.d", "sandbox.", "sandbox.a[", "sandbox.a[-1]", "sandbox.a[x]"}) {
@@ -66,10 +68,12 @@ TEST_CASE("a sandbox's template_hash follows the recipe and nothing else") {
   };
   const std::string from = "from: {builtin: busybox}, ";
 
-  for (const char* keys : {"egress: web", "cpus: 2", "memory: 1GiB", "disk: 8GiB", "revision: 1", "user: root", "run: []"}) {
+  for (const char* keys :
+       {"egress: web", "cpus: 2", "memory: 1GiB", "disk: 8GiB", "revision: 1", "user: root", "run: []"}) {
     CHECK(hash(from + keys) == hash(from));
   }
-  for (const char* keys : {"run: [a]", "env: {A: b}", "user: app", "workdir: /a", "revision: 2", "files: {/a: {content: a}}"}) {
+  for (const char* keys :
+       {"run: [a]", "env: {A: b}", "user: app", "workdir: /a", "revision: 2", "files: {/a: {content: a}}"}) {
     CHECK(hash(from + keys) != hash(from));
   }
   CHECK(hash("from: {debian: bookworm}") != hash(from));
@@ -84,12 +88,14 @@ TEST_CASE("each change has its effect") {
   for (const char* key : {"template", "template_hash", "disk"}) CHECK(effect("sandbox", key) == Effect::kReplace);
   for (const char* key : {"cpus", "memory"}) CHECK(effect("sandbox", key) == Effect::kRestart);
   for (const char* key : {"egress", "env", "state", "isolation"}) CHECK(effect("sandbox", key) == Effect::kInPlace);
-  for (const char* key : {"template", "template_hash", "disk", "cpus", "warm"}) CHECK(effect("pool", key) == Effect::kInPlace);
+  for (const char* key : {"template", "template_hash", "disk", "cpus", "warm"})
+    CHECK(effect("pool", key) == Effect::kInPlace);
   CHECK(effect("egress", "allow") == Effect::kInPlace);
 }
 
 TEST_CASE("local files are named by digest, and uploaded once") {
-  const Folder folder(with_template("from: {archive: root.tar}, files: {/a: {source: ./a, mode: 0o600}, /b: {source: a}}"));
+  const Folder folder(
+      with_template("from: {archive: root.tar}, files: {/a: {source: ./a, mode: 0o600}, /b: {source: a}}"));
   folder.write("root.tar", "archive");
   folder.write("a", "file");
 
@@ -109,7 +115,8 @@ TEST_CASE("a local image is named by the digest of its manifest") {
   const auto blob = [&](const std::string& type, const std::string& bytes) {
     const std::string digest = crypto::digest_of(bytes);
     folder.write("images/app/blobs/sha256/" + digest.substr(7), bytes);
-    return Json::object({{"mediaType", "application/vnd.oci.image." + type}, {"digest", digest}, {"size", bytes.size()}});
+    return Json::object(
+        {{"mediaType", "application/vnd.oci.image." + type}, {"digest", digest}, {"size", bytes.size()}});
   };
   const Json manifest = Json::object({{"schemaVersion", 2},
                                       {"config", blob("config.v1+json", R"({"os": "linux", "architecture": "amd64"})")},
@@ -117,7 +124,8 @@ TEST_CASE("a local image is named by the digest of its manifest") {
   Json entry = blob("manifest.v1+json", manifest.dump());
   entry.set("annotations", Json::object({{"org.opencontainers.image.ref.name", "v1"}}));
   folder.write("images/app/oci-layout", R"({"imageLayoutVersion": "1.0.0"})");
-  folder.write("images/app/index.json", Json::object({{"schemaVersion", 2}, {"manifests", Json::array({entry})}}).dump());
+  folder.write("images/app/index.json",
+               Json::object({{"schemaVersion", 2}, {"manifests", Json::array({entry})}}).dump());
 
   const auto spec = from_json<wire::TemplateSpec>(folder.goal("template.t"));
 
@@ -127,7 +135,8 @@ TEST_CASE("a local image is named by the digest of its manifest") {
 }
 
 TEST_CASE("a template's goal holds its recipe, and the ids of its build's policies") {
-  const Folder folder(with_template("from: {debian: bookworm, packages: git}, run: id, user: app, env: {A: b}, egress: web"));
+  const Folder folder(
+      with_template("from: {debian: bookworm, packages: git}, run: id, user: app, env: {A: b}, egress: web"));
 
   const auto spec = from_json<wire::TemplateSpec>(folder.goal("template.t"));
 
@@ -141,8 +150,9 @@ TEST_CASE("a template's goal holds its recipe, and the ids of its build's polici
 
 TEST_CASE("a sandbox inherits the sizes that it leaves out, and has a DNS label for a host name") {
   const std::string longest(63, 'a');
-  const Folder folder(kHead + "sandboxes:\n  My_Box: {template: tiny, count: 1, memory: 1g, state: paused, isolation: kvm}\n  " +
-                      longest + ": {template: tiny, count: 1}\n  end_: {template: tiny}");
+  const Folder folder(
+      head() + "sandboxes:\n  My_Box: {template: tiny, count: 1, memory: 1g, state: paused, isolation: kvm}\n  " +
+      longest + ": {template: tiny, count: 1}\n  end_: {template: tiny}");
 
   const auto spec = from_json<wire::SandboxSpec>(folder.goal("sandbox.My_Box[0]"));
 
@@ -156,7 +166,7 @@ TEST_CASE("a sandbox inherits the sizes that it leaves out, and has a DNS label 
 }
 
 TEST_CASE("a pool's max is never below its warm") {
-  const Folder folder(kHead + "pools: {a: {template: tiny}, b: {template: tiny, warm: 500}}");
+  const Folder folder(head() + "pools: {a: {template: tiny}, b: {template: tiny, warm: 500}}");
 
   CHECK(folder.goal("pool.a")["warm"] == 1);
   CHECK(folder.goal("pool.a")["max"] == 100);
@@ -164,7 +174,7 @@ TEST_CASE("a pool's max is never below its warm") {
 }
 
 TEST_CASE("a policy's goal has one rule for each host and upstream") {
-  const Folder folder(kHead + R"(egress:
+  const Folder folder(head() + R"(egress:
   web:
     allow: [a.test, "A.test:8443", {host: "b.test:80", upstream: "up.test:1"}]
     deny: [{host: c.test, port: 22}])");
@@ -176,7 +186,7 @@ TEST_CASE("a policy's goal has one rule for each host and upstream") {
 }
 
 TEST_CASE("rules with different upstreams may overlap only in policies that nothing uses together") {
-  const std::string policies = kHead + R"(egress:
+  const std::string policies = head() + R"(egress:
   direct: {allow: ["*.example.com"]}
   mirror: {allow: [{host: a.example.com, upstream: "up.test:80"}]}
 )";
@@ -190,7 +200,7 @@ TEST_CASE("rules with different upstreams may overlap only in policies that noth
 
 TEST_CASE("a deny rule that leaves an allowed port open gets a warning") {
   const auto report = [](const std::string& deny) {
-    return Folder(kHead + "egress: {web: {allow: ['*.example.com:8443'], deny: [" + deny + "]}}").report();
+    return Folder(head() + "egress: {web: {allow: ['*.example.com:8443'], deny: [" + deny + "]}}").report();
   };
 
   CHECK_THAT(report("a.example.com"), contains("warning: egress.web denies a.example.com on ports 80 and 443 only"));

@@ -10,13 +10,13 @@ using namespace std::string_literals;
 
 struct Example {
   std::string title;
-  std::string text;  // follows kHead, so it starts at line 4
+  std::string text;  // follows head(), so it starts at line 4
 };
 
 std::string reports_of(const std::vector<Example>& examples) {
   std::string all;
   for (const auto& [title, text] : examples) {
-    const std::string report = Folder(kHead + text).report();
+    const std::string report = Folder(head() + text).report();
     INFO(title);
     CHECK_THAT(report, contains("error: "));
     all += fmt::format("== {}\n{}\n", title, report);
@@ -57,8 +57,10 @@ TEST_CASE("text that YAML would lose or misread is an error that names the cause
           {"an alias of itself", "sandboxes: &all\n  a: *all\n"},
           {"a merge of text", "sandboxes:\n  a: {template: tiny, <<: base}\n"},
           {"a tag", "sandboxes:\n  a: {template: !Ref tiny}\n"},
-          {"a command that starts with !", "---\ntemplates:\n  t:\n    from: {builtin: busybox}\n    run:\n    - ! id\n"},
-          {"a command with a colon", "---\ntemplates:\n  t:\n    from: {builtin: busybox}\n    run:\n    - echo a: b\n"},
+          {"a command that starts with !",
+           "---\ntemplates:\n  t:\n    from: {builtin: busybox}\n    run:\n    - ! id\n"},
+          {"a command with a colon",
+           "---\ntemplates:\n  t:\n    from: {builtin: busybox}\n    run:\n    - echo a: b\n"},
           {"another program's template", "sandboxes:\n  a:\n    template: {{ name }}\n"},
           {"a bracket that is not closed", "egress:\n  a:\n    allow: [a.test\n  b:\n    allow: [b.test]\n"},
           {"a line indented too far", "sandboxes:\n  a:\n    template: tiny\n      cpus: 2\n"},
@@ -128,26 +130,43 @@ x-defaults: {}
 TEST_CASE("a key that is not enforced yet is an error that says so") {
   const std::string sandbox = "sandboxes: {a: {template: tiny, ";
   const std::string rule = "egress: {a: {allow: [{host: a.test, ";
-  const std::string text = GENERATE_COPY(values<std::string>(
-      {"variables: {}", "modules: {}", "credentials: {}", "checks: {}", "outputs: {}", "moved: {}", "keys: {}",
-       "stores: {}", sandbox + "for_each: [a]}}", sandbox + "lifecycle: {}}}", sandbox + "snapshots: {}}}",
-       sandbox + "depends_on: []}}", sandbox + "state: suspended}}", sandbox + "count: '${{ var.n }}'}}",
-       "pools: {a: {template: tiny, idle_suspend: 6h}}", rule + "methods: [GET]}]}}", rule + "paths: [/a]}]}}",
-       rule + "credential: c}]}}", rule + "ca: ./ca.pem}]}}", "---\ntemplates: {t: {from: {template: tiny}}}",
-       "---\ntemplates: {t: {from: {builtin: busybox}, services: {}}}"}));
+  const std::string text =
+      GENERATE_COPY(values<std::string>({"variables: {}",
+                                         "modules: {}",
+                                         "credentials: {}",
+                                         "checks: {}",
+                                         "outputs: {}",
+                                         "moved: {}",
+                                         "keys: {}",
+                                         "stores: {}",
+                                         sandbox + "for_each: [a]}}",
+                                         sandbox + "lifecycle: {}}}",
+                                         sandbox + "snapshots: {}}}",
+                                         sandbox + "depends_on: []}}",
+                                         sandbox + "state: suspended}}",
+                                         sandbox + "count: '${{ var.n }}'}}",
+                                         "pools: {a: {template: tiny, idle_suspend: 6h}}",
+                                         rule + "methods: [GET]}]}}",
+                                         rule + "paths: [/a]}]}}",
+                                         rule + "credential: c}]}}",
+                                         rule + "ca: ./ca.pem}]}}",
+                                         "---\ntemplates: {t: {from: {template: tiny}}}",
+                                         "---\ntemplates: {t: {from: {builtin: busybox}, services: {}}}"}));
 
-  CHECK_THAT(Folder(kHead + text).report(), contains("is not supported yet"));
+  CHECK_THAT(Folder(head() + text).report(), contains("is not supported yet"));
 }
 
 TEST_CASE("a mistake in a counted sandbox is reported once, even for a count of 0") {
   const std::string count = GENERATE(as<std::string>(), "0", "500");
-  const Folder folder(kHead + "sandboxes: {a: {template: tiny, cpus: 0, env: {N: '${{count.index}}'}, count: " + count + "}}");
+  const Folder folder(head() + "sandboxes: {a: {template: tiny, cpus: 0, env: {N: '${{count.index}}'}, count: " + count +
+                      "}}");
 
   CHECK(planner::validate_manifest(folder.path(), providers::builtin_kinds()).errors() == 1);
 }
 
 TEST_CASE("a message cuts a long line, and lets no control character or line break through") {
-  const Folder folder(kHead + "sandboxes: {a: {env: {A: " + std::string(5000, 'x') + "}, template: \"t\\e[2J\\n::x\"}}");
+  const Folder folder(head() + "sandboxes: {a: {env: {A: " + std::string(5000, 'x') +
+                      R"(}, template: "t\e[2J\n::x"}})");
 
   const std::string report = folder.report();
 
@@ -156,7 +175,7 @@ TEST_CASE("a message cuts a long line, and lets no control character or line bre
 }
 
 TEST_CASE("a flood of mistakes is cut at a thousand, and says so") {
-  std::string text = kHead + "sandboxes:\n";
+  std::string text = head() + "sandboxes:\n";
   for (int number = 0; number < 1500; ++number) text += fmt::format("  s{0}: {{template: t{0}}}\n", number);
 
   const Error error = error_of([&] { Folder(text).load(); });

@@ -44,9 +44,10 @@ TEST_CASE("the reference's tables are those of the schemas") {
     const std::string marker = fmt::format("<!-- from the schema of {} -->\n", schema->section);
     REQUIRE_THAT(expected, contains(marker));
     const size_t start = expected.find(marker) + marker.size();
-    expected.replace(start, expected.find("<!-- end -->", start) - start,
-                     fmt::format("{}\n\n| key | type | default | a change | meaning |\n| --- | --- | --- | --- | --- |\n{}",
-                                 schema->doc, rows_of(schema->body.fields, "")));
+    expected.replace(
+        start, expected.find("<!-- end -->", start) - start,
+        fmt::format("{}\n\n| key | type | default | a change | meaning |\n| --- | --- | --- | --- | --- |\n{}",
+                    schema->doc, rows_of(schema->body.fields, "")));
   }
   if (std::getenv("SPACE_UPDATE_GOLDEN") != nullptr) return write_file(page(), expected, 0644);
 

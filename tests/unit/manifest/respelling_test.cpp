@@ -18,7 +18,7 @@ class Speller {
     folder.write("start.sh", "#!/bin/sh\n");
     const std::vector<Lines> groups = split_up({
         one_of({"version: 1", "version: '1'"}),
-        one_of({"fleet: test", "\"fleet\": \"test\""}),
+        one_of({"fleet: test", R"("fleet": "test")"}),
         "templates:" + map({"base:" + map(template_keys(), 2)}, 1),
         "egress:" + map({"web:" + map(policy_keys(), 2), "none:" + one_of({"", " {}", " {allow: []}", " ~"})}, 1),
         "sandboxes:" + map({"dev:" + map(machine_keys({"count: 2", maybe("state: running")}), 2)}, 1),
@@ -26,7 +26,8 @@ class Speller {
     });
     for (size_t number = 0; number < groups.size(); ++number) {
       const std::string text = join(groups[number], one_of({"\n", "\n\n# note\n", "\n---\n", "\r\n"}));
-      folder.write(fmt::format("part{}.{}", number, one_of({"yaml", "yml"})), maybe("\xEF\xBB\xBF") + text + maybe("\n"));
+      folder.write(fmt::format("part{}.{}", number, one_of({"yaml", "yml"})),
+                   maybe("\xEF\xBB\xBF") + text + maybe("\n"));
     }
   }
 
@@ -60,7 +61,8 @@ class Speller {
   }
 
   Lines template_keys() {
-    const std::string script = braces({"source: " + one_of({"start.sh", "./start.sh"}), "mode: " + one_of({"755", "0755", "0o755"})});
+    const std::string script =
+        braces({"source: " + one_of({"start.sh", "./start.sh"}), "mode: " + one_of({"755", "0755", "0o755"})});
     return {"from: " + braces({"debian: bookworm", "packages: " + brackets({"git", "curl", maybe("'git'")})}),
             "files: " + braces({one_of({"/bin/start", "/bin//./start"}) + ": " + script,
                                 "/etc/motd: " + braces({"content: " + one_of({"no", "'no'"}), maybe("mode: 644")})}),
@@ -75,7 +77,8 @@ class Speller {
   }
 
   Lines policy_keys() {
-    const Lines usual{"a.test", "A.TEST.", "{host: a.test}", "{host: a.test, port: [443, 80]}", "'a.test:80', 'a.test:443'"};
+    const Lines usual{"a.test", "A.TEST.", "{host: a.test}", "{host: a.test, port: [443, 80]}",
+                      "'a.test:80', 'a.test:443'"};
     return {"allow: " + brackets({one_of(usual), maybe(one_of(usual)), one_of({"'*.b.test'", "\"*.B.test.\""}),
                                   one_of({"'c.test:8443'", "{host: c.test, port: 8443}", "{host: 'c.test:8443'}"}),
                                   braces({"host: m.test", one_of({"upstream: 'up.test:81'", "upstream: 'UP.test:81'"}),
@@ -84,11 +87,11 @@ class Speller {
   }
 
   Lines machine_keys(Lines keys) {
-    keys.insert(keys.end(), {one_of({"template: base", "<<: {template: base}"}),
-                             "egress: " + brackets({"web", "none", maybe("web")}),
-                             "env: " + braces({one_of({"A: 010", "A: '010'"}), one_of({"B: 1.10", "'B': \"1.10\""})}),
-                             "memory: " + one_of({"1536MiB", "1.5G"}), maybe("cpus: 1"), maybe("disk: 4G"),
-                             maybe("isolation: any")});
+    keys.insert(
+        keys.end(),
+        {one_of({"template: base", "<<: {template: base}"}), "egress: " + brackets({"web", "none", maybe("web")}),
+         "env: " + braces({one_of({"A: 010", "A: '010'"}), one_of({"B: 1.10", "'B': \"1.10\""})}),
+         "memory: " + one_of({"1536MiB", "1.5G"}), maybe("cpus: 1"), maybe("disk: 4G"), maybe("isolation: any")});
     return keys;
   }
 

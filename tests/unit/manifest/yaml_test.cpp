@@ -8,7 +8,8 @@
 namespace space::test {
 namespace {
 
-const std::string kSample = kHead + R"(sandboxes:
+std::string sample() {
+  return head() + R"(sandboxes:
   dev:
     template: tiny
     env:
@@ -16,6 +17,7 @@ const std::string kSample = kHead + R"(sandboxes:
         one
         two
 )";
+}
 
 std::string widened(std::u32string_view text, size_t width, bool big_endian) {
   std::string bytes;
@@ -40,36 +42,39 @@ std::string repeated(std::string_view part, size_t times) {
 }
 
 Json env_of(const std::string& members) {
-  const Folder folder(kHead + "sandboxes:\n  dev:\n    template: tiny\n    env:\n" + members);
+  const Folder folder(head() + "sandboxes:\n  dev:\n    template: tiny\n    env:\n" + members);
   return folder.resource("sandbox.dev").attributes["env"];
 }
 
 }  // namespace
 
 TEST_CASE("line endings and byte order marks change nothing") {
-  const Json expected = Folder(kSample).attributes();
+  const Json expected = Folder(sample()).attributes();
 
   CHECK(expected["sandbox.dev"]["env"]["SCRIPT"] == "one\ntwo\n");
-  for (const char* end : {"\r\n", "\r", "\r\r\n"}) CHECK(Folder(with_line_ends(kSample, end)).attributes() == expected);
-  CHECK(Folder("\xEF\xBB\xBF" + kHead + "\xEF\xBB\xBF" + kSample.substr(kHead.size())).attributes() == expected);
+  for (const char* end : {"\r\n", "\r", "\r\r\n"}) CHECK(Folder(with_line_ends(sample(), end)).attributes() == expected);
+  CHECK(Folder("\xEF\xBB\xBF" + head() + "\xEF\xBB\xBF" + sample().substr(head().size())).attributes() == expected);
 }
 
 TEST_CASE("UTF-16 and UTF-32 are read in both byte orders, with a mark or without") {
   const size_t width = GENERATE(2U, 4U);
   const bool big_endian = GENERATE(false, true);
   const std::u32string mark = GENERATE(as<std::u32string>(), U"", U"\uFEFF");
-  const std::u32string text = mark + std::u32string(kSample.begin(), kSample.end()) + U"      CITY: Z\u00FCrich\r\n";
+  const std::string ascii = sample();
+  const std::u32string text = mark + std::u32string(ascii.begin(), ascii.end()) + U"      CITY: Z\u00FCrich\r\n";
 
-  CHECK(Folder(widened(text, width, big_endian)).attributes() == Folder(kSample + "      CITY: Zürich\n").attributes());
+  CHECK(Folder(widened(text, width, big_endian)).attributes() == Folder(sample() + "      CITY: Zürich\n").attributes());
 }
 
 TEST_CASE("UTF-16 that is cut short is refused") {
-  CHECK_THAT(Folder(widened(U"\uFEFFversion: 1\n", 2, false) + "f").report(), contains("starts as UTF-16LE, but is not"));
+  CHECK_THAT(Folder(widened(U"\uFEFFversion: 1\n", 2, false) + "f").report(),
+             contains("starts as UTF-16LE, but is not"));
 }
 
 TEST_CASE("scalars stay text as they were written") {
-  CHECK(env_of("      {A: no, B: on, C: 010, D: 1.10, E: 0x1F, F: 1e3, G: 2026-01-02, H: '', I: !!str null, null: y}") ==
-        Json::parse(R"({"A": "no", "B": "on", "C": "010", "D": "1.10", "E": "0x1F", "F": "1e3", "G": "2026-01-02",
+  CHECK(
+      env_of("      {A: no, B: on, C: 010, D: 1.10, E: 0x1F, F: 1e3, G: 2026-01-02, H: '', I: !!str null, null: y}") ==
+      Json::parse(R"({"A": "no", "B": "on", "C": "010", "D": "1.10", "E": "0x1F", "F": "1e3", "G": "2026-01-02",
                         "H": "", "I": "null", "null": "y"})"));
 }
 
@@ -87,21 +92,23 @@ TEST_CASE("quotes, escapes and folded lines are read as YAML says") {
 }
 
 TEST_CASE("every document of a file is read") {
-  const Folder folder("%YAML 1.2\n---\n" + kHead + "---\n---\nsandboxes: {a: {template: tiny}}\n... # end\n# next\n" +
-                      "sandboxes: {b: {template: tiny}}\n...\n--- {\n\t\"sandboxes\": {\"c\": {\"template\": \"tiny\"}}}\n---\n");
+  const Folder folder(
+      "%YAML 1.2\n---\n" + head() + "---\n---\nsandboxes: {a: {template: tiny}}\n... # end\n# next\n" +
+      "sandboxes: {b: {template: tiny}}\n...\n--- {\n\t\"sandboxes\": {\"c\": {\"template\": \"tiny\"}}}\n---\n");
 
   CHECK(folder.load().resources.size() == 4);
 }
 
 TEST_CASE("a written key wins over a merged one, and an earlier merged map over a later") {
-  const Json all = Folder(kHead + R"(sandboxes:
+  const Json all = Folder(head() + R"(sandboxes:
   a: &a {template: tiny, cpus: 2, memory: 1GiB}
   b: &b {<<: *a, cpus: 3, state: paused}
   c:
     memory: 2GiB
     <<: [*b, *a]
   d: *a
-)").attributes();
+)")
+                       .attributes();
 
   CHECK(all["sandbox.c"]["cpus"] == 3);
   CHECK(all["sandbox.c"]["memory"] == "2GiB");
@@ -110,7 +117,7 @@ TEST_CASE("a written key wins over a merged one, and an earlier merged map over 
 }
 
 TEST_CASE("count numbers its instances, and only its own expression is touched") {
-  const Folder folder(kHead + R"(sandboxes:
+  const Folder folder(head() + R"(sandboxes:
   none: {template: tiny, count: 0}
   web:
     template: tiny
@@ -128,7 +135,7 @@ TEST_CASE("count numbers its instances, and only its own expression is touched")
 
 TEST_CASE("an expression that cannot be worked out is an error") {
   const auto report = [](const std::string& text) {
-    return Folder(kHead + "sandboxes: {a: {template: tiny, env: {A: '" + text + "'}}}").report();
+    return Folder(head() + "sandboxes: {a: {template: tiny, env: {A: '" + text + "'}}}").report();
   };
 
   CHECK_THAT(report("${{ count.index }}"), contains("count.index has no value here"));
@@ -137,7 +144,7 @@ TEST_CASE("an expression that cannot be worked out is an error") {
 }
 
 TEST_CASE("an alias bomb is refused") {
-  std::string text = kHead + "a0: &a0 [x, x, x, x, x, x, x, x, x]\n";
+  std::string text = head() + "a0: &a0 [x, x, x, x, x, x, x, x, x]\n";
   for (int level = 1; level < 30; ++level) {
     text += fmt::format("a{0}: &a{0} [{1}]\n", level, repeated(fmt::format("*a{}, ", level - 1), 9));
   }
@@ -151,14 +158,14 @@ TEST_CASE("deep nesting is refused, in brackets, by indentation and through alia
 
   for (const std::string& text : {"a: " + repeated("[", 100) + repeated("]", 100), "a: " + repeated("[", 5'000'000),
                                   "a: " + repeated("{a: ", 1'000'000), "a:\n" + repeated("- ", 100'000), chain}) {
-    CHECK_THAT(Folder(kHead + text).report(), contains("nested deeper than the limit of 64 levels"));
+    CHECK_THAT(Folder(head() + text).report(), contains("nested deeper than the limit of 64 levels"));
   }
 }
 
 TEST_CASE("a huge file, count or value is refused") {
-  const Folder huge(kHead);
+  const Folder huge(head());
   fs::resize_file(huge.path() / "fleet.yaml", 1ULL << 33U);
-  const std::string sandbox = kHead + "sandboxes: {a: &a {template: tiny, count: ";
+  const std::string sandbox = head() + "sandboxes: {a: &a {template: tiny, count: ";
 
   CHECK_THAT(huge.report(), contains("the file is too large: it has 8GiB, and the limit is 32MiB"));
   CHECK_THAT(Folder(sandbox + "99999999999999999999}}").report(), contains("from 0 to 100000"));
@@ -171,7 +178,7 @@ TEST_CASE("a huge file, count or value is refused") {
 TEST_CASE("a damaged manifest is refused, or keeps the sandbox at its end") {
   const unsigned seed = 20'260'101;
   std::mt19937 random(seed);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
-  const std::string body = kSample + "  b: &b {template: \"tiny\", egress: []}\n  c:\n    <<: *b\n    env: {A: 'a'}\n";
+  const std::string body = sample() + "  b: &b {template: \"tiny\", egress: []}\n  c:\n    <<: *b\n    env: {A: 'a'}\n";
   constexpr std::string_view kDamage = "\"'[]{},:-?&*!|>%#\t\n \\$<.~";
   const Folder folder;
   int valid = 0;
