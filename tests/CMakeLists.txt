@@ -22,7 +22,7 @@ function(space_test_library name folder)
 endfunction()
 
 file(WRITE ${PROJECT_BINARY_DIR}/tests/source_folder ${PROJECT_SOURCE_DIR})
-space_test_library(test_kit kit support_base)
+space_test_library(test_kit kit support_base support_crypto PkgConfig::archive)
 space_test_library(test_harness e2e/harness test_kit support_http)
 set_source_files_properties(e2e/harness/failures.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
