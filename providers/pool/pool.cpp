@@ -38,7 +38,7 @@ Schema pool_schema() {
                     .fallback_doc = fmt::format("{}, or `warm` if that is more", kUsualMax)});
   return {.kind = "pool",
           .section = "pools",
-          .doc = "Like sandboxes that are booted ahead of need, and replaced when they die.",
+          .doc = "Identical VMs that are booted ahead of need, and replaced when they die.",
           .body = {std::move(fields), {"count", "for_each", "lifecycle", "depends_on", "snapshots", "idle_suspend"}},
           .complete = complete,
           .derived = {{"template_hash", Effect::kInPlace}}};

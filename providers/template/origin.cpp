@@ -8,19 +8,20 @@
 #include "providers/template/local_image.hpp"
 #include "providers/template/registry_login.hpp"
 #include "support/base/error.hpp"
+#include "support/base/text.hpp"
 #include "support/crypto/hash.hpp"
 
 namespace space::providers {
 namespace {
 
-// Debian's rule for the name of a package, which suits suites too.
+// Debian's rule for the name of a package, which suits suites too. To apt, a final dash means "remove".
 Type debian_name(const std::string& what, const std::string& example) {
   return types::parsed(what, [=](std::string_view text) {
     constexpr std::string_view kFirst = "abcdefghijklmnopqrstuvwxyz0123456789";
     const auto fits = [&](char c) {
       return kFirst.find(c) != std::string_view::npos || c == '+' || c == '-' || c == '.';
     };
-    if (text.size() < 2 || text.find_first_of(kFirst) != 0 || !std::ranges::all_of(text, fits)) {
+    if (text.size() < 2 || text.find_first_of(kFirst) != 0 || text.ends_with('-') || !std::ranges::all_of(text, fits)) {
       throw Error("bad_name", fmt::format("{} is not a Debian {}", in_quotes(text), what),
                   fmt::format("write one name in lower case, such as {}", example));
     }
@@ -34,7 +35,7 @@ std::string mirror_url(std::string_view text) {
   }
   while (text.ends_with('/')) text.remove_suffix(1);
   if (!(text.starts_with("http://") || text.starts_with("https://")) ||
-      !std::ranges::all_of(text, [](char c) { return c > ' ' && c < 0x7F; })) {
+      to_lower(text).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+.-~:/_%") != std::string::npos) {
     throw Error("bad_mirror", in_quotes(text) + " is not the URL of a mirror",
                 "write one such as https://mirror.example.com/debian");
   }

@@ -62,7 +62,7 @@ Schema template_schema() {
       {.name = "env", .type = types::environment(), .doc = "Environment variables for commands.", .effect = kReplace},
       {.name = "user",
        .type = types::parsed("name or number", user_name),
-       .doc = "Who commands run as.",
+       .doc = "Who commands run as, with an optional `:group`.",
        .fallback_doc = "the image's, or root",
        .effect = kReplace},
       {.name = "workdir",

@@ -158,8 +158,8 @@ TEST_CASE("a key that is not enforced yet is an error that says so") {
 
 TEST_CASE("a mistake in a counted sandbox is reported once, even for a count of 0") {
   const std::string count = GENERATE(as<std::string>(), "0", "500");
-  const Folder folder(head() + "sandboxes: {a: {template: tiny, cpus: 0, env: {N: '${{count.index}}'}, count: " + count +
-                      "}}");
+  const Folder folder(head() +
+                      "sandboxes: {a: {template: tiny, cpus: 0, env: {N: '${{count.index}}'}, count: " + count + "}}");
 
   CHECK(planner::validate_manifest(folder.path(), providers::builtin_kinds()).errors() == 1);
 }

@@ -52,7 +52,8 @@ TEST_CASE("line endings and byte order marks change nothing") {
   const Json expected = Folder(sample()).attributes();
 
   CHECK(expected["sandbox.dev"]["env"]["SCRIPT"] == "one\ntwo\n");
-  for (const char* end : {"\r\n", "\r", "\r\r\n"}) CHECK(Folder(with_line_ends(sample(), end)).attributes() == expected);
+  for (const char* end : {"\r\n", "\r", "\r\r\n"})
+    CHECK(Folder(with_line_ends(sample(), end)).attributes() == expected);
   CHECK(Folder("\xEF\xBB\xBF" + head() + "\xEF\xBB\xBF" + sample().substr(head().size())).attributes() == expected);
 }
 
@@ -63,7 +64,8 @@ TEST_CASE("UTF-16 and UTF-32 are read in both byte orders, with a mark or withou
   const std::string ascii = sample();
   const std::u32string text = mark + std::u32string(ascii.begin(), ascii.end()) + U"      CITY: Z\u00FCrich\r\n";
 
-  CHECK(Folder(widened(text, width, big_endian)).attributes() == Folder(sample() + "      CITY: Zürich\n").attributes());
+  CHECK(Folder(widened(text, width, big_endian)).attributes() ==
+        Folder(sample() + "      CITY: Zürich\n").attributes());
 }
 
 TEST_CASE("UTF-16 that is cut short is refused") {
