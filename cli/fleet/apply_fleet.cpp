@@ -82,7 +82,7 @@ int carry_out(const planner::Plan& plan, const std::vector<planner::Step>& steps
     result = planner::run_steps(plan, steps, setup);
     fleet.end_revision(outcome_of(result, setup.stop));
   } catch (const Error& error) {
-    throw Error(error.code(), error.cause(), "nothing is lost: once the database is back, run this again to finish");
+    throw Error(error.code(), error.cause(), "nothing is lost: mend that, and run this again to finish");
   }
 
   if (result.complete()) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "support/base/text.hpp"
 
 namespace space::planner {
@@ -56,6 +58,12 @@ std::vector<Warning> plan_warnings(const Plan& plan, const Observed& observed,
   for (const auto& [node, reason] : observed.silent) {
     warnings.push_back({"node_silent", fmt::format("node {} did not answer ({}), so its resources are taken as recorded.",
                                                    node, reason)});
+  }
+  for (const auto& [node, report] : observed.reports) {
+    const auto was_there = [&name = node](const Record& record) { return record.existed && record.node == name; };
+    if (!report.resources.empty() || std::ranges::none_of(plan.state->records, was_there)) continue;
+    warnings.push_back({"node_empty", fmt::format("node {} has none of this fleet. If it was applied from another "
+                                                  "machine or SPACE_HOME, go there: this would lose track of it.", node)});
   }
   if (const auto strays = observed.strays(*plan.state); !strays.empty()) warnings.push_back(strays_warning(strays));
   if (plan.desired.empty()) return warnings;

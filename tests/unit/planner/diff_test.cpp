@@ -51,6 +51,15 @@ TEST_CASE("what the node has lost is made again, and its users keep their ids bu
   CHECK(fleet.node.world()->resources.at(sandbox).spec["machine"]["template_id"] == fleet.id_of("template.tiny"));
 }
 
+TEST_CASE("a plan warns when the node has none of the fleet, since it may be another machine") {
+  TestFleet fleet;
+  CHECK_THAT(fleet.plan(kDev)->text(), !contains("Warning"));
+  fleet.apply(kDev);
+  fleet.node.world()->resources.clear();
+
+  CHECK_THAT(fleet.plan(kDev)->text(), contains("node local has none of this fleet"));
+}
+
 TEST_CASE("a silent node makes its resources unknown, never absent") {
   TestFleet fleet;
   fleet.apply(kDev);
