@@ -13,6 +13,7 @@ namespace space::test {
 using Lines = std::vector<std::string>;
 
 // What every manifest needs, and a template called tiny: three lines.
+// NOLINTNEXTLINE(modernize-use-string-view): tests add to it with +
 inline std::string head() { return "version: 1\nfleet: test\ntemplates: {tiny: {from: {builtin: busybox}}}\n"; }
 
 // A scratch folder that holds a fleet.
