@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <tuple>
 #include <utility>
 
 // After <utility>, which Boost 1.74 uses and does not include.
@@ -30,6 +31,19 @@ using Task = asio::awaitable<Result>;
 
 // `co_await socket.async_wait(what, into(error))`: a peer's failures are values, not exceptions.
 inline auto into(ErrorCode& error) { return asio::redirect_error(asio::use_awaitable, error); }
+
+// These two fail only on a socket that is already closed, or whose peer has gone.
+template <typename AnySocket>
+void close_quietly(AnySocket& socket) {
+  ErrorCode ignored;
+  std::ignore = socket.close(ignored);
+}
+
+template <typename Option>
+void set_quietly(Socket& socket, const Option& option) {
+  ErrorCode ignored;
+  std::ignore = socket.set_option(option, ignored);
+}
 
 // Runs a task beside the others. What it throws ends it alone.
 void start(const Executor& executor, Task<> task);

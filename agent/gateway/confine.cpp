@@ -53,23 +53,30 @@ void give_up_root() {
   check_errno(syscall(SYS_capset, &header, none.data()), kDoing);
 }
 
-constexpr std::array kPlainCalls{
-    SCMP_SYS(accept),        SCMP_SYS(accept4),        SCMP_SYS(bind),
-    SCMP_SYS(brk),           SCMP_SYS(clock_gettime),  SCMP_SYS(close),
-    SCMP_SYS(connect),       SCMP_SYS(epoll_create1),  SCMP_SYS(epoll_ctl),
-    SCMP_SYS(epoll_pwait),   SCMP_SYS(epoll_wait),     SCMP_SYS(eventfd2),
-    SCMP_SYS(exit),          SCMP_SYS(exit_group),     SCMP_SYS(fstat),
-    SCMP_SYS(ftruncate),     SCMP_SYS(futex),          SCMP_SYS(getpeername),
-    SCMP_SYS(getpid),        SCMP_SYS(getrandom),      SCMP_SYS(getsockname),
-    SCMP_SYS(getsockopt),    SCMP_SYS(gettid),         SCMP_SYS(gettimeofday),
-    SCMP_SYS(lseek),         SCMP_SYS(madvise),        SCMP_SYS(mremap),
-    SCMP_SYS(munmap),        SCMP_SYS(newfstatat),     SCMP_SYS(poll),
-    SCMP_SYS(read),          SCMP_SYS(recvfrom),       SCMP_SYS(recvmsg),
-    SCMP_SYS(restart_syscall), SCMP_SYS(rt_sigprocmask), SCMP_SYS(rt_sigreturn),
-    SCMP_SYS(sendfile),      SCMP_SYS(sendmsg),        SCMP_SYS(sendto),
-    SCMP_SYS(setsockopt),    SCMP_SYS(shutdown),       SCMP_SYS(time),
-    SCMP_SYS(timerfd_create), SCMP_SYS(timerfd_settime), SCMP_SYS(uname),
-    SCMP_SYS(write),         SCMP_SYS(writev)};
+constexpr std::array kPlainCalls{SCMP_SYS(accept),         SCMP_SYS(accept4),
+                                 SCMP_SYS(bind),           SCMP_SYS(brk),
+                                 SCMP_SYS(clock_gettime),  SCMP_SYS(close),
+                                 SCMP_SYS(connect),        SCMP_SYS(epoll_create1),
+                                 SCMP_SYS(epoll_ctl),      SCMP_SYS(epoll_pwait),
+                                 SCMP_SYS(epoll_wait),     SCMP_SYS(eventfd2),
+                                 SCMP_SYS(exit),           SCMP_SYS(exit_group),
+                                 SCMP_SYS(fstat),          SCMP_SYS(ftruncate),
+                                 SCMP_SYS(futex),          SCMP_SYS(getpeername),
+                                 SCMP_SYS(getpid),         SCMP_SYS(getrandom),
+                                 SCMP_SYS(getsockname),    SCMP_SYS(getsockopt),
+                                 SCMP_SYS(gettid),         SCMP_SYS(gettimeofday),
+                                 SCMP_SYS(lseek),          SCMP_SYS(madvise),
+                                 SCMP_SYS(mremap),         SCMP_SYS(munmap),
+                                 SCMP_SYS(newfstatat),     SCMP_SYS(poll),
+                                 SCMP_SYS(read),           SCMP_SYS(recvfrom),
+                                 SCMP_SYS(recvmsg),        SCMP_SYS(restart_syscall),
+                                 SCMP_SYS(rt_sigprocmask), SCMP_SYS(rt_sigreturn),
+                                 SCMP_SYS(sendfile),       SCMP_SYS(sendmsg),
+                                 SCMP_SYS(sendto),         SCMP_SYS(setsockopt),
+                                 SCMP_SYS(shutdown),       SCMP_SYS(time),
+                                 SCMP_SYS(timerfd_create), SCMP_SYS(timerfd_settime),
+                                 SCMP_SYS(uname),          SCMP_SYS(write),
+                                 SCMP_SYS(writev)};
 
 scmp_arg_cmp equals(unsigned argument, scmp_datum_t value) { return {argument, SCMP_CMP_EQ, value, 0}; }
 scmp_arg_cmp lacks(unsigned argument, scmp_datum_t bits) { return {argument, SCMP_CMP_MASKED_EQ, bits, 0}; }

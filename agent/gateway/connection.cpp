@@ -47,7 +47,7 @@ Task<bool> Stream::send(std::string_view bytes) {
 
 void Stream::end_sending() {
   ErrorCode ignored;
-  socket.shutdown(Socket::shutdown_send, ignored);
+  std::ignore = socket.shutdown(Socket::shutdown_send, ignored);
 }
 
 Connection::Connection(std::shared_ptr<Guest> guest, Socket accepted, uint16_t port)
@@ -56,8 +56,7 @@ Connection::Connection(std::shared_ptr<Guest> guest, Socket accepted, uint16_t p
       guest_(std::move(guest)),
       port_(port),
       watchdog_(client.socket.get_executor()) {
-  ErrorCode ignored;
-  client.socket.set_option(asio::ip::tcp::no_delay(true), ignored);
+  set_quietly(client.socket, asio::ip::tcp::no_delay(true));
   guest_->connections.insert(this);
 }
 
@@ -127,15 +126,13 @@ Task<ErrorCode> Connection::try_address(policy::IpAddress address, uint16_t port
   // A timer that has already fired cannot be cancelled, so its handler looks whether this attempt is still there.
   const auto limit = std::make_shared<Timer>(watchdog_.get_executor(), kAddressLimit);
   limit->async_wait([this, attempt = std::weak_ptr(limit)](const ErrorCode& /*cancelled*/) {
-    ErrorCode ignored;
-    if (!attempt.expired()) server.socket.close(ignored);
+    if (!attempt.expired()) close_quietly(server.socket);
   });
   ErrorCode error;
   co_await server.socket.async_connect(endpoint, into(error));
   if (!server.socket.is_open() && (!error || error == asio::error::operation_aborted)) error = asio::error::timed_out;
-  ErrorCode ignored;
-  server.socket.set_option(asio::ip::tcp::no_delay(true), ignored);
-  if (error) server.socket.close(ignored);
+  set_quietly(server.socket, asio::ip::tcp::no_delay(true));
+  if (error) close_quietly(server.socket);
   co_return error;
 }
 
@@ -173,20 +170,17 @@ void Connection::watch(Timer::time_point until) {
 }
 
 void Connection::close() {
-  ErrorCode ignored;
-  client.socket.close(ignored);
-  server.socket.close(ignored);
+  close_quietly(client.socket);
+  close_quietly(server.socket);
 }
 
 void Connection::abort() {
-  ErrorCode ignored;
-  for (Stream* side : {&client, &server}) side->socket.set_option(Socket::linger(true, 0), ignored);
+  for (Stream* side : {&client, &server}) set_quietly(side->socket, Socket::linger(true, 0));
   close();
 }
 
 Task<> Connection::say_and_close(std::string last_words) {
-  ErrorCode ignored;
-  server.socket.close(ignored);
+  close_quietly(server.socket);
   close_after(kLingerLimit);
   co_await client.send(last_words);
   client.end_sending();

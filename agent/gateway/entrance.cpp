@@ -97,9 +97,8 @@ Entrance::Entrance(const Executor& executor, std::string id, Fd streams, Fd dns)
 }
 
 Entrance::~Entrance() {
-  ErrorCode ignored;
-  streams_->close(ignored);
-  dns_->close(ignored);
+  close_quietly(*streams_);
+  close_quietly(*dns_);
   guest_->policies.clear();
   for (Connection* connection : guest_->connections) connection->abort();
 }

@@ -57,11 +57,11 @@ std::string HttpHead::text() const {
 
 std::string HttpRefusal::text(bool with_body) const {
   const std::string body = fmt::format("space gateway: {}\n", reason);
-  const HttpHead head{.status = status,
-                      .reason = std::string(phrase_of(status)),
-                      .fields = {{"Content-Type", "text/plain"},
-                                 {"Content-Length", std::to_string(body.size())},
-                                 {"Connection", "close"}}};
+  const HttpHead head{
+      .status = status,
+      .reason = std::string(phrase_of(status)),
+      .fields = {
+          {"Content-Type", "text/plain"}, {"Content-Length", std::to_string(body.size())}, {"Connection", "close"}}};
   return with_body ? head.text() + body : head.text();
 }
 

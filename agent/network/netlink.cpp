@@ -29,7 +29,8 @@ void Netlink::send(std::string_view doing, std::function<void(const nlmsghdr*)> 
   int status = MNL_CB_OK;
   while (status == MNL_CB_OK) {
     const size_t count = read_some(socket_.get(), replies);
-    status = check_errno(mnl_cb_run(replies.data(), count, sequence_, 0, on_reply ? pass_on : nullptr, &on_reply), doing);
+    status =
+        check_errno(mnl_cb_run(replies.data(), count, sequence_, 0, on_reply ? pass_on : nullptr, &on_reply), doing);
   }
 }
 

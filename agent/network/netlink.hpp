@@ -1,13 +1,13 @@
 #pragma once
 
+#include <linux/netlink.h>
+
 #include <array>
 #include <cstdint>
 #include <functional>
 #include <string_view>
 
 #include "support/base/fd.hpp"
-
-struct nlmsghdr;
 
 namespace space::agent {
 
@@ -24,7 +24,7 @@ class Netlink {
  private:
   Fd socket_;
   uint32_t sequence_ = 0;
-  alignas(uint32_t) std::array<char, 256> request_{};
+  alignas(nlmsghdr) std::array<char, 256> request_{};
 };
 
 }  // namespace space::agent

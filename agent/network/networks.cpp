@@ -1,5 +1,6 @@
 #include "agent/network/networks.hpp"
 
+#include <fmt/core.h>
 #include <fcntl.h>
 
 #include <map>

@@ -122,7 +122,8 @@ uint32_t RuleWatch::generation() {
   uint32_t count = 0;
   netlink_->send("ask nftables for changes", [&](const nlmsghdr* reply) {
     const mnl_attr_cb_t read = [](const nlattr* attribute, void* result) {
-      if (mnl_attr_get_type(attribute) == NFTA_GEN_ID) *static_cast<uint32_t*>(result) = ntohl(mnl_attr_get_u32(attribute));
+      if (mnl_attr_get_type(attribute) == NFTA_GEN_ID)
+        *static_cast<uint32_t*>(result) = ntohl(mnl_attr_get_u32(attribute));
       return MNL_CB_OK;
     };
     mnl_attr_parse(reply, sizeof(nfgenmsg), read, &count);

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <csignal>
 
 #include "tests/e2e/egress/stand_in.hpp"
@@ -60,7 +62,9 @@ TEST_CASE("each fleet has one gateway, with no privileges, which ends with its l
     node.networks->enforce(guest->with(allowing({rule("good.test")})));
   }
   const Process gateway = node.gateway().value();
-  const auto status_of = [](const Process& process) { return read_file(fmt::format("/proc/{}/status", process.pid())); };
+  const auto status_of = [](const Process& process) {
+    return read_file(fmt::format("/proc/{}/status", process.pid()));
+  };
   const auto user_of = [&](const Process& process) {
     const std::string status = status_of(process);
     return std::stoll(status.substr(status.find("Uid:") + 4));

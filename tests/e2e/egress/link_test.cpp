@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "guest/protocol/machine.hpp"
 #include "tests/e2e/egress/stand_in.hpp"
 #include "tests/kit/catch.hpp"
@@ -39,7 +41,8 @@ TEST_CASE("frames from another address or MAC, fragments and IPv6 never reach th
     return guest.on_link(fmt::format("nstat -asz {0} | awk '/{0}/ {{print $2}}'", counter));
   };
   // Nothing waits for an answer. The honest query at the end follows the others through the same tap.
-  const std::string output = guest.shell(fmt::format(R"(
+  const std::string output = guest.shell(
+      fmt::format(R"(
     send() {{ python3 -c '
 import socket, sys
 source, target, size = sys.argv[1:]
@@ -54,10 +57,8 @@ client.sendto(b"id\1\0\0\1\0\0\0\0\0\0\6forged\4test\0\0\1\0\1".ljust(int(size),
     ip link set eth0 address 06:00:00:00:00:99; pin {gateway}; send {guest} {gateway} 0
     ip link set eth0 address {mac}
     busybox nslookup -type=a honest.test >/dev/null && echo answered)",
-                                                     fmt::arg("gateway", guest::kGatewayAddress),
-                                                     fmt::arg("gateway_mac", guest::kGatewayMacAddress),
-                                                     fmt::arg("guest", guest::kAddress),
-                                                     fmt::arg("mac", guest::kMacAddress)));
+                  fmt::arg("gateway", guest::kGatewayAddress), fmt::arg("gateway_mac", guest::kGatewayMacAddress),
+                  fmt::arg("guest", guest::kAddress), fmt::arg("mac", guest::kMacAddress)));
   CHECK(output == "answered\n");
   CHECK(count_of("IpInReceives") == "1\n");
   CHECK(count_of("Ip6InReceives") == "0\n");

@@ -1,5 +1,6 @@
 #include "tests/e2e/egress/stand_in.hpp"
 
+#include <fmt/core.h>
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <linux/if_tun.h>
@@ -71,18 +72,18 @@ StandIn::StandIn(std::string id, std::string fleet) : id_(std::move(id)), fleet_
     request.ifr_flags = IFF_TAP | IFF_NO_PI | IFF_VNET_HDR;
     check_errno(ioctl(tap_.get(), TUNSETIFF, &request), "make the stand-in's tap");
   });
-  run_checked(shell_in(netns_.get(), fmt::format("ip link set eth0 address {} up; ip address add {}/{} dev eth0; "
-                                                 "ip route add default via {}",
-                                                 guest::kMacAddress, guest::kAddress, guest::kPrefixLength,
-                                                 guest::kGatewayAddress)),
+  run_checked(shell_in(netns_.get(),
+                       fmt::format("ip link set eth0 address {} up; ip address add {}/{} dev eth0; "
+                                   "ip route add default via {}",
+                                   guest::kMacAddress, guest::kAddress, guest::kPrefixLength, guest::kGatewayAddress)),
               kPatience);
   cable_ = std::jthread(carry_frames, tap_.get(), link_.tap.get());
 }
 
 std::string StandIn::shell(const std::string& script) const {
-  const std::string own_resolver = fmt::format(
-      "f=$(mktemp); echo nameserver {} >$f; mount --bind $f /etc/resolv.conf; rm $f; set +e; exec 2>&1\n",
-      guest::kGatewayAddress);
+  const std::string own_resolver =
+      fmt::format("f=$(mktemp); echo nameserver {} >$f; mount --bind $f /etc/resolv.conf; rm $f; set +e; exec 2>&1\n",
+                  guest::kGatewayAddress);
   Spawn spawn = shell_in(netns_.get(), own_resolver + script);
   spawn.argv.insert(spawn.argv.begin(), {"unshare", "--mount"});
   const Finished finished = run(spawn, kPatience);

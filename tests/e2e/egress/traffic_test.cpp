@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "support/base/text.hpp"
 #include "support/crypto/hash.hpp"
 #include "tests/e2e/egress/stand_in.hpp"
@@ -16,10 +18,10 @@ int64_t peak_kibibytes(const Process& process) {
 TEST_CASE("the gateway carries HTTP and TLS to allowed hosts and ports, and says why it refuses others") {
   Node node;
   const StandIn guest("vm-one");
-  node.networks->enforce(guest.with(allowing(
-      {rule("good.test"), rule("*.good.test", {443, 8080}), rule("mirror.test", {81}, "127.0.0.1:8080"),
-       rule("named.test", {80}, "loopback.test:80")},
-      {rule("ads.good.test", {443, 8080})})));
+  node.networks->enforce(
+      guest.with(allowing({rule("good.test"), rule("*.good.test", {443, 8080}),
+                           rule("mirror.test", {81}, "127.0.0.1:8080"), rule("named.test", {80}, "loopback.test:80")},
+                          {rule("ads.good.test", {443, 8080})})));
   const std::string trusting = "--cacert " + node.world.certificate().string();
 
   CHECK(guest.curl("http://good.test/a") == "site serves good.test/a\n");

@@ -1,5 +1,6 @@
 #include "tests/e2e/egress/world.hpp"
 
+#include <fmt/core.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mount.h>
@@ -69,11 +70,14 @@ World::World() {
     ip address add 11.0.0.1/24 dev uplink
     openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=good.test -keyout '{2}.key' -out '{2}' \
       -addext 'subjectAltName=DNS:good.test,DNS:*.good.test,DNS:other.test'
-    cat '{2}.key' >>'{2}')", getpid(), sites_.get(), certificate().string())), 120s);
+    cat '{2}.key' >>'{2}')",
+                                               getpid(), sites_.get(), certificate().string())),
+              120s);
   run_checked(shell_in(sites_.get(), R"(
     ip link set eth0 up
     ip address add 11.0.0.2/24 dev eth0
-    ip address add 11.0.0.3/24 dev eth0)"), 120s);
+    ip address add 11.0.0.3/24 dev eth0)"),
+              120s);
 
   write_file(folder() / "names", kNames);
   const std::string web_server = source_folder() / "tests/e2e/egress/web_server.py";

@@ -1,5 +1,7 @@
 #include "agent/gateway/dns.hpp"
 
+#include <fmt/core.h>
+
 #include <random>
 
 #include "tests/kit/catch.hpp"

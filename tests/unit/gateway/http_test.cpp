@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <random>
 
 #include "agent/gateway/http_reader.hpp"
@@ -113,7 +115,7 @@ TEST_CASE("only an offer of WebSocket reaches the server") {
 
 TEST_CASE("headers may fill their limit and not pass it") {
   const size_t room = kMaxHttpHead - post("X: \r\n").size();
-  CHECK(pass(post("X: " + std::string(room, 'a') + "\r\n"), 1000).ends_with("|"));
+  CHECK(pass(post("X: " + std::string(room, 'a') + "\r\n"), 1000).ends_with('|'));
   CHECK(pass(post("X: " + std::string(room + 1, 'a') + "\r\n")).starts_with("431 "));
   CHECK_THAT(pass(chunked("1;" + std::string(kMaxHttpHead, 'a'))), contains("too long"));
   CHECK_THAT(pass(chunked("0\r\nX: " + std::string(kMaxHttpHead, 'a'))), contains("too long"));
@@ -132,7 +134,8 @@ TEST_CASE("what is sent on of a damaged request is exactly one request") {
   const std::string alphabet = "\r\n\r\n\t :;,=\"01a\0\xff"s;
   size_t passed = 0;
   for (int round = 0; round < 30000; ++round) {
-    std::string bytes = round % 2 == 0 ? chunked("2;a=b\r\nhi\r\n0\r\nX: y\r\n\r\n") : post("Content-Length: 1\r\n", "x");
+    std::string bytes =
+        round % 2 == 0 ? chunked("2;a=b\r\nhi\r\n0\r\nX: y\r\n\r\n") : post("Content-Length: 1\r\n", "x");
     for (auto changes = 1 + (random() % 3); changes > 0; --changes) {
       bytes.replace(random() % bytes.size(), random() % 3, random() % 2, alphabet[random() % alphabet.size()]);
     }

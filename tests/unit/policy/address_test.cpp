@@ -28,8 +28,8 @@ TEST_CASE("addresses that are not the public internet's are refused, to the edge
 
 TEST_CASE("the addresses just outside those ranges pass") {
   check_all("public", {"9.255.255.255", "11.0.0.0", "100.63.255.255", "100.128.0.0", "126.255.255.255", "128.0.0.0",
-                       "172.15.255.255", "172.32.0.0", "192.169.0.0", "198.17.255.255", "198.20.0.0",
-                       "223.255.255.255", "2001:200::1", "2003::1", "2a00::1"});
+                       "172.15.255.255", "172.32.0.0", "192.169.0.0", "198.17.255.255", "198.20.0.0", "223.255.255.255",
+                       "2001:200::1", "2003::1", "2a00::1"});
 }
 
 TEST_CASE("an IPv4 address cannot hide in an IPv6 one") {
