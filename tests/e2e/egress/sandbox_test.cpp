@@ -26,6 +26,13 @@ std::string ask(const Home& home, const std::string& sandbox, const std::string&
                 fmt::format(R"(printf 'GET / HTTP/1.1\r\nHost: {}\r\nConnection: close\r\n\r\n' | nc {})", host, place));
 }
 
+// BusyBox's own TLS is too old for some releases of OpenSSL, so the guest gets the node's, with its libraries.
+void install_openssl(const Home& home, const std::string& sandbox) {
+  const std::string archive = run_checked(
+      {.argv = {"sh", "-ec", "tar -ch /usr/bin/openssl $(ldd /usr/bin/openssl | grep -o '/[^ ]*')"}}, 120s);
+  home.checked({"exec", "sandbox." + sandbox, "--", "tar", "-x", "-C", "/"}, archive);
+}
+
 std::optional<Process> gateway_of(const Home& home) {
   for (const std::string& name : list_folder(home.agent_data())) {
     const fs::path path = home.agent_data() / name / "test/gateway.json";
@@ -78,7 +85,11 @@ sandboxes:
   CHECK(fetch(home, "open", "http://x.y.good.test/") == "site serves x.y.good.test/\n");
   CHECK(fetch(home, "open", "http://other.test:8080/") == "site serves other.test:8080/\n");
   CHECK(fetch(home, "open", "http://mirror.test/") == "node serves mirror.test/\n");
-  CHECK_THAT(fetch(home, "open", "https://good.test/tls"), contains("site serves good.test/tls\n"));
+  install_openssl(home, "open");
+  CHECK_THAT(run_in(home, "open", R"(
+    printf 'GET /tls HTTP/1.1\r\nHost: good.test\r\nConnection: close\r\n\r\n' |
+      openssl s_client -quiet -connect good.test:443)"),
+             contains("site serves good.test/tls\n"));
 
   CHECK_THAT(run_in(home, "open", R"(
     ip address add 198.18.0.6/32 dev eth0
