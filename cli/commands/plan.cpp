@@ -23,7 +23,8 @@ int plan_fleet(const PlanOptions& options) {
 
   ControlPlane control(Need::kObserve);
   const planner::FleetState state = control.database().read(manifest.fleet);
-  const planner::Observed observed = options.no_refresh ? planner::Observed() : planner::refresh(state, control.nodes());
+  const planner::Observed observed =
+      options.no_refresh ? planner::Observed() : planner::refresh(state, control.nodes());
   const planner::Plan plan = planner::make_plan(manifest.resources, state, observed, providers::builtin_kinds());
 
   const planner::PlanContext context = control.context_of(plan, observed);

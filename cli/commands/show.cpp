@@ -37,7 +37,8 @@ int show_fleet(const ShowOptions& options) {
   const planner::Observed observed = control.refresh_aloud(state);
   const std::string& installation = control.installation().name;
   if (options.format == "json") {
-    print_json(record != nullptr ? planner::resource_json(*record, observed) : fleet_json(state, observed, installation));
+    print_json(record != nullptr ? planner::resource_json(*record, observed)
+                                 : fleet_json(state, observed, installation));
   } else {
     print(record != nullptr ? planner::resource_text(*record, observed, stdout_style())
                             : fleet_text(state, observed, installation));

@@ -49,7 +49,8 @@ void ask_for_approval(const std::string& question) {
 
 std::string name_steps(const std::vector<const planner::Step*>& steps) {
   std::vector<std::string> names;
-  for (size_t index = 0; index < std::min(steps.size(), kMostStepsNamed); ++index) names.push_back(steps[index]->text());
+  for (size_t index = 0; index < std::min(steps.size(), kMostStepsNamed); ++index)
+    names.push_back(steps[index]->text());
   if (steps.size() > names.size()) names.push_back(fmt::format("and {} more", steps.size() - names.size()));
   return planner::one_line(join(names, ", "));
 }
@@ -124,7 +125,8 @@ int apply_fleet(const ApplyOptions& options) {
                               }});
   planner::FleetState state = control.database().read(manifest.fleet);
   state.locked_by.reset();  // by us
-  const planner::Observed observed = options.no_refresh ? planner::Observed() : planner::refresh(state, control.nodes());
+  const planner::Observed observed =
+      options.no_refresh ? planner::Observed() : planner::refresh(state, control.nodes());
   check_every_node_answered(observed);
 
   const planner::Plan plan = planner::make_plan(manifest.resources, state, observed, providers::builtin_kinds());
@@ -135,7 +137,8 @@ int apply_fleet(const ApplyOptions& options) {
 
   // Until here there is nothing to record, and a signal may simply end the process, and the lock with it.
   if (!options.auto_approve) {
-    ask_for_approval(options.destroy ? fmt::format("Destroy fleet {}, with its disks?", manifest.fleet) : "Apply this?");
+    ask_for_approval(options.destroy ? fmt::format("Destroy fleet {}, with its disks?", manifest.fleet)
+                                     : "Apply this?");
   }
   return carry_out(plan, steps,
                    {.kinds = &providers::builtin_kinds(),

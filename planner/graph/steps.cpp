@@ -48,7 +48,8 @@ class Ordering {
     if (change.desired != nullptr) {
       if (change.kept != nullptr) step_on_[change.kept->id] = steps_.size();
       making_[place_of(change)] = steps_.size();
-      steps_.push_back({.action = change.action == Action::kUpdate ? Action::kUpdate : Action::kCreate, .change = &change});
+      steps_.push_back(
+          {.action = change.action == Action::kUpdate ? Action::kUpdate : Action::kCreate, .change = &change});
     }
   }
 

@@ -61,8 +61,9 @@ Finding unapplied(const Change& change) {
 std::string finding_line(const Finding& finding) {
   switch (finding.type) {
     case DriftType::kReality:
-      return fmt::format("{}: {}", finding.address,
-                         describe({.subject = finding.subject, .expected = finding.expected, .observed = finding.observed}));
+      return fmt::format(
+          "{}: {}", finding.address,
+          describe({.subject = finding.subject, .expected = finding.expected, .observed = finding.observed}));
     case DriftType::kStray:
       return fmt::format("{} ({}) is on node {}, and not in state", finding.id, finding.address, finding.node);
     case DriftType::kManifest:

@@ -107,10 +107,9 @@ const Record& record_named(const FleetState& state, const std::string& address_o
 
 std::string resource_text(const Record& record, const Observed& observed, Style style) {
   const Sighting seen = observed.of(record);
-  std::string text = fmt::format("{}: {}\n  id: {} on node {}, generation {}, {}\n",
-                                 style.paint(Colour::kBold, one_line(record.address.text())),
-                                 one_line(state_of(record, seen)), record.id, record.node, record.generation,
-                                 name_of(record.status));
+  std::string text = fmt::format(
+      "{}: {}\n  id: {} on node {}, generation {}, {}\n", style.paint(Colour::kBold, one_line(record.address.text())),
+      one_line(state_of(record, seen)), record.id, record.node, record.generation, name_of(record.status));
   if (seen.present != nullptr) text += observed_text(record, *seen.present, style);
   if (!record.failure.empty()) text += "  the last try failed:\n" + indented(record.failure, kIndent);
   return text + "  attributes:\n" + attribute_text(list_attributes(record.attributes), kIndent, style);

@@ -16,8 +16,9 @@ Warning strays_warning(const std::vector<Stray>& strays) {
   std::vector<std::string> names;
   for (size_t index = 0; index < std::min(strays.size(), kStraysNamed); ++index) names.push_back(strays[index].id);
   if (strays.size() > kStraysNamed) names.emplace_back("...");
-  return {"strays", fmt::format("{} of this fleet, which state does not know, will be left alone: {}. See `space drift`.",
-                                counted(strays.size(), "stray", "strays"), join(names, ", "))};
+  return {"strays",
+          fmt::format("{} of this fleet, which state does not know, will be left alone: {}. See `space drift`.",
+                      counted(strays.size(), "stray", "strays"), join(names, ", "))};
 }
 
 Json names_with(const Change& change, providers::Effect effect) {
@@ -30,17 +31,17 @@ Json names_with(const Change& change, providers::Effect effect) {
 
 Json change_json(const Change& change) {
   const Record* before = change.before();
-  return Json::object({{"action", name_of(change.action)},
-                       {"address", change.address().text()},
-                       {"after", change.desired != nullptr ? change.desired->attributes : Json()},
-                       {"before", before != nullptr ? before->attributes : Json()},
-                       {"forces_replacement", names_with(change, providers::Effect::kReplace)},
-                       {"forces_restart", change.action == Action::kUpdate
-                                              ? names_with(change, providers::Effect::kRestart)
-                                              : Json::array()},
-                       {"id", before != nullptr ? Json(before->id) : Json()},
-                       {"kind", change.address().kind},
-                       {"reasons", to_json(change.reasons)}});
+  return Json::object(
+      {{"action", name_of(change.action)},
+       {"address", change.address().text()},
+       {"after", change.desired != nullptr ? change.desired->attributes : Json()},
+       {"before", before != nullptr ? before->attributes : Json()},
+       {"forces_replacement", names_with(change, providers::Effect::kReplace)},
+       {"forces_restart",
+        change.action == Action::kUpdate ? names_with(change, providers::Effect::kRestart) : Json::array()},
+       {"id", before != nullptr ? Json(before->id) : Json()},
+       {"kind", change.address().kind},
+       {"reasons", to_json(change.reasons)}});
 }
 
 }  // namespace
@@ -49,21 +50,24 @@ std::vector<Warning> plan_warnings(const Plan& plan, const Observed& observed,
                                    const std::map<std::string, std::string>& accelerators) {
   std::vector<Warning> warnings;
   if (const auto& holder = plan.state->locked_by) {
-    warnings.push_back({"apply_in_progress",
-                        fmt::format("an apply by {} is in progress, so this plan may be out of date.", holder->text())});
+    warnings.push_back(
+        {"apply_in_progress",
+         fmt::format("an apply by {} is in progress, so this plan may be out of date.", holder->text())});
   } else if (!plan.ahead.empty() && !plan.desired.empty()) {
     warnings.push_back({"node_ahead", fmt::format("a node is ahead of the database for {}, so apply will refuse.",
                                                   counted(plan.ahead.size(), "resource", "resources"))});
   }
   for (const auto& [node, reason] : observed.silent) {
-    warnings.push_back({"node_silent", fmt::format("node {} did not answer ({}), so its resources are taken as recorded.",
-                                                   node, reason)});
+    warnings.push_back(
+        {"node_silent",
+         fmt::format("node {} did not answer ({}), so its resources are taken as recorded.", node, reason)});
   }
   for (const auto& [node, report] : observed.reports) {
     const auto was_there = [&name = node](const Record& record) { return record.existed && record.node == name; };
     if (!report.resources.empty() || std::ranges::none_of(plan.state->records, was_there)) continue;
     warnings.push_back({"node_empty", fmt::format("node {} has none of this fleet. If it was applied from another "
-                                                  "machine or SPACE_HOME, go there: this would lose track of it.", node)});
+                                                  "machine or SPACE_HOME, go there: this would lose track of it.",
+                                                  node)});
   }
   if (const auto strays = observed.strays(*plan.state); !strays.empty()) warnings.push_back(strays_warning(strays));
   if (plan.desired.empty()) return warnings;

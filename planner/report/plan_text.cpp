@@ -40,7 +40,8 @@ std::vector<AttributeLine> attribute_lines(const Change& change) {
   for (const auto& [name, effect] : change.attributes) {
     for (auto& line : compare_attribute(name, change.before()->attributes[name], change.desired->attributes[name])) {
       if (effect == Effect::kReplace) line.note = "forces replacement";
-      if (effect == Effect::kRestart && change.action == Action::kUpdate) line.note = "forces a restart, on the same disk";
+      if (effect == Effect::kRestart && change.action == Action::kUpdate)
+        line.note = "forces a restart, on the same disk";
       lines.push_back(std::move(line));
     }
   }

@@ -24,8 +24,9 @@ constexpr const char* kSessionSettings = R"(
 
 // libpq's own message would quote the text.
 [[noreturn]] void throw_bad_url() {
-  throw Error("bad_database_url", "the database's URL cannot be read",
-              "write it as postgresql://user:password@host:5432/name, and percent-encode any @, / or % in the password");
+  throw Error(
+      "bad_database_url", "the database's URL cannot be read",
+      "write it as postgresql://user:password@host:5432/name, and percent-encode any @, / or % in the password");
 }
 
 // A bare @ or / in a password moves a part of it to where libpq's errors would show it.

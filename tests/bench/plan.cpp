@@ -61,9 +61,11 @@ void bench_plan(Figures& figures) {
     figures.add("  apply (SPACE_ACCEL=none)", cost(saying("Apply complete", home.space({"apply", "--auto-approve"}))));
     figures.add("  plan with no change, refresh included", cost(saying("No changes", home.median_of(kRuns, {"plan"}))));
   }
-  add_growth(figures, "time", std::chrono::duration<double>(first[20'000].wall) / first[10'000].wall);
-  add_growth(figures, "memory",
-             static_cast<double>(first[20'000].peak_memory.count()) / static_cast<double>(first[10'000].peak_memory.count()));
+  // Unlike the wall's time, this ratio holds on a busy machine.
+  add_growth(figures, "CPU time", std::chrono::duration<double>(first[20'000].processor) / first[10'000].processor);
+  add_growth(
+      figures, "memory",
+      static_cast<double>(first[20'000].peak_memory.count()) / static_cast<double>(first[10'000].peak_memory.count()));
 }
 
 }  // namespace space::bench

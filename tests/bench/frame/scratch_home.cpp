@@ -37,8 +37,11 @@ ScratchHome::~ScratchHome() {
 Measured ScratchHome::space(const std::vector<std::string>& arguments) const {
   const Fd out = Fd::open(root_.path() / "out", O_WRONLY | O_CREAT | O_TRUNC);
   const Fd err = Fd::open(root_.path() / "err", O_WRONLY | O_CREAT | O_TRUNC);
-  Spawn spawn{
-      .argv = {test::build_folder() / "space"}, .env = environment_, .cwd = fleet(), .out = out.get(), .err = err.get()};
+  Spawn spawn{.argv = {test::build_folder() / "space"},
+              .env = environment_,
+              .cwd = fleet(),
+              .out = out.get(),
+              .err = err.get()};
   spawn.argv.insert(spawn.argv.end(), arguments.begin(), arguments.end());
 
   const auto start = std::chrono::steady_clock::now();
@@ -49,10 +52,12 @@ Measured ScratchHome::space(const std::vector<std::string>& arguments) const {
   const auto wall = std::chrono::round<Duration>(std::chrono::steady_clock::now() - start);
 
   if (status != 0) {
-    throw Error("command_failed",
-                fmt::format("space {} failed:\n{}", join(arguments, " "), last_lines(read_file(root_.path() / "err"), 20)));
+    throw Error("command_failed", fmt::format("space {} failed:\n{}", join(arguments, " "),
+                                              last_lines(read_file(root_.path() / "err"), 20)));
   }
-  return {.wall = wall, .peak_memory = Bytes(usage.ru_maxrss * 1024), .out = read_file(root_.path() / "out")};
+  const Duration processor = std::chrono::seconds(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                             Duration((usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1000);
+  return {.wall = wall, .processor = processor, .peak_memory = Bytes(usage.ru_maxrss * 1024), .out = read_file(root_.path() / "out")};
 }
 
 Measured ScratchHome::median_of(size_t runs, const std::vector<std::string>& arguments) const {

@@ -11,7 +11,8 @@ namespace space::bench {
 
 struct Measured {
   Duration wall{};
-  Bytes peak_memory;  // resident, of the command's own process
+  Duration processor{};  // these two are of the command's own process
+  Bytes peak_memory;     // resident
   std::string out;
 };
 

@@ -91,7 +91,8 @@ TEST_CASE("ls and show give what is recorded and what the node sees") {
 
   CHECK_THAT(home.space({"logs", "sandbox.deev"}).err, contains("did you mean sandbox.dev?"));
   CHECK_THAT(home.space({"logs", "pool.agents"}).err, contains("pool.agents is not a sandbox"));
-  CHECK_THAT(home.space({"logs", "-C", home.scratch(), "sandbox-000000000000"}).err, contains("no sandbox with the id"));
+  CHECK_THAT(home.space({"logs", "-C", home.scratch(), "sandbox-000000000000"}).err,
+             contains("no sandbox with the id"));
 }
 
 TEST_CASE("graph prints DOT and Mermaid with no database") {

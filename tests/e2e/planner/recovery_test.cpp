@@ -18,7 +18,9 @@ void check_settled(const Home& home, size_t sandboxes) {
 
 size_t running_vms(const Home& home) {
   return std::ranges::count_if(services_in(home.path()), [](const ProcessIdentity& process) {
-    return read_file_if_present(fs::path("/proc") / std::to_string(process.pid) / "comm").value_or("").starts_with("qemu");
+    return read_file_if_present(fs::path("/proc") / std::to_string(process.pid) / "comm")
+        .value_or("")
+        .starts_with("qemu");
   });
 }
 
@@ -59,9 +61,8 @@ TEST_CASE("an apply that ends with goals in flight is finished by the next, unde
     CHECK(end.starts_with("interrupted: "));
     CHECK_THAT(end, contains("Apply interrupted: 0 steps done and recorded, 0 failed, 5 left undone."));
   }
-  const std::string cut = interrupt([&](OnTerminal& /*apply*/) {
-    sql(url, "SELECT pg_terminate_backend(backend_pid) FROM space.lock_holders");
-  });
+  const std::string cut = interrupt(
+      [&](OnTerminal& /*apply*/) { sql(url, "SELECT pg_terminate_backend(backend_pid) FROM space.lock_holders"); });
   CHECK_THAT(cut, contains("lost the connection to the database") && contains("nothing is lost"));
 }
 
@@ -84,8 +85,9 @@ TEST_CASE("after kill -9 of an apply of real VMs, the next leaves none doubled o
   // The console is a guest's text: as it is in a pipe, and harmless on a terminal.
   home.exec("sandbox.dev[0]", R"(printf 'hello\033[2J\n' >/dev/console)");
   const std::string id = home.sandbox("sandbox.dev[0]")["id"].as_string();
-  wait_until("the console shows it",
-             [&] { return home.checked({"logs", "-C", home.scratch(), id}).find("hello\x1b[2J") != std::string::npos; });
+  wait_until("the console shows it", [&] {
+    return home.checked({"logs", "-C", home.scratch(), id}).find("hello\x1b[2J") != std::string::npos;
+  });
   OnTerminal logs(home, {"logs", "sandbox.dev[0]"});
   CHECK(logs.finish() == 0);
   CHECK_THAT(logs.screen(), contains("hello\\x1b[2J"));
@@ -106,7 +108,8 @@ TEST_CASE("a failed build stops only its sandbox, and the rest is recorded") {
   const Finished failed = home.space({"apply", "--auto-approve"});
 
   CHECK(failed.exit_code == 1);
-  CHECK_THAT(failed.err, contains("error: cannot create template.broken: ") && contains("Left undone: create sandbox.dev"));
+  CHECK_THAT(failed.err,
+             contains("error: cannot create template.broken: ") && contains("Left undone: create sandbox.dev"));
   CHECK(planned_changes(home) == Lines{"create sandbox.dev", "create template.broken"});
   CHECK(home.json({"show", "template.broken"})["state"] == "failed");
   CHECK_THAT(home.checked({"destroy", "--auto-approve"}), contains("2 deleted"));

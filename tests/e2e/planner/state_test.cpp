@@ -94,8 +94,9 @@ TEST_CASE("each write checks the lock, and a row keeps any text") {
 
   // What a pooler does: the statements go on, in a session that has not taken the lock.
   planner::Session stranger(home.database_url());
-  CHECK(error_of([&] { stranger.write([](const planner::Query& query) { planner::check_lock(query, "test"); }); }).code() ==
-        "lock_lost");
+  CHECK(error_of([&] {
+          stranger.write([](const planner::Query& query) { planner::check_lock(query, "test"); });
+        }).code() == "lock_lost");
   sql(home.database_url(), "SELECT pg_terminate_backend(backend_pid) FROM space.lock_holders");
   wait_until("the lock is gone", [&] { return !planner::Database(home.database_url()).read("test").locked_by; });
   CHECK(error_of([&] { fleet.write({.removed = {record.id}}); }).code() == "database_unreachable");
@@ -125,10 +126,9 @@ TEST_CASE("with the database down, apply says so and loses nothing") {
 TEST_CASE("no error shows the database's password") {
   const TemporaryFolder no_server;
   const std::string place = "?host=" + no_server.path().string();
-  for (const std::string& url :
-       {"postgresql://ann:hunter2@/db" + place, "postgresql://ann:hunter2%zz@/db" + place,
-        "postgresql://ann:hunter2/x@/db" + place, "postgresql://ann:x@y/hunter2@/db" + place,
-        "user=ann password=x hunter2 host=" + no_server.path().string()}) {
+  for (const std::string& url : {"postgresql://ann:hunter2@/db" + place, "postgresql://ann:hunter2%zz@/db" + place,
+                                 "postgresql://ann:hunter2/x@/db" + place, "postgresql://ann:x@y/hunter2@/db" + place,
+                                 "user=ann password=x hunter2 host=" + no_server.path().string()}) {
     const Error error = error_of([&] { planner::Database database(url); });
     CHECK_THAT(error.cause() + error.remedy(), contains("database") && !contains("hunter2"));
   }

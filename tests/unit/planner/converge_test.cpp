@@ -72,7 +72,7 @@ void check_converges(TestFleet& fleet, const std::string& manifest) {
   fresh.apply(manifest);
   REQUIRE(fleet.node.contents() == fresh.node.contents());
   REQUIRE(fleet.state.rows.size() == fresh.state.rows.size());
-  REQUIRE(fleet.plan(manifest)->changes() == Lines{});
+  REQUIRE(fleet.plan(manifest)->changes().empty());
 }
 
 TEST_CASE("an apply that is killed at any step boundary is finished by the next") {

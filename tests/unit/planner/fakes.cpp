@@ -1,6 +1,7 @@
 #include "tests/unit/planner/fakes.hpp"
 
 #include <algorithm>
+#include <deque>
 
 #include "support/base/error.hpp"
 

@@ -60,7 +60,8 @@ TEST_CASE("a user whose update was never confirmed holds on to both its old and 
   fleet.node.world()->replies_left = -1;
 
   fleet.node.world()->failing = {"sandbox.dev"};
-  CHECK(fleet.apply("sandboxes: {dev: {template: tiny}}").unfinished == Lines{"delete egress.new", "delete egress.old"});
+  CHECK(fleet.apply("sandboxes: {dev: {template: tiny}}").unfinished ==
+        Lines{"delete egress.new", "delete egress.old"});
 }
 
 TEST_CASE("a template is replaced create-first, and its sandbox delete-first once the build is there") {
@@ -109,7 +110,8 @@ TEST_CASE("a pool moves to a new build in place, before the old one goes") {
   TestFleet fleet;
   fleet.apply("templates: {base: {from: {builtin: busybox}}}\npools: {warm: {template: base, warm: 2}}");
 
-  const Run run = fleet.apply("templates: {base: {from: {builtin: busybox}, run: [x]}}\npools: {warm: {template: base, warm: 2}}");
+  const Run run =
+      fleet.apply("templates: {base: {from: {builtin: busybox}, run: [x]}}\npools: {warm: {template: base, warm: 2}}");
 
   CHECK(run.done == Lines{"create template.base", "update pool.warm", "delete template.base (old)"});
 }

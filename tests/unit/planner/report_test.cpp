@@ -68,7 +68,8 @@ TEST_CASE("drift tells apart reality, strays and the manifest") {
   fleet.node.world()->faults[fleet.id_of("sandbox.a")] = {"vm_dead", "state", "running", "dead", "its last words"};
   fleet.node.world()->resources.erase(fleet.id_of("sandbox.b"));
   fleet.node.world()->resources["sandbox-unowned"] = {.id = "sandbox-unowned", .address = "sandbox.old"};
-  const auto planned = fleet.plan("sandboxes: {a: {template: tiny}, b: {template: tiny}, c: {template: tiny, cpus: 2}}");
+  const auto planned =
+      fleet.plan("sandboxes: {a: {template: tiny}, b: {template: tiny}, c: {template: tiny, cpus: 2}}");
 
   check_golden("planner/drift.txt", planner::drift_text(drift_of(*planned), planned->state, "the test bench", {}));
 }

@@ -79,7 +79,9 @@ Run TestFleet::apply(std::string_view manifest) {
                           .new_id = [&](std::string_view kind) { return fmt::format("{}-{:05}", kind, ++ids_); }});
   for (const planner::FailedStep& failed : result.failed) run.failed.push_back(failed.step->text());
   for (const planner::Step* step : result.unfinished) run.unfinished.push_back(step->text());
-  CHECK(node.world()->breaches == Lines{});
+  const Lines breaches = node.world()->breaches;
+  CAPTURE(breaches);
+  CHECK(breaches.empty());
   return run;
 }
 
