@@ -12,7 +12,7 @@ namespace space::planner {
 namespace {
 
 constexpr size_t kLongestValue = 90;
-constexpr size_t kWidestAlignedPath = 24;
+constexpr size_t kWidestAlignedPath = 32;
 constexpr size_t kShortDigest = 19;  // "sha256:" and 12 digits
 constexpr size_t kWholeDigest = 71;
 

@@ -57,7 +57,10 @@ Measured ScratchHome::space(const std::vector<std::string>& arguments) const {
   }
   const Duration processor = std::chrono::seconds(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
                              Duration((usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1000);
-  return {.wall = wall, .processor = processor, .peak_memory = Bytes(usage.ru_maxrss * 1024), .out = read_file(root_.path() / "out")};
+  return {.wall = wall,
+          .processor = processor,
+          .peak_memory = Bytes(usage.ru_maxrss * 1024),
+          .out = read_file(root_.path() / "out")};
 }
 
 Measured ScratchHome::median_of(size_t runs, const std::vector<std::string>& arguments) const {
