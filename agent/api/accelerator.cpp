@@ -5,6 +5,7 @@
 #include "agent/network/networks.hpp"
 #include "agent/node/failure.hpp"
 #include "agent/vm/qemu.hpp"
+#include "guest/protocol/messages.hpp"
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
 #include "support/base/undo.hpp"
@@ -39,8 +40,9 @@ std::optional<std::string> try_boot(Accelerator accelerator, const Cgroups& cgro
                                    .tap = link.tap.get()},
                                   deadline);
     const Undo end_vm([&] { vm->kill(); });
-    // The daemon names itself when it complains that the disk holds no file system.
-    for (std::string console; console.find("space-daemon") == std::string::npos;) {
+    // The daemon complains that the disk holds no file system, on a line of its own.
+    const std::string complaint = fmt::format("\n{}", guest::kComplaintPrefix);
+    for (std::string console = "\n"; console.find(complaint) == std::string::npos;) {
       if (!deadline.pause(20ms)) throw Error("timeout", "no guest booted within " + format_duration(limit));
       if (!vm->alive()) throw Error("boot_failed", vm->complaints());
       console += vm->take_console(deadline);

@@ -44,7 +44,8 @@ std::vector<std::string> qemu_arguments(const QemuMachine& machine) {
   add("-sandbox", "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny");
   add("-machine", "microvm,memory-backend=ram,rtc=on,dump-guest-core=off,mem-merge=off");
   add("-accel", kvm ? "kvm" : "tcg,tb-size=64");
-  add("-cpu", kvm ? "host" : "max");
+  // Told that string instructions are fast, a guest copies memory with them, and QEMU emulates them a byte at a time.
+  add("-cpu", kvm ? "host" : "max,-erms,-fsrm");
   add("-smp", std::to_string(machine.cpus));
   add("-m", fmt::format("{}B", machine.memory.count()));
   add("-object", memory_backend(machine));

@@ -107,10 +107,10 @@ TEST_CASE("a sandbox that cannot boot is failed with its console's last lines, a
   home.write_manifest(with_tiny("sandboxes: {broken: {template: tiny}, " + others + "}"));
   const Finished failed = home.space({"apply", "--auto-approve"});
   CHECK(failed.exit_code == 1);
-  CHECK_THAT(failed.err, contains("did not boot") && contains("space-daemon"));
+  CHECK_THAT(failed.err, contains("did not boot") && contains("cannot mount the disk"));
   CHECK(home.sandbox("sandbox.broken")["state"] == "failed");
-  CHECK_THAT(home.checked({"logs", "sandbox.broken"}), contains("space-daemon"));
-  CHECK_THAT(home.checked({"show", "sandbox.broken"}), contains("space-daemon"));
+  CHECK_THAT(home.checked({"logs", "sandbox.broken"}), contains("cannot mount the disk"));
+  CHECK_THAT(home.checked({"show", "sandbox.broken"}), contains("cannot mount the disk"));
 
   kill_process(pid_of(home.sandbox("sandbox.dead")));
   kill(pid_of(home.sandbox("sandbox.frozen")), SIGSTOP);
