@@ -47,6 +47,11 @@ NodeInfo AgentClient::info() {
   return from_json<NodeInfo>(Json::parse(http_.send({.target = "/v1/node"}).checked().body));
 }
 
+Goal AgentClient::goal_of(const std::string& fleet, const std::string& id) {
+  const std::string target = fmt::format("/v1/fleets/{}/goals/{}", http::percent_encode(fleet), http::percent_encode(id));
+  return from_json<Goal>(Json::parse(http_.send({.target = target}).checked().body));
+}
+
 std::string AgentClient::console(const std::string& sandbox_id) {
   return http_.send({.target = fmt::format("/v1/sandboxes/{}/console", http::percent_encode(sandbox_id))})
       .checked()

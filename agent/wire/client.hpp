@@ -43,6 +43,8 @@ class AgentClient final : public Node {
   void upload(const std::string& digest, const std::filesystem::path& file, std::stop_token stop) override;
 
   NodeInfo info();
+  // The last goal that the node accepted for an id. Throws "not_found".
+  Goal goal_of(const std::string& fleet, const std::string& id);
   // The end of a sandbox's console, as the guest wrote it.
   std::string console(const std::string& sandbox_id);
   // Powers every VM off, keeping the disks; releases the store and the gateways; then the agent exits.

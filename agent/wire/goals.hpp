@@ -70,7 +70,8 @@ struct Goal {
   bool absent = false;
   Json spec;     // by kind: TemplateSpec, policy::Policy, SandboxSpec or PoolSpec. Null if absent.
   Json secrets;  // for this attempt alone, such as a registry's login: never stored or logged
-  SPACE_FIELDS(kind, id, address, generation, absent, spec, secrets)
+  std::string restore;  // for a new sandbox: the id of the KeptDisk that it starts from
+  SPACE_FIELDS(kind, id, address, generation, absent, spec, secrets, restore)
 };
 
 // Goals that do not depend on each other.

@@ -50,6 +50,23 @@ struct ResourceReport {
   SPACE_FIELDS(kind, id, address, generation, busy, faults, machines)
 };
 
+// The disk of a deleted sandbox.
+struct KeptDisk {
+  std::string id;  // the sandbox's
+  std::string address;
+  int64_t deleted_at = 0;  // these two in seconds since 1970
+  int64_t expires_at = 0;
+  SPACE_FIELDS(id, address, deleted_at, expires_at)
+};
+
+// A stopped sandbox needs its disk alone, and a pool counts as its `warm`.
+struct Amounts {
+  int64_t cpus = 0;
+  Bytes memory;
+  Bytes disk;
+  SPACE_FIELDS(cpus, memory, disk)
+};
+
 struct NodeInfo {
   std::string version;
   std::string driver;       // "qemu" or "none"
@@ -57,13 +74,18 @@ struct NodeInfo {
   std::string reason;       // why that one
   int pid = 0;
   Bytes store_free;
-  SPACE_FIELDS(version, driver, accelerator, reason, pid, store_free)
+  std::optional<Amounts> capacity;  // what goals may add up to, overcommit included; nothing for no limit
+  int64_t keeps_disks_for = 0;      // seconds
+  SPACE_FIELDS(version, driver, accelerator, reason, pid, store_free, capacity, keeps_disks_for)
 };
 
 struct NodeReport {
   NodeInfo node;
   std::vector<ResourceReport> resources;  // all that it holds of one fleet, sorted by id
-  SPACE_FIELDS(node, resources)
+  std::vector<KeptDisk> kept_disks;       // of that fleet, oldest first
+  Amounts other_fleets;                   // what they need
+  std::vector<std::string> unowned;       // subvolumes that no goal of any fleet accounts for
+  SPACE_FIELDS(node, resources, kept_disks, other_fleets, unowned)
 };
 
 }  // namespace space::wire

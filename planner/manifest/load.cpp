@@ -25,7 +25,7 @@ void Validation::throw_if_invalid() const {
   throw Error("invalid_manifest", std::move(text));
 }
 
-Validation validate_manifest(const fs::path& path, const providers::Registry& kinds) {
+Validation validate_manifest(const fs::path& path, const providers::Registry& kinds, const LoadOptions& /*options*/) {
   FleetFiles files(path, kinds);
   const Declarations declarations = merge_documents(files, kinds);
   Validation validation{.manifest = {declarations.fleet, read_resources(declarations, files)},
@@ -38,8 +38,8 @@ Validation validate_manifest(const fs::path& path, const providers::Registry& ki
   return validation;
 }
 
-Manifest load_manifest(const fs::path& path, const providers::Registry& kinds) {
-  Validation validation = validate_manifest(path, kinds);
+Manifest load_manifest(const fs::path& path, const providers::Registry& kinds, const LoadOptions& options) {
+  Validation validation = validate_manifest(path, kinds, options);
   validation.throw_if_invalid();
   return std::move(validation.manifest);
 }

@@ -4,15 +4,18 @@
 #include <string>
 #include <vector>
 
+#include "planner/manifest/manifest.hpp"
 #include "providers/sdk/provider.hpp"
 #include "support/base/diagnostic.hpp"
 
 namespace space::planner {
 
-struct Manifest {
-  std::string fleet;
-  std::vector<providers::Resource> resources;  // sorted by address
-  std::vector<std::string> warnings;           // rendered, such as for a file that was passed over
+class OutsideSources;
+
+struct LoadOptions {
+  OutsideSources* sources = nullptr;        // locked_sources(), unless `space init` brings its own
+  std::vector<std::string> variables;       // NAME=VALUE. These win over the files, and those over SPACE_VAR_NAME.
+  std::vector<std::string> variable_files;  // a later one wins
 };
 
 struct Validation {
@@ -26,11 +29,13 @@ struct Validation {
 };
 
 // Reads a fleet, and returns its mistakes instead of throwing them.
-Validation validate_manifest(const std::filesystem::path& path, const providers::Registry& kinds);
+Validation validate_manifest(const std::filesystem::path& path, const providers::Registry& kinds,
+                       const LoadOptions& options = {});
 
 // Reads a fleet from a folder or one file. Every mistake in it is reported at once: this throws "invalid_manifest",
 // whose cause is all the diagnostics, rendered and ready to print as they are.
-Manifest load_manifest(const std::filesystem::path& path, const providers::Registry& kinds);
+Manifest load_manifest(const std::filesystem::path& path, const providers::Registry& kinds,
+                       const LoadOptions& options = {});
 
 // The fleet's name alone, which works while the rest of the manifest is wrong.
 std::string load_fleet_name(const std::filesystem::path& path);

@@ -2,13 +2,15 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "providers/sdk/address.hpp"
-#include "support/base/json.hpp"
+#include "support/base/codec.hpp"
 
 namespace space::providers {
 
@@ -16,6 +18,13 @@ namespace space::providers {
 struct Upload {
   std::string digest;
   std::filesystem::path file;
+};
+
+struct Lifecycle {
+  std::optional<bool> prevent_destroy;      // unset keeps what state has: only false lifts it
+  std::vector<std::string> ignore_changes;  // attributes, or "attribute.key" for one key of a map; sorted
+  SPACE_FIELDS(prevent_destroy, ignore_changes)
+  bool operator==(const Lifecycle&) const = default;
 };
 
 // One resource as the manifest wants it.
@@ -26,6 +35,11 @@ struct Resource {
   Json attributes;
   std::vector<Address> uses;  // its direct edges, sorted
   std::vector<Upload> uploads;
+  std::vector<Address> depends_on;  // edges that only order steps, sorted
+  Lifecycle lifecycle;
+  // Where parts of it are written, such as "egress.yaml:9". An egress rule is found by its host pattern, after "allow "
+  // or "deny ". They are for messages, and no part of its meaning.
+  std::map<std::string, std::string> places;
 };
 
 // What a change to an attribute does to a resource that exists.
