@@ -25,14 +25,17 @@ std::optional<std::string_view> remove_refused(std::vector<policy::IpAddress>& a
 }  // namespace
 
 Task<bool> Stream::fill() {
+  // Asio reports the end once, and a second read would wait for ever.
+  if (ended) co_return false;
   const size_t held = input.size();
   input.resize(held + kReadBytes);
   ErrorCode error;
   const size_t count = co_await socket.async_read_some(asio::buffer(&input[held], kReadBytes), into(error));
   input.resize(held + count);
   last_active = Timer::clock_type::now();
-  if (error && error != asio::error::eof) failed = true;
-  co_return !error;
+  ended = error.failed();
+  failed = ended && error != asio::error::eof;
+  co_return !ended;
 }
 
 Task<bool> Stream::send(std::string_view bytes) {

@@ -42,7 +42,8 @@ class Stream {
 
   Socket socket;
   std::string input;
-  bool failed = false;
+  bool ended = false;   // its input
+  bool failed = false;  // it ended by a reset, not a close
   Timer::time_point last_active = Timer::clock_type::now();
 };
 

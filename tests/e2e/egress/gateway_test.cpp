@@ -53,6 +53,31 @@ TEST_CASE("policies change in place, from none and to none, and end only the con
   CHECK(is_served(guest));
 }
 
+TEST_CASE("clients that leave at any byte, while policies change, leave nothing open in the gateway") {
+  Node node;
+  const StandIn guest("vm-one");
+  const std::array policies{allowing({rule("good.test")}), allowing({rule("other.test")})};
+  node.networks->enforce(guest.with(policies[0]));
+  const Process gateway = node.gateway().value();
+  const auto open_descriptors = [&] { return list_folder(fmt::format("/proc/{}/fd", gateway.pid())).size(); };
+  const size_t at_rest = open_descriptors();
+
+  const std::string bytes = get("good.test", "/", "Transfer-Encoding: chunked\r\n") + "1\r\nx\r\n0\r\n\r\n" +
+                            get("good.test", "/switch", "Upgrade: websocket\r\n") + "hello\n";
+  for (size_t size = 0; size <= bytes.size(); ++size) {
+    guest.connect(80).say(bytes.substr(0, size));
+    Conversation reader = guest.connect(80);
+    reader.say(get("good.test", "/large"));
+    if (size % 2 == 0) reader.hear("HTTP");
+    if (size % 5 == 0) node.networks->enforce(guest.with(policies[1]));
+    node.networks->enforce(guest.with(policies[0]));
+  }
+  // Sooner than the gateway's own time limits would close them.
+  wait_until("the gateway to close them all", [&] { return open_descriptors() == at_rest; }, 50s);
+  CHECK(gateway.alive());
+  CHECK_THAT(node.gateway_log(), !contains(" error "));
+}
+
 TEST_CASE("each fleet has one gateway, with no privileges, which ends with its last VM") {
   Node node;
   const StandIn first("vm-one");
