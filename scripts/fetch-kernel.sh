@@ -21,7 +21,8 @@ download_with_apt() {
 }
 
 # The same where apt's sources are another system's. mmdebstrap sets apt up for Debian 12, with its keys and its
-# default mirror, and the hook uses that set-up. Nothing is installed, so it needs no root.
+# default mirror, and the hook uses that set-up. The variant "extract" runs no package script, so it needs no root, and
+# the check that keeps such scripts from running as root on the host does not apply.
 download_with_mmdebstrap() {
   export -f download_with_apt
   export META_PACKAGE KERNEL_NAME DOWNLOADS=$1
