@@ -47,6 +47,11 @@ Address Address::parse(std::string_view text) {
     if (parts[at] != "module") refuse(text);
     address.modules.emplace_back(parts[at + 1]);
   }
+  if (parts[parts.size() - 2] == "module") {
+    if (bracket != std::string_view::npos) refuse(text);
+    address.modules.emplace_back(parts.back());
+    return address;
+  }
   address.kind = parts[parts.size() - 2];
   address.name = parts.back();
   return address;
@@ -55,6 +60,7 @@ Address Address::parse(std::string_view text) {
 std::string Address::text() const {
   std::string out;
   for (const std::string& module : modules) out.append("module.").append(module).append(".");
+  if (is_module()) return out.substr(0, out.size() - 1);
   out.append(kind).append(".").append(name);
   if (const auto* index = std::get_if<int64_t>(&key)) out.append("[").append(std::to_string(*index)).append("]");
   if (const auto* label = std::get_if<std::string>(&key)) out.append("[").append(Json(*label).dump()).append("]");

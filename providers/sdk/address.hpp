@@ -18,6 +18,7 @@ constexpr size_t kLongestName = 63;
 bool is_name(std::string_view text);
 
 // Names a resource: template.python, sandbox.builder[0], sandbox.dev["ann"], module.ci.pool.runners.
+// Or a module, such as module.ci, which has no kind and no name.
 // Addresses sort by meaning, so [2] comes before [10].
 struct Address {
   std::vector<std::string> modules;
@@ -28,6 +29,7 @@ struct Address {
   // Throws "bad_address".
   static Address parse(std::string_view text);
   std::string text() const;
+  bool is_module() const { return kind.empty(); }
 
   Json to_json() const { return text(); }
   static Address from_json(const Json& json) { return parse(json.as_string()); }
