@@ -14,7 +14,7 @@ space_room(support/http USES support_crypto cpprestsdk::cpprest Boost::headers O
 space_room(guest/protocol USES support_base)
 
 space_room(agent/wire USES support_http support_policy guest_protocol)
-space_room(agent/storage USES support_base btrfsutil)
+space_room(agent/storage USES support_crypto btrfsutil)
 space_room(agent/gateway USES support_policy OpenSSL::SSL Boost::headers PkgConfig::cares PkgConfig::seccomp)
 space_room(agent/network USES agent_gateway agent_wire support_crypto PkgConfig::nftables PkgConfig::mnl)
 space_room(agent/vm USES agent_wire support_crypto)

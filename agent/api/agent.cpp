@@ -9,6 +9,7 @@
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
 #include "support/base/log.hpp"
+#include "support/base/text.hpp"
 
 namespace space::agent {
 namespace {
@@ -19,8 +20,9 @@ constexpr std::string_view kRecords = "records.jsonl";
 // The version of the data folder's layout, and what its records stand for.
 struct FolderNote {
   int format = kFormat;
+  std::string id;
   bool simulated = false;
-  SPACE_FIELDS(format, simulated)
+  SPACE_FIELDS(format, id, simulated)
 };
 
 // A child of a killed agent holds the lock until its exec, by when it is in its cgroup, where the next agent finds it.
@@ -32,19 +34,23 @@ Fd lock_folder(const fs::path& data) {
   return lock;
 }
 
-void check_folder(const fs::path& data, bool simulated) {
+// Returns the node's id.
+std::string claim_folder(const fs::path& data, bool simulated) {
   const fs::path path = data / "node.json";
+  FolderNote note{.id = "node-" + to_hex(random_bytes(8))};
   if (const auto text = read_file_if_present(path)) {
-    const auto note = from_json<FolderNote>(Json::parse(*text));
+    note = from_json<FolderNote>(Json::parse(*text));
     if (note.format > kFormat) throw Error("newer_format", "a newer space wrote " + data.string(), "upgrade space");
-    if (note.simulated == simulated) return;
+    if (note.simulated == simulated) return note.id;
     if (!Records(data / kRecords).ids_of(std::nullopt).empty()) {
       throw Error("bad_setting",
                   fmt::format("this node's resources were made {} SPACE_ACCEL=none", note.simulated ? "with" : "without"),
                   "destroy them under that setting first, or use another SPACE_HOME");
     }
   }
-  replace_file(path, to_json(FolderNote{.simulated = simulated}).dump() + "\n");
+  note.simulated = simulated;
+  replace_file(path, to_json(note).dump() + "\n");
+  return note.id;
 }
 
 }  // namespace
@@ -53,7 +59,7 @@ void run_agent(const AgentOptions& options, const std::function<void(uint16_t)>&
   make_folders(options.data);
   const Fd lock = lock_folder(options.data);
   const bool simulated = options.accelerator == "none";
-  check_folder(options.data, simulated);
+  const std::string id = claim_folder(options.data, simulated);
   Blobs blobs(options.data / "blobs");
   const auto backend = simulated ? make_simulated_backend() : make_vm_backend(options, blobs);
 
@@ -61,7 +67,7 @@ void run_agent(const AgentOptions& options, const std::function<void(uint16_t)>&
   {
     Node node(options.data / kRecords, kinds_of(*backend));
     backend->watch();
-    const http::Server server(options.listen, agent_routes(node, *backend, blobs, shutdown));
+    const http::Server server(options.listen, agent_routes(id, node, *backend, blobs, shutdown));
     const wire::NodeInfo info = backend->info();
     log::info("listening on port {}, with the accelerator {}: {}", server.port(), info.accelerator, info.reason);
     on_ready(server.port());

@@ -17,6 +17,7 @@ struct AgentOptions {
   http::ServerOptions listen;
   std::optional<std::string> accelerator;  // "kvm", "tcg" or "none"; unset tries KVM with a short boot
   std::optional<Bytes> store_size;         // of the image, where `data` is not on btrfs
+  Duration keep_disks = 72h;               // of deleted sandboxes; long enough to span a weekend
 };
 
 // Runs a node's agent until `stop`, which leaves its VMs running, or until a client shuts the node down.

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "agent/api/agent.hpp"
-#include "agent/node/resource.hpp"
+#include "agent/node/node.hpp"
 #include "agent/template/blobs.hpp"
 #include "agent/wire/report.hpp"
 
@@ -21,6 +21,8 @@ class Backend {
   virtual wire::NodeInfo info() const = 0;
   virtual std::shared_ptr<Resource> make(const std::string& kind, const std::string& fleet, const std::string& id) = 0;
   virtual std::shared_ptr<Machine> find_machine(const std::string& /*id*/) const { return nullptr; }
+  // Adds what a fleet's report holds besides its resources.
+  virtual void complete(wire::NodeReport& /*report*/, const std::string& /*fleet*/, const Node& /*node*/) const {}
   // Starts what runs unasked, once the node has adopted its resources.
   virtual void watch() {}
   // Ends every VM and keeps the disks. The node's work must have ended.

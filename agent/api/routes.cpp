@@ -63,8 +63,9 @@ void take_goals(Node& node, http::Exchange& exchange) {
   }
 }
 
-wire::NodeInfo describe(const Backend& backend) {
+wire::NodeInfo describe(const std::string& id, const Backend& backend) {
   wire::NodeInfo info = backend.info();
+  info.id = id;
   info.version = SPACE_VERSION;
   info.pid = getpid();
   return info;
@@ -99,18 +100,28 @@ RunningGuest find_guest(const Node& node, const Backend& backend, const std::str
 
 }  // namespace
 
-std::vector<http::Route> agent_routes(Node& node, Backend& backend, Blobs& blobs, const std::stop_source& shutdown) {
+std::vector<http::Route> agent_routes(const std::string& node_id, Node& node, Backend& backend, Blobs& blobs, const std::stop_source& shutdown) {
   std::vector<http::Route> routes = guest_routes([&](const std::string& id) { return find_guest(node, backend, id); });
   const auto add = [&](const char* method, const char* path, std::function<void(http::Exchange&)> handler) {
     routes.push_back({method, path, std::move(handler)});
   };
-  add("GET", "/v1/node", [&](http::Exchange& exchange) { exchange.reply(200, to_json(describe(backend))); });
+  add("GET", "/v1/node", [&, node_id](http::Exchange& exchange) { exchange.reply(200, to_json(describe(node_id, backend))); });
   add("POST", "/v1/node/shutdown", [shutdown](http::Exchange& exchange) {
     exchange.reply(202, Json::object());
     shutdown.request_stop();
   });
-  add("GET", "/v1/fleets/{fleet}", [&](http::Exchange& exchange) {
-    exchange.reply(200, to_json(wire::NodeReport{describe(backend), node.report(exchange.parameter("fleet"))}));
+  add("GET", "/v1/fleets/{fleet}", [&, node_id](http::Exchange& exchange) {
+    const std::string fleet = exchange.parameter("fleet");
+    wire::NodeReport report{describe(node_id, backend), node.report(fleet)};
+    backend.complete(report, fleet, node);
+    exchange.reply(200, to_json(report));
+  });
+  add("GET", "/v1/fleets/{fleet}/goals/{id}", [&](http::Exchange& exchange) {
+    const auto record = node.find(exchange.parameter("id"));
+    if (!record || record->fleet != exchange.parameter("fleet")) {
+      throw Error("not_found", "this node has nothing with that id in that fleet");
+    }
+    exchange.reply(200, to_json(record->goal));
   });
   add("POST", "/v1/fleets/{fleet}/goals", [&](http::Exchange& exchange) { take_goals(node, exchange); });
   add("GET", "/v1/blobs/{digest}", [&](http::Exchange& exchange) {

@@ -8,7 +8,7 @@ namespace {
 class Simulated final : public Resource {
  public:
   void reach(const Attempt& /*attempt*/) override {}
-  void remove() override {}
+  void remove(const Record& /*record*/) override {}
 
   void inspect(const Record& record, wire::ResourceReport& report) override {
     const wire::Goal& goal = record.goal;

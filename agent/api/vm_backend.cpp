@@ -2,6 +2,7 @@
 
 #include "agent/api/accelerator.hpp"
 #include "agent/api/backend.hpp"
+#include "agent/api/capacity.hpp"
 #include "agent/node/failure.hpp"
 #include "agent/node/workers.hpp"
 #include "agent/pool/pool.hpp"
@@ -10,6 +11,7 @@
 #include "agent/sandbox/store_guard.hpp"
 #include "agent/vm/qemu.hpp"
 #include "support/base/log.hpp"
+#include "support/base/text.hpp"
 #include "support/crypto/hash.hpp"
 
 namespace space::agent {
@@ -32,14 +34,29 @@ class VmBackend final : public Backend {
         store_(options.data, options.store_size),
         gateways_cgroup_(cgroups_.create(kGateways, std::nullopt)),
         networks_(options.data / "gateways", [this] { return gateways_cgroup_.enter(); }),
-        host_(options.data, store_, blobs, *driver_, networks_),
+        kept_disks_(store_, options.keep_disks),
+        host_(options.data, store_, kept_disks_, blobs, *driver_, networks_),
         store_guard_(host_) {}
 
   wire::NodeInfo info() const override {
     return {.driver = "qemu",
             .accelerator = driver_->isolates() ? "kvm" : "tcg",
             .reason = choice_.reason,
-            .store_free = store_.free_space()};
+            .store_free = store_.free_space(),
+            .capacity = capacity_of(store_),
+            .keeps_disks_for = kept_disks_.keeps_for() / 1s};
+  }
+
+  void complete(wire::NodeReport& report, const std::string& fleet, const Node& node) const override {
+    report.kept_disks = kept_disks_.list(fleet);
+    report.other_fleets = needs_of_others(node, fleet);
+    // Listed before the records and checked after, so that what comes or goes meanwhile is not taken for unowned.
+    report.unowned = store_.names();
+    const std::vector<std::string> ids = node.ids();
+    std::erase_if(report.unowned, [&](const std::string& name) {
+      return std::ranges::binary_search(ids, name.substr(0, name.find('.'))) || !store_.contains(name);
+    });
+    for (std::string& name : report.unowned) name = printable(name);
   }
 
   std::shared_ptr<Resource> make(const std::string& kind, const std::string& fleet, const std::string& id) override {
@@ -53,6 +70,10 @@ class VmBackend final : public Backend {
   void watch() override {
     watchers_.push_back(repeat_every(100ms, [this] { store_guard_.check(); }));
     watchers_.push_back(repeat_every(1s, [this] { networks_.revive(); }));
+    watchers_.push_back(repeat_every(1s, [this] {
+      kept_disks_.drop_expired();
+      store_.drop_spare_files();
+    }));
   }
 
   void power_down() override {
@@ -77,6 +98,7 @@ class VmBackend final : public Backend {
   Store store_;
   CgroupEntrance gateways_cgroup_;
   Networks networks_;
+  KeptDisks kept_disks_;
   Host host_;
   StoreGuard store_guard_;
   std::vector<std::jthread> watchers_;

@@ -79,10 +79,13 @@ void Node::submit(const std::string& fleet, std::vector<wire::Goal> goals, const
 }
 
 std::vector<wire::ResourceReport> Node::report(const std::string& fleet) const {
-  std::vector<wire::ResourceReport> reports;
-  for (const std::string& id : records_.ids_of(fleet)) {
-    if (auto report = report_of(id)) reports.push_back(std::move(*report));
-  }
+  const std::vector<std::string> ids = records_.ids_of(fleet);
+  std::vector<wire::ResourceReport> reports(ids.size());
+  // Guests that refuse to answer must not add up to a node that does not.
+  for_each_index(ids.size(), [&](size_t index) {
+    if (auto report = report_of(ids[index])) reports[index] = std::move(*report);
+  });
+  std::erase_if(reports, [](const wire::ResourceReport& report) { return report.id.empty(); });
   return reports;
 }
 
@@ -248,7 +251,7 @@ std::optional<wire::Failure> Node::pursue(const Turn& turn, const Record& record
                         .remember = remember};
   return failure_of([&] {
     if (record.goal.absent) {
-      turn.resource->remove();
+      turn.resource->remove(record);
     } else if (turn.tending) {
       turn.resource->tend(attempt);
     } else {

@@ -30,6 +30,8 @@ class Node {
   // Returns once the goals are on the disk. Each then ends with one event that is `done`, a refused one too.
   void submit(const std::string& fleet, std::vector<wire::Goal> goals, const Listener& listener);
   std::vector<wire::ResourceReport> report(const std::string& fleet) const;
+  // Of every fleet, without those that are deleted.
+  std::vector<std::string> ids() const { return records_.ids_of(std::nullopt); }
   // These two give nothing for an id that is unknown or deleted.
   std::optional<wire::ResourceReport> report_of(const std::string& id) const;
   std::optional<Record> find(const std::string& id) const;

@@ -31,7 +31,7 @@ class Resource {
   virtual void adopt(const Record& /*record*/) {}
   // These two are safe to repeat, also after a kill at any point.
   virtual void reach(const Attempt& attempt) = 0;
-  virtual void remove() = 0;
+  virtual void remove(const Record& record) = 0;
   // Work that the node does unasked, once wants_tending() has said so.
   virtual void tend(const Attempt& /*attempt*/) {}
 

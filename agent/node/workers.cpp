@@ -1,5 +1,7 @@
 #include "agent/node/workers.hpp"
 
+#include <atomic>
+
 #include "support/base/deadline.hpp"
 #include "support/base/log.hpp"
 
@@ -27,6 +29,30 @@ void Workers::work(const std::stop_token& stop) {
     }
     job();
   }
+}
+
+void for_each_index(size_t count, const std::function<void(size_t)>& action) {
+  constexpr size_t kMostThreads = 512;
+  std::atomic<size_t> next = 0;
+  Guarded<std::exception_ptr> failure;
+  std::stop_source all_begun;
+  const auto work = [&] {
+    for (size_t index = next++; index < count; index = next++) {
+      try {
+        action(index);
+      } catch (...) {
+        if (const auto first = failure.lock(); !*first) *first = std::current_exception();
+      }
+    }
+    all_begun.request_stop();
+  };
+  std::vector<std::jthread> threads;
+  threads.emplace_back(work);
+  for (size_t seen = 0; Deadline(1h, all_begun.get_token()).pause(10ms);) {
+    if (std::exchange(seen, next) == next && threads.size() < kMostThreads) threads.emplace_back(work);
+  }
+  threads.clear();
+  if (const auto thrown = failure.copy()) std::rethrow_exception(thrown);
 }
 
 std::jthread repeat_every(Duration interval, std::function<void()> action) {

@@ -26,6 +26,10 @@ class Workers {
   std::vector<std::jthread> threads_;
 };
 
+// Calls `action` with each index below `count`, in order, and adds a thread whenever those at work are all stuck.
+// So quick work costs one thread, and calls that wait out a time limit wait together. Throws what the first one threw.
+void for_each_index(size_t count, const std::function<void(size_t)>& action);
+
 // Calls `action` at each interval until the thread is dropped. What it throws is logged.
 std::jthread repeat_every(std::chrono::milliseconds interval, std::function<void()> action);
 

@@ -55,7 +55,7 @@ class Pool final : public Resource {
     tend(attempt);
   }
 
-  void remove() override {
+  void remove(const Record& /*record*/) override {
     *status_.lock() = {};
     host_->erase_parts(fleet_, id_);
   }

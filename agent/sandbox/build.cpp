@@ -18,7 +18,7 @@ std::string memory_of(const std::string& snapshot) { return snapshot + ".memory"
 Build::Build(Host& host, std::string fleet, std::string name, wire::CommandDefaults defaults)
     : host_(&host), fleet_(std::move(fleet)), name_(std::move(name)), defaults_(std::move(defaults)) {}
 
-bool Build::is_on_disk() const { return fs::exists(host_->store().path_of(name_) / kDiskImage); }
+bool Build::is_intact() const { return host_->store().is_as_published(name_); }
 
 bool Build::owns(const std::string& subvolume) const {
   return subvolume == name_ || subvolume.starts_with(snapshot_prefix());
@@ -57,7 +57,7 @@ Build::Snapshot Build::snapshot(const wire::Sizes& sizes, const Attempt& attempt
   const std::string name =
       fmt::format("{}{}-{}-{}", snapshot_prefix(), sizes.cpus, sizes.memory.text(), sizes.disk.text());
   Store& store = host_->store();
-  const auto is_whole = [&] { return fs::exists(store.path_of(name) / kDiskImage) && store.contains(memory_of(name)); };
+  const auto is_whole = [&] { return store.is_as_published(name) && store.is_as_published(memory_of(name)); };
   const auto loaded = [&] { return is_whole() ? (*loaded_.lock())[name] : nullptr; };
   if (auto image = loaded()) return {name, std::move(image)};
 

@@ -20,7 +20,8 @@ class Build {
 
   const std::string& name() const { return name_; }
   const wire::CommandDefaults& defaults() const { return defaults_; }
-  bool is_on_disk() const;
+  // Whether its disk is there, and as it was built.
+  bool is_intact() const;
   // Whether a subvolume is the build itself, or a snapshot of it that this driver can restore.
   bool owns(const std::string& subvolume) const;
 

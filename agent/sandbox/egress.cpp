@@ -17,7 +17,7 @@ class Egress final : public Resource {
     if (!record.goal.absent) host_->set_policy(fleet_, id_, from_json<policy::Policy>(record.goal.spec));
   }
   void reach(const Attempt& attempt) override { put_in_force(from_json<policy::Policy>(attempt.record.goal.spec)); }
-  void remove() override { put_in_force(std::nullopt); }
+  void remove(const Record& /*record*/) override { put_in_force(std::nullopt); }
 
  private:
   // One machine's failure must not leave the others under the old policy.

@@ -12,8 +12,8 @@
 
 namespace space::agent {
 
-Host::Host(const fs::path& data, Store& store, Blobs& blobs, Driver& driver, Networks& networks)
-    : machines_folder_(data / "machines"), store_(&store), blobs_(&blobs), driver_(&driver), networks_(&networks) {}
+Host::Host(const fs::path& data, Store& store, KeptDisks& kept_disks, Blobs& blobs, Driver& driver, Networks& networks)
+    : machines_folder_(data / "machines"), store_(&store), kept_disks_(&kept_disks), blobs_(&blobs), driver_(&driver), networks_(&networks) {}
 
 std::shared_ptr<Machine> Host::machine(const std::string& fleet, const std::string& id) {
   const auto machines = machines_.lock();
@@ -80,8 +80,8 @@ std::shared_ptr<Build> Host::build(const std::string& fleet, const std::string& 
   if (const auto builds = builds_.lock(); builds->contains({fleet, template_id})) {
     build = builds->at({fleet, template_id});
   }
-  if (build && build->is_on_disk()) return build;
-  throw Error("template_missing", fmt::format("the build of {} is not on this node", template_id),
+  if (build && build->is_intact()) return build;
+  throw Error("template_missing", fmt::format("the build of {} is missing from this node, or was altered", template_id),
               "run `space apply`, which builds it again");
 }
 

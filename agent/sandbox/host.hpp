@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "agent/network/networks.hpp"
+#include "agent/sandbox/kept_disks.hpp"
 #include "agent/storage/store.hpp"
 #include "agent/template/blobs.hpp"
 #include "agent/vm/driver.hpp"
@@ -21,9 +22,10 @@ class Machine;
 // What the resources of a node share. It outlives them, and any thread may use it.
 class Host {
  public:
-  Host(const std::filesystem::path& data, Store& store, Blobs& blobs, Driver& driver, Networks& networks);
+  Host(const std::filesystem::path& data, Store& store, KeptDisks& kept_disks, Blobs& blobs, Driver& driver, Networks& networks);
 
   Store& store() const { return *store_; }
+  KeptDisks& kept_disks() const { return *kept_disks_; }
   Blobs& blobs() const { return *blobs_; }
   Driver& driver() const { return *driver_; }
   Networks& networks() const { return *networks_; }
@@ -44,7 +46,7 @@ class Host {
   std::vector<policy::Policy> policies(const std::string& fleet, const std::vector<std::string>& ids) const;
 
   void set_build(const std::string& fleet, const std::string& template_id, std::shared_ptr<Build> build);
-  // Throws "template_missing" unless it is built and on the disk.
+  // Throws "template_missing" unless it is built and intact.
   std::shared_ptr<Build> build(const std::string& fleet, const std::string& template_id) const;
 
  private:
@@ -52,6 +54,7 @@ class Host {
 
   std::filesystem::path machines_folder_;
   Store* store_;
+  KeptDisks* kept_disks_;
   Blobs* blobs_;
   Driver* driver_;
   Networks* networks_;

@@ -18,7 +18,6 @@ namespace {
 
 constexpr Duration kBootLimit = 180s;
 constexpr Duration kCallLimit = 60s;
-constexpr Duration kHaltLimit = 30s;
 constexpr Duration kGlance = 1s;
 constexpr size_t kConsoleLimit = 256 << 10;
 constexpr std::string_view kConsoleLog = "console.log";
@@ -122,12 +121,13 @@ void Machine::save(const fs::path& folder, std::stop_token stop) {
   saved->vm->save(folder, deadline);
 }
 
-void Machine::power_off() {
+void Machine::power_off(Duration patience) {
   const auto ending = running();
   if (!ending) return;
   const auto failure = failure_of([&] {
-    resume();
-    ending->guest->halt(kHaltLimit);
+    const Deadline deadline(patience);
+    resume(deadline);
+    ending->guest->halt(deadline);
   });
   if (failure) log::warning("{} did not halt cleanly: {}", id_, failure->cause);
   kill();
@@ -169,17 +169,17 @@ void Machine::hold() {
   if (status_.lock()->started) held->guest->disconnect();
 }
 
-void Machine::resume() {
+void Machine::resume(const Deadline& deadline) {
   std::unique_lock turn(pause_turn_);
   const auto resumed = require_running();
   const bool was_running = resumed->vm->state(kGlance) == VmState::kRunning;
-  if (!was_running) resumed->vm->resume(kCallLimit);
+  if (!was_running) resumed->vm->resume(deadline);
   {
     const auto status = status_.lock();
     status->paused = status->held = false;
   }
   turn.unlock();
-  if (!was_running) resumed->guest->set_clock(kHaltLimit);
+  if (!was_running) resumed->guest->set_clock(deadline);
 }
 
 void Machine::set_policies(std::vector<std::string> policy_ids) {
@@ -206,6 +206,12 @@ uint64_t Machine::bytes_written() const {
 std::shared_ptr<Guest> Machine::guest() const {
   const Status status = status_.copy();
   return status.started && !status.paused && status.running->vm->alive() ? status.running->guest : nullptr;
+}
+
+bool Machine::is_hung(Duration patience) const {
+  const auto asked = guest();
+  // A pause may have come during the wait.
+  return asked && failure_of([&] { asked->ping(patience); }) && guest();
 }
 
 std::optional<wire::Sizes> Machine::sizes() const {
@@ -284,7 +290,7 @@ void Machine::collect_console(Vm& vm) {
 std::string name_of_state(VmState state) {
   if (state == VmState::kRunning) return "running";
   if (state == VmState::kEnded) return "dead";
-  return state == VmState::kUnknown ? "unknown" : "paused";
+  return state == VmState::kUnknown ? "hung" : "paused";
 }
 
 std::string new_machine_id() { return to_hex(random_bytes(16)); }

@@ -44,12 +44,12 @@ class Machine {
   void start(const Boot& boot, std::stop_token stop);
   void save(const std::filesystem::path& folder, std::stop_token stop);
   // Gives the guest a chance to leave its disk clean, then kills.
-  void power_off();
+  void power_off(Duration patience = 30s);
   // Ends the VM and its network, and keeps the disk. Safe to repeat.
   void kill();
 
   void pause();
-  void resume();
+  void resume(const Deadline& deadline = 60s);
   // Both enforce the policies at once if there is a VM, which also mends its rules.
   void set_policies(std::vector<std::string> policy_ids);
   void policy_changed(const std::string& policy_id);
@@ -62,6 +62,8 @@ class Machine {
 
   // Null unless the VM runs, as far as is known without asking it.
   std::shared_ptr<Guest> guest() const;
+  // Whether the daemon of a VM that should be running has failed to answer.
+  bool is_hung(Duration patience) const;
   // The VM's, if there is one.
   std::optional<wire::Sizes> sizes() const;
   // Asks the VMM. kEnded if there is none.
@@ -105,7 +107,7 @@ class Machine {
   std::mutex pause_turn_;
 };
 
-// "running", "paused", "dead" or "unknown".
+// "running", "paused", "dead" or "hung".
 std::string name_of_state(VmState state);
 std::string new_machine_id();
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "agent/node/failure.hpp"
 #include "agent/sandbox/build.hpp"
 #include "agent/sandbox/kinds.hpp"
 #include "support/base/error.hpp"
@@ -12,9 +13,11 @@ namespace {
 
 using wire::RunState;
 
-// An apply waits longer than a report does, because it kills a VMM that stays silent.
-constexpr Duration kReportPatience = 3s;
+// An apply waits longer than a report does, because it kills a VM that stays silent.
+constexpr Duration kReportPatience = 5s;
 constexpr Duration kMendPatience = 20s;
+// For the guest to flush a disk that will be kept. A hostile one can delay its delete by no more.
+constexpr Duration kDeletePatience = 10s;
 
 // Written once the sandbox can take commands. From then on its disk may hold a user's data, and is never made again.
 struct SandboxFacts {
@@ -41,7 +44,16 @@ class Sandbox final : public Resource {
     settle(*machine(), spec, facts, attempt);
   }
 
-  void remove() override { host_->erase_machine(fleet_, id_); }
+  void remove(const Record& record) override {
+    const auto ending = machine();
+    if (!record.facts.is_null() && fs::exists(ending->disk()) && host_->kept_disks().keeps_for() >= 1s) {
+      // One that is paused stays so: it may have been paused to stop what it was doing.
+      if (ending->guest()) ending->power_off(kDeletePatience);
+      ending->kill();
+      host_->kept_disks().keep(record, ending->disk());
+    }
+    host_->erase_machine(fleet_, id_);
+  }
 
   bool wants_tending() override {
     const auto known = host_->find_machine(id_);
@@ -63,7 +75,7 @@ class Sandbox final : public Resource {
     }
     const RunState wanted = from_json<wire::SandboxSpec>(record.goal.spec).state;
     const bool is_made = !record.facts.is_null();
-    const VmState state = known->state(kReportPatience);
+    const VmState state = state_of(*known, kReportPatience);
     wire::MachineReport& seen = report.machines.emplace_back(known->report(state));
     if (state == VmState::kEnded) {
       if (!record.finished) seen.state = "starting";
@@ -90,6 +102,11 @@ class Sandbox final : public Resource {
  private:
   std::shared_ptr<Machine> machine() const { return host_->machine(fleet_, id_); }
 
+  static VmState state_of(const Machine& machine, Duration patience) {
+    const VmState state = machine.state(patience);
+    return state == VmState::kRunning && machine.is_hung(patience) ? VmState::kUnknown : state;
+  }
+
   static wire::Fault state_fault(Machine& machine, VmState state, const Record& record) {
     if (state == VmState::kEnded && record.failure) {
       return {.code = "boot_failed", .subject = "state", .detail = record.failure->cause};
@@ -97,7 +114,7 @@ class Sandbox final : public Resource {
     if (state == VmState::kEnded) {
       return {.code = "vm_dead", .subject = "state", .detail = printable(last_lines(machine.console(), 5))};
     }
-    if (state == VmState::kUnknown) return {.code = "vm_hung", .subject = "state", .detail = "its VMM does not answer"};
+    if (state == VmState::kUnknown) return {.code = "vm_hung", .subject = "state", .detail = "its VMM or its daemon does not answer"};
     if (state == VmState::kOutOfSpace || machine.is_held()) {
       return {.code = "store_full", .subject = "state", .detail = "it is paused until the node's store has room"};
     }
@@ -110,6 +127,12 @@ class Sandbox final : public Resource {
     made->kill();
     host_->store().remove(id_);
 
+    if (const std::string& kept = attempt.record.goal.restore; !kept.empty()) {
+      // Its facts come back with it, since they describe that disk and not today's template.
+      const Json facts = host_->kept_disks().restore(fleet_, kept, id_, spec.machine.sizes.disk);
+      attempt.remember(facts);
+      return from_json<SandboxFacts>(facts);
+    }
     const auto build = host_->build(fleet_, spec.machine.template_id);
     host_->store().require_room();
     const SandboxFacts facts{.machine_id = new_machine_id(), .defaults = build->defaults()};
@@ -126,7 +149,7 @@ class Sandbox final : public Resource {
     if (!fs::exists(machine.disk())) {
       throw Error("disk_missing", "the sandbox's disk is gone", "apply again, which replaces the sandbox");
     }
-    const VmState state = machine.state(kMendPatience);
+    const VmState state = state_of(machine, kMendPatience);
     if (state == VmState::kEnded || state == VmState::kUnknown) machine.kill();
     if (spec.state == RunState::kStopped || machine.sizes() != spec.machine.sizes) machine.power_off();
     if (spec.state == RunState::kStopped) return;
@@ -138,6 +161,8 @@ class Sandbox final : public Resource {
     }
     if (spec.state == RunState::kPaused) {
       const auto guest = machine.guest();
+      // If it is deleted while paused, the disk that is kept should hold all that it wrote. It need not agree.
+      if (guest) failure_of([&] { guest->sync(kDeletePatience); });
       machine.pause();
       if (guest) guest->disconnect();  // so that calls under way fail now, not at their time limit
       return;

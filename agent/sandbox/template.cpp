@@ -26,8 +26,8 @@ class Template final : public Resource {
 
   void reach(const Attempt& attempt) override {
     const auto spec = from_json<wire::TemplateSpec>(attempt.record.goal.spec);
-    if (!build_ || !build_->is_on_disk()) {
-      remove();
+    if (!build_ || !build_->is_intact()) {
+      remove(attempt.record);
       const TemplateFacts facts = build(spec, attempt);
       attempt.remember(to_json(facts));
       offer(facts);
@@ -35,7 +35,7 @@ class Template final : public Resource {
     build_->prepare(spec.sizes, attempt);
   }
 
-  void remove() override {
+  void remove(const Record& /*record*/) override {
     build_.reset();
     host_->set_build(fleet_, id_, nullptr);
     host_->erase_parts(fleet_, id_);
@@ -43,8 +43,9 @@ class Template final : public Resource {
 
   void inspect(const Record& record, wire::ResourceReport& report) override {
     const std::string build = from_json<TemplateFacts>(record.facts).build;
-    if (build.empty() || record.failure || fs::exists(host_->store().path_of(build) / kDiskImage)) return;
-    report.faults.push_back({.code = "build_missing", .subject = "build", .expected = "present", .observed = "missing"});
+    if (build.empty() || record.failure || host_->store().is_as_published(build)) return;
+    const std::string found = fs::exists(host_->store().path_of(build) / kDiskImage) ? "altered" : "missing";
+    report.faults.push_back({.code = "build_" + found, .subject = "build", .expected = "as built", .observed = found});
   }
 
  private:

@@ -2,20 +2,27 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 
 #include "agent/storage/btrfs.hpp"
 #include "support/base/error.hpp"
+#include "support/base/log.hpp"
 #include "support/base/text.hpp"
 #include "support/base/undo.hpp"
+#include "support/crypto/hash.hpp"
 
 namespace space::agent {
 namespace {
 
 // Starts the name of a clone that is not whole yet.
 constexpr std::string_view kUnfinished = ".unfinished-";
+constexpr std::string_view kSpare = ".spare";
+constexpr const char* kStampAttribute = "user.space.published";
 constexpr Bytes kSmallestReserve = Bytes::mib(128);
 constexpr Bytes kLargestReserve = Bytes::gib(2);
 
@@ -24,9 +31,20 @@ void rename_to_new(const fs::path& from, const fs::path& to) {
   check_errno(renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE), doing);
 }
 
+// The kernel sets a file's change time at each write, and no call sets it back.
+std::string stamp_of(const fs::path& subvolume) {
+  crypto::Sha256 hash;
+  for (const std::string& name : list_folder(subvolume)) {
+    struct stat file{};
+    if (lstat((subvolume / name).c_str(), &file) < 0) continue;
+    hash.add(fmt::format("{}/{}/{}.{}/", name, file.st_size, file.st_ctim.tv_sec, file.st_ctim.tv_nsec));
+  }
+  return hash.digest();
+}
+
 }  // namespace
 
-Store::Store(const fs::path& data, std::optional<Bytes> image_size) : data_(data), root_(data / "store") {
+Store::Store(const fs::path& data, std::optional<Bytes> image_size) : data_(data), root_(data / "store"), spare_(root_ / kSpare) {
   make_folders(root_);
   const fs::path image = data_ / "store.img";
   const bool in_use_without_image = !fs::exists(image) && !list_folder(root_).empty();
@@ -51,7 +69,7 @@ bool Store::contains(const std::string& name) const { return fs::exists(path_of(
 
 std::vector<std::string> Store::names() const {
   std::vector<std::string> names = list_folder(root_);
-  std::erase_if(names, [](const std::string& name) { return name.starts_with(kUnfinished); });
+  std::erase_if(names, [](const std::string& name) { return name.starts_with(kUnfinished) || name == kSpare; });
   return names;
 }
 
@@ -74,9 +92,18 @@ void Store::publish(const std::string& draft, const std::string& name) {
   for (const auto& entry : fs::recursive_directory_iterator(path_of(draft))) {
     if (entry.is_regular_file()) sync_path(entry.path());
   }
+  const std::string stamp = stamp_of(path_of(draft));
+  check_errno(setxattr(path_of(draft).c_str(), kStampAttribute, stamp.data(), stamp.size(), 0), "stamp a subvolume");
+  sync_path(path_of(draft));
   rename_to_new(path_of(draft), path_of(name));
   sync_path(root_);
   if (image_) image_->secure();
+}
+
+bool Store::is_as_published(const std::string& name) const {
+  std::array<char, 128> stamp{};
+  const ssize_t size = getxattr(path_of(name).c_str(), kStampAttribute, stamp.data(), stamp.size());
+  return size > 0 && std::string_view(stamp.data(), size) == stamp_of(path_of(name));
 }
 
 void Store::remove(const std::string& name) {
@@ -93,11 +120,30 @@ Bytes Store::free_space() const {
   return Bytes(free - std::min<uint64_t>(free, parse_integer(trim(unwritten)).value_or(0)));
 }
 
+Bytes Store::size() const {
+  const uint64_t whole = room_at(root_).total;
+  return Bytes(image_ ? std::min(whole, room_at(data_).total) : whole);
+}
+
+bool Store::has_room_to_spare() const { return free_space().count() >= 2 * reserve_.count(); }
+
+void Store::drop_spare_files() {
+  for (const std::string& name : list_folder(spare_)) {
+    if (has_room_to_spare()) return;
+    log::warning("{} is given up to make room in the store", name);
+    fs::remove_all(spare_ / name);
+    give_room_back();
+  }
+}
+
 Bytes Store::reserve() const { return reserve_; }
 
 void Store::require_room() {
   if (image_) image_->secure();
-  if (free_space() < reserve_) give_room_back();
+  if (free_space() < reserve_) {
+    give_room_back();
+    drop_spare_files();
+  }
   if (const Bytes free = free_space(); free < reserve_) {
     throw Error(
         "store_full",

@@ -27,11 +27,21 @@ class Store {
   void clone(const std::string& from, const std::string& to);
   // Gives a finished subvolume its lasting name, once all of it is on the disk.
   void publish(const std::string& draft, const std::string& name);
+  // False if it is missing, or if a file in it was written, replaced or removed since publish().
+  bool is_as_published(const std::string& name) const;
   // Works on a full store too, and does nothing if the subvolume is missing.
   void remove(const std::string& name);
 
+  // A plain folder for files that may be given up when room runs short: they go oldest first, by name.
+  const std::filesystem::path& spare_folder() const { return spare_; }
+  // Whether twice the reserve is free.
+  bool has_room_to_spare() const;
+  // Deletes spare files until it is, or none is left.
+  void drop_spare_files();
+
   // What can still be written: the lesser of the room on the btrfs and the room beneath its image. Cheap.
   Bytes free_space() const;
+  Bytes size() const;
   // With less than this free, the node makes nothing new.
   Bytes reserve() const;
   // Throws "store_full" below the reserve, after waiting for removed subvolumes to give their room back.
@@ -45,6 +55,7 @@ class Store {
 
   std::filesystem::path data_;
   std::filesystem::path root_;
+  std::filesystem::path spare_;
   std::optional<StoreImage> image_;
   std::filesystem::path unwritten_bytes_file_;
   Bytes reserve_;

@@ -31,7 +31,7 @@ struct Fault {
 
 struct MachineReport {
   std::string id;
-  // "running", "paused", "stopped", "starting", "dead" (its VM ended unasked) or "failed" (it cannot boot).
+  // "running", "paused", "stopped", "starting", "hung", "dead" (its VM ended unasked) or "failed" (it cannot boot).
   // A pool's member that waits for a claim is "ready".
   std::string state;
   std::optional<int> pid;
@@ -68,6 +68,7 @@ struct Amounts {
 };
 
 struct NodeInfo {
+  std::string id;  // random, and as lasting as its data folder
   std::string version;
   std::string driver;       // "qemu" or "none"
   std::string accelerator;  // "kvm", "tcg" or "none"
@@ -76,7 +77,7 @@ struct NodeInfo {
   Bytes store_free;
   std::optional<Amounts> capacity;  // what goals may add up to, overcommit included; nothing for no limit
   int64_t keeps_disks_for = 0;      // seconds
-  SPACE_FIELDS(version, driver, accelerator, reason, pid, store_free, capacity, keeps_disks_for)
+  SPACE_FIELDS(id, version, driver, accelerator, reason, pid, store_free, capacity, keeps_disks_for)
 };
 
 struct NodeReport {

@@ -40,6 +40,7 @@ Installation open_installation(Need need) {
   const auto database = database_setting();
   const auto accelerator = accelerator_setting();
   store_size_setting();
+  keep_disks_setting();
   const Home home = Home::find();
 
   Installation installation{

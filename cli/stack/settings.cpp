@@ -56,6 +56,16 @@ std::optional<Bytes> store_size_setting() {
   }
 }
 
+std::optional<Duration> keep_disks_setting() {
+  const auto time = setting("SPACE_KEEP_DISKS");
+  if (!time) return std::nullopt;
+  try {
+    return parse_duration(*time);
+  } catch (const Error& error) {
+    throw Error("bad_setting", "SPACE_KEEP_DISKS: " + error.cause(), "write a time such as 7d, or 0 to keep none");
+  }
+}
+
 std::optional<DatabaseSetting> database_setting() {
   const auto url = setting("SPACE_DATABASE_URL");
   if (!url) return std::nullopt;

@@ -12,6 +12,8 @@ namespace space::cli {
 std::optional<std::string> accelerator_setting();
 // SPACE_STORE_SIZE.
 std::optional<Bytes> store_size_setting();
+// SPACE_KEEP_DISKS.
+std::optional<Duration> keep_disks_setting();
 
 struct DatabaseSetting {
   std::string url;

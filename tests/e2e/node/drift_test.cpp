@@ -1,3 +1,5 @@
+#include <fcntl.h>
+
 #include "tests/e2e/node/host.hpp"
 #include "tests/kit/catch.hpp"
 
@@ -56,6 +58,36 @@ TEST_CASE("drift finds a killed VM, changed rules, a deleted disk and a pool tha
   }
   check_drift_is_found_and_mended(home, "pool_short");
   CHECK(pid_of(dev()) == survivor);
+}
+
+TEST_CASE("drift finds a hung guest, an altered template and a subvolume that nothing owns") {
+  Home home;
+  home.apply(with_tiny("sandboxes: {dev: {template: tiny}}"));
+  const fs::path store = home.agent_data() / "store";
+  const pid_t vmm = pid_of(home.sandbox("sandbox.dev"));
+
+  const auto is_build = [](const std::string& name) {
+    return name.starts_with("template-") && std::ranges::count(name, '.') == 1;
+  };
+  const auto before = subvolumes_of(home);
+  const std::string build = *std::ranges::find_if(before, is_build);
+  write_all(Fd::open(store / build / "disk.img", O_WRONLY).get(), "altered");
+  check_drift_is_found_and_mended(home, "build_altered");
+  CHECK_FALSE(fs::exists(store / build));
+  CHECK(pid_of(home.sandbox("sandbox.dev")) == vmm);
+
+  // The guest's root freezes its daemon, and the VMM still answers.
+  home.start({"exec", "sandbox.dev", "--", "sh", "-c",
+              "mkdir /sys/fs/cgroup/ice; cd /sys/fs/cgroup/ice; echo 1 > cgroup.procs; echo 1 > cgroup.freeze"});
+  wait_until("it is hung", [&] { return home.sandbox("sandbox.dev")["state"] == "hung"; });
+  check_drift_is_found_and_mended(home, "vm_hung");
+
+  run_checked({.argv = {"btrfs", "subvolume", "create", store / "left-behind"}}, 60s);
+  const Finished drift = home.space({"drift"});
+  CHECK(drift.exit_code == 2);
+  CHECK_THAT(drift.out, contains("left-behind"));
+  home.checked({"destroy", "--auto-approve"});
+  CHECK(subvolumes_of(home) == std::vector<std::string>{"left-behind"});
 }
 
 TEST_CASE("a guest that powers itself off is drift") {

@@ -23,7 +23,7 @@ class Puppet final : public agent::Resource {
       deadline.check("hanging");
     }
   }
-  void remove() override { note("remove"); }
+  void remove(const agent::Record& /*record*/) override { note("remove"); }
 
  private:
   void note(std::string call) { calls_->lock()->push_back(std::move(call)); }
@@ -129,6 +129,18 @@ TEST_CASE("the next agent goes on with an unfinished goal, without its secrets")
   CHECK(node.calls() == Lines{"reach hang with hunter2", "adopt \"hang\"", "reach hang"});
   CHECK(node.report().at(0).faults.empty());
   CHECK_THAT(read_file(node.records()), !contains("hunter2"));
+}
+
+TEST_CASE("calls that are stuck wait together, not in turn") {
+  std::atomic<size_t> waiting = 0;
+  std::atomic<size_t> met = 0;
+  agent::for_each_index(20, [&](size_t) {
+    ++waiting;
+    for (const Deadline deadline(1min); waiting < 20 && deadline.pause(1ms);) {
+    }
+    met += static_cast<size_t>(waiting == 20);
+  });
+  CHECK(met == 20);
 }
 
 TEST_CASE("a failed goal stays a fault until one succeeds") {

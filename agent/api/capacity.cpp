@@ -1,0 +1,48 @@
+#include "agent/api/capacity.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <thread>
+
+namespace space::agent {
+namespace {
+
+// Sandboxes mostly wait, and their disks are sparse clones. Memory is not overcommitted: a guest may use all of its own.
+constexpr int64_t kCpusPerProcessor = 16;
+constexpr uint64_t kDiskOvercommit = 20;
+constexpr Bytes kHostMemory = Bytes::mib(512);
+
+void add(wire::Amounts& total, const wire::Sizes& sizes, int count, bool runs) {
+  total.disk = Bytes(total.disk.count() + (sizes.disk.count() * count));
+  if (!runs) return;
+  total.cpus += int64_t{sizes.cpus} * count;
+  total.memory = Bytes(total.memory.count() + (sizes.memory.count() * count));
+}
+
+}  // namespace
+
+wire::Amounts capacity_of(const Store& store) {
+  const auto memory = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
+  return {.cpus = kCpusPerProcessor * std::max(1U, std::thread::hardware_concurrency()),
+          .memory = Bytes::mib((memory - std::min(memory / 2, kHostMemory.count())) >> 20U),
+          .disk = Bytes::gib((store.size().count() * kDiskOvercommit) >> 30U)};
+}
+
+wire::Amounts needs_of_others(const Node& node, const std::string& fleet) {
+  wire::Amounts total;
+  for (const std::string& id : node.ids()) {
+    const auto record = node.find(id);
+    if (!record || record->fleet == fleet || record->goal.absent) continue;
+    if (record->goal.kind == "sandbox") {
+      const auto spec = from_json<wire::SandboxSpec>(record->goal.spec);
+      add(total, spec.machine.sizes, 1, spec.state != wire::RunState::kStopped);
+    } else if (record->goal.kind == "pool") {
+      const auto spec = from_json<wire::PoolSpec>(record->goal.spec);
+      add(total, spec.machine.sizes, spec.warm, true);
+    }
+  }
+  return total;
+}
+
+}  // namespace space::agent
