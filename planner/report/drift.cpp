@@ -65,6 +65,9 @@ std::string finding_line(const Finding& finding) {
           "{}: {}", finding.address,
           describe({.subject = finding.subject, .expected = finding.expected, .observed = finding.observed}));
     case DriftType::kStray:
+      if (finding.address.empty()) {
+        return fmt::format("subvolume {} is on node {}, and nothing owns it", finding.id, finding.node);
+      }
       return fmt::format("{} ({}) is on node {}, and not in state", finding.id, finding.address, finding.node);
     case DriftType::kManifest:
       return fmt::format("{}: to {}", finding.address, finding.code);
@@ -102,6 +105,15 @@ Drift find_drift(std::span<const providers::Resource> desired, const FleetState&
                               .id = stray.id,
                               .node = stray.node,
                               .fix = "no apply touches it: go back to the database that it was made with"});
+  }
+  for (const auto& [node, report] : observed.reports) {
+    for (const std::string& name : report.unowned) {
+      drift.findings.push_back({.type = DriftType::kStray,
+                                .code = "unowned",
+                                .id = name,
+                                .node = node,
+                                .fix = "no fleet accounts for it: copy out what you need, then delete the subvolume"});
+    }
   }
   // With nothing observed, a plan holds only what the manifest and state disagree on.
   const Plan plan = make_plan(desired, state, {}, kinds);
