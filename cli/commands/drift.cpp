@@ -24,7 +24,7 @@ int report_drift(const DriftOptions& options) {
   const planner::Drift drift =
       control.database().changed_since(state)
           ? planner::Drift{.verdict = planner::Verdict::kInProgress}
-          : planner::find_drift(manifest.resources, state, observed, providers::builtin_kinds());
+          : planner::find_drift(manifest, state, observed, providers::builtin_kinds());
 
   if (options.format == "json") {
     print_json(planner::drift_json(drift, state, control.installation().name));

@@ -25,7 +25,7 @@ int plan_fleet(const PlanOptions& options) {
   const planner::FleetState state = control.database().read(manifest.fleet);
   const planner::Observed observed =
       options.no_refresh ? planner::Observed() : planner::refresh(state, control.nodes());
-  const planner::Plan plan = planner::make_plan(manifest.resources, state, observed, providers::builtin_kinds());
+  const planner::Plan plan = planner::make_plan(manifest, state, observed, providers::builtin_kinds());
 
   const planner::PlanContext context = control.context_of(plan, observed);
   if (options.format == "json") {

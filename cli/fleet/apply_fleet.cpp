@@ -129,7 +129,7 @@ int apply_fleet(const ApplyOptions& options) {
       options.no_refresh ? planner::Observed() : planner::refresh(state, control.nodes());
   check_every_node_answered(observed);
 
-  const planner::Plan plan = planner::make_plan(manifest.resources, state, observed, providers::builtin_kinds());
+  const planner::Plan plan = planner::make_plan(manifest, state, observed, providers::builtin_kinds());
   if (!options.destroy) planner::check_not_ahead(plan);
   const std::vector<planner::Step> steps = planner::order_steps(plan);
   print(planner::plan_text(plan, control.context_of(plan, observed), stdout_style()));

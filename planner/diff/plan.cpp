@@ -164,9 +164,20 @@ size_t index_of(std::span<const Resource> resources, const providers::Address& a
   return found - resources.begin();
 }
 
-Plan make_plan(std::span<const Resource> desired, const FleetState& state, const Observed& observed,
-               const providers::Registry& kinds) {
-  Plan plan{.desired = desired, .state = &state};
+bool Plan::has_changes() const {
+  return !changes.empty() || !moves.empty() || !lifecycle_changes.empty() || !output_changes.empty() || checks_changed;
+}
+
+void check_not_protected(const Plan& plan) {
+  if (plan.protected_addresses.empty()) return;
+  throw Error("prevent_destroy", fmt::format("prevent_destroy protects {}", plan.protected_addresses.front().text()),
+              "apply `lifecycle: {prevent_destroy: false}` on it first");
+}
+
+Plan make_plan(const Manifest& manifest, const FleetState& state, const Observed& observed,
+               const providers::Registry& kinds, const PlanOptions& /*options*/) {
+  const std::span<const Resource> desired = manifest.resources;
+  Plan plan{.manifest = &manifest, .desired = desired, .state = &state};
   Differ differ(plan, observed, kinds);
   plan.kept.reserve(desired.size());
   for (const Resource& resource : desired) plan.kept.push_back(differ.record_to_keep(resource));

@@ -1,11 +1,15 @@
 #pragma once
 
 #include <array>
+#include <map>
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "planner/diff/observed.hpp"
+#include "planner/manifest/manifest.hpp"
 #include "planner/state/record.hpp"
 #include "providers/sdk/provider.hpp"
 
@@ -33,30 +37,75 @@ struct Change {
   const Record* retired = nullptr;               // is deleted
   std::vector<ChangedAttribute> attributes;
   std::vector<Reason> reasons;
+  std::optional<wire::KeptDisk> disk;  // of a create or a replacement: one that it could start from
+  bool restores = false;               // it does start from that disk
 
   const providers::Address& address() const { return desired != nullptr ? desired->address : retired->address; }
   // What the change starts from. Null for a create.
   const Record* before() const;
 };
 
-// It points into the resources and the state that it was made from, which must outlive it.
+// Either side is nothing for an output that comes or goes. The values hold markers, so mask them.
+struct OutputChange {
+  std::string name;
+  std::optional<Output> before;
+  std::optional<Output> after;
+};
+
+// Of a resource that stays. It concerns state alone, so it is no Change and has no step.
+struct LifecycleChange {
+  const Record* before = nullptr;              // has the old lifecycle and depends_on
+  const providers::Resource* after = nullptr;  // has the new ones, but see `lifecycle`
+  providers::Lifecycle lifecycle;              // as it will be recorded: prevent_destroy is true or unset
+};
+
+struct PlanOptions {
+  std::vector<std::string> targets;  // selectors: only these, and what they need
+  std::vector<std::string> replace;  // selectors
+  std::vector<std::string> restore;  // ADDR for its newest kept disk, or ADDR=ID
+  SPACE_FIELDS(targets, replace, restore)
+};
+
+// It points into the manifest and the state that it was made from, which must outlive it.
 struct Plan {
+  const Manifest* manifest = nullptr;
+  // The fleet as it will be after the apply, with ignore_changes and the targets taken into account. Sorted by address.
   std::span<const providers::Resource> desired;
   std::vector<const Record*> kept;  // for each desired resource, as in Change, also where nothing changes
+  // With the moves made, in addresses and in attributes, so that one address means one thing on both sides.
   const FleetState* state = nullptr;
   std::vector<Change> changes;  // sorted by address
   // Those for which the node has seen a later goal than state has, with that goal's generation.
   std::map<std::string, int64_t> ahead;
 
+  std::vector<Move> moves;  // one for each instance, sorted by `to`. A move alone is not among the changes.
+  std::vector<LifecycleChange> lifecycle_changes;  // sorted by address
+  std::vector<OutputChange> output_changes;        // sorted by name
+  bool checks_changed = false;                     // from state->checks to manifest->checks
+  bool targeted = false;                           // it leaves the rest of the fleet, outputs and checks as they are
+
+  // Changes that prevent_destroy forbids. Print the plan, then call check_not_protected().
+  std::vector<providers::Address> protected_addresses;
+  std::vector<Move> suggested_moves;  // `moved` entries that would save a delete and a create
+
+  std::shared_ptr<const FleetState> moved_state;                  // what `state` points to, if anything moved
+  std::shared_ptr<const std::vector<providers::Resource>> adjusted;  // and `desired`, if it is not the manifest's
+
   size_t count(Action action) const;
+  // If so, run_steps() has something to record, even with no steps.
+  bool has_changes() const;
 };
 
 // The place of an address among resources that are sorted by address. Throws "unknown_reference".
 size_t index_of(std::span<const providers::Resource> resources, const providers::Address& address);
 
-// Pure. `desired` is sorted by address; with none, this is the plan to destroy the fleet.
-Plan make_plan(std::span<const providers::Resource> desired, const FleetState& state, const Observed& observed,
-               const providers::Registry& kinds);
+// Pure. With an empty manifest, this is the plan to destroy the fleet.
+// Throws "not_found" for an option that matches nothing, and "bad_move" for a move to an address that is taken.
+Plan make_plan(const Manifest& manifest, const FleetState& state, const Observed& observed,
+               const providers::Registry& kinds, const PlanOptions& options = {});
+
+// Throws "prevent_destroy" if the plan would delete or replace what is protected.
+void check_not_protected(const Plan& plan);
 
 // "state: expected running, found dead"
 std::string describe(const wire::Fault& fault);

@@ -94,7 +94,7 @@ std::string verdict_text(const Drift& drift, const FleetState& state) {
 
 }  // namespace
 
-Drift find_drift(std::span<const providers::Resource> desired, const FleetState& state, const Observed& observed,
+Drift find_drift(const Manifest& manifest, const FleetState& state, const Observed& observed,
                  const providers::Registry& kinds) {
   Drift drift;
   for (const Record& record : state.records) compare_with_node(record, observed.of(record), drift.findings);
@@ -116,7 +116,7 @@ Drift find_drift(std::span<const providers::Resource> desired, const FleetState&
     }
   }
   // With nothing observed, a plan holds only what the manifest and state disagree on.
-  const Plan plan = make_plan(desired, state, {}, kinds);
+  const Plan plan = make_plan(manifest, state, {}, kinds);
   for (const Change& change : plan.changes) drift.findings.push_back(unapplied(change));
 
   if (!drift.findings.empty()) {

@@ -41,7 +41,7 @@ struct Drift {
 };
 
 // Pure.
-Drift find_drift(std::span<const providers::Resource> desired, const FleetState& state, const Observed& observed,
+Drift find_drift(const Manifest& manifest, const FleetState& state, const Observed& observed,
                  const providers::Registry& kinds);
 
 std::string drift_text(const Drift& drift, const FleetState& state, const std::string& installation, Style style);

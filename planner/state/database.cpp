@@ -13,16 +13,26 @@ namespace {
 
 // A whole batch is one statement with one JSON parameter.
 constexpr const char* kSaveRecords = R"(
-  INSERT INTO space.resources (id, fleet, address, attributes, uses, node, generation, status, existed, failure)
-  SELECT id, $1, address, attributes::json, uses, node, generation, status, existed, failure
+  INSERT INTO space.resources (id, fleet, address, attributes, uses, node, generation, status, existed, failure,
+                               lifecycle, restore)
+  SELECT id, $1, address, attributes::json, uses, node, generation, status, existed, failure, lifecycle::json, restore
   FROM json_to_recordset($2::json) AS saved (id text, address text, attributes text, uses text[], node text,
-                                             generation bigint, status text, existed boolean, failure text)
+                                             generation bigint, status text, existed boolean, failure text,
+                                             lifecycle text, restore text)
   ON CONFLICT (id) DO UPDATE SET
     address = excluded.address, attributes = excluded.attributes, uses = excluded.uses, node = excluded.node,
-    generation = excluded.generation, status = excluded.status, existed = excluded.existed, failure = excluded.failure)";
+    generation = excluded.generation, status = excluded.status, existed = excluded.existed, failure = excluded.failure,
+    lifecycle = excluded.lifecycle, restore = excluded.restore)";
 
 constexpr const char* kRemoveRecords =
     "DELETE FROM space.resources WHERE fleet = $1 AND id IN (SELECT json_array_elements_text($2::json))";
+
+Json lifecycle_column(const Record& record) {
+  if (record.lifecycle == providers::Lifecycle() && record.depends_on.empty()) return {};
+  Json column = to_json(record.lifecycle);
+  column.set("depends_on", to_json(record.depends_on));
+  return column.dump();
+}
 
 std::string rows_to_save(const std::vector<Record>& records) {
   std::string text = "[";
@@ -34,7 +44,9 @@ std::string rows_to_save(const std::vector<Record>& records) {
                           {"failure", printable(record.failure)},
                           {"generation", record.generation},
                           {"id", record.id},
+                          {"lifecycle", lifecycle_column(record)},
                           {"node", record.node},
+                          {"restore", record.restore},
                           {"status", name_of(record.status)},
                           {"uses", to_json(record.uses)}})
                 .dump();
@@ -50,7 +62,13 @@ Record record_of(const Row& row) {
                 .generation = parse_integer(row[5]).value(),
                 .status = from_json<Status>(row[6]),
                 .existed = row[7] == "t",
-                .failure = row[8]};
+                .failure = row[8],
+                .restore = row[10]};
+  if (!row[9].empty()) {
+    const Json column = Json::parse(row[9]);
+    record.lifecycle = from_json<providers::Lifecycle>(column);
+    record.depends_on = from_json<std::vector<providers::Address>>(column["depends_on"]);
+  }
   if (!row[3].empty()) {
     for (const std::string_view id : split(row[3], ' ')) record.uses.emplace_back(id);
   }
@@ -59,7 +77,7 @@ Record record_of(const Row& row) {
 
 std::vector<Record> records_where(const Query& query, std::string_view column, const std::string& value) {
   const auto rows = query(fmt::format("SELECT id, address, attributes, array_to_string(uses, ' '), node, generation, "
-                                      "status, existed, failure FROM space.resources WHERE {} = $1",
+                                      "status, existed, failure, lifecycle, restore FROM space.resources WHERE {} = $1",
                                       column),
                           {value});
   std::vector<Record> records;
@@ -81,6 +99,16 @@ int64_t revision_of(const Query& query, const std::string& fleet) {
   return rows.empty() ? 0 : parse_integer(rows[0][0]).value();
 }
 
+void read_fleet_row(const Query& query, FleetState& state) {
+  for (const Row& row :
+       query("SELECT revision, outputs, checks, node_ids FROM space.fleets WHERE name = $1", {state.fleet})) {
+    state.revision = parse_integer(row[0]).value();
+    state.outputs = from_json<decltype(state.outputs)>(Json::parse(row[1]));
+    state.checks = from_json<decltype(state.checks)>(Json::parse(row[2]));
+    state.node_ids = from_json<decltype(state.node_ids)>(Json::parse(row[3]));
+  }
+}
+
 }  // namespace
 
 FleetState Database::read(const std::string& fleet) {
@@ -88,7 +116,7 @@ FleetState Database::read(const std::string& fleet) {
   session_.read([&](const Query& query) {
     if (!has_tables(query)) return;
     state.installation_id = query("SELECT id FROM space.installation", {}).at(0).at(0);
-    state.revision = revision_of(query, fleet);
+    read_fleet_row(query, state);
     state.locked_by = lock_holder(query, fleet);
     state.records = records_where(query, "fleet", fleet);
   });
@@ -138,7 +166,7 @@ LockedFleet::~LockedFleet() {
 int64_t LockedFleet::begin_revision() {
   write_locked([&](const Query& query) {
     const auto rows = query(
-        "INSERT INTO space.fleets AS old VALUES ($1, 1) "
+        "INSERT INTO space.fleets AS old (name, revision) VALUES ($1, 1) "
         "ON CONFLICT (name) DO UPDATE SET revision = old.revision + 1 RETURNING revision",
         {fleet_});
     revision_ = rows.at(0).at(0);
@@ -153,6 +181,12 @@ void LockedFleet::write(const StateChange& change) {
   write_locked([&](const Query& query) {
     if (!change.saved.empty()) query(kSaveRecords, {fleet_, rows_to_save(change.saved)});
     if (!change.removed.empty()) query(kRemoveRecords, {fleet_, to_json(change.removed).dump()});
+    const auto set = [&](std::string_view column, const Json& value) {
+      query(fmt::format("UPDATE space.fleets SET {} = $2::json WHERE name = $1", column), {fleet_, value.dump()});
+    };
+    if (change.outputs) set("outputs", to_json(*change.outputs));
+    if (change.checks) set("checks", to_json(*change.checks));
+    if (change.node_ids) set("node_ids", to_json(*change.node_ids));
   });
 }
 

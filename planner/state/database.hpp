@@ -41,10 +41,10 @@ class LockedFleet final : public StateWriter {
   int64_t begin_revision();
   void write(const StateChange& change) override;
   void end_revision(std::string_view outcome);
-
- private:
+  // One transaction, which first checks the lock.
   void write_locked(const std::function<void(const Query&)>& work);
 
+ private:
   Session* session_;
   std::string fleet_;
   std::string revision_;

@@ -23,7 +23,10 @@ constexpr std::array kMigrations{R"(
 
   CREATE TABLE space.fleets (
     name text PRIMARY KEY,
-    revision bigint NOT NULL);
+    revision bigint NOT NULL,
+    outputs json NOT NULL DEFAULT '{}',
+    checks json NOT NULL DEFAULT '[]',
+    node_ids json NOT NULL DEFAULT '{}');
 
   CREATE TABLE space.revisions (
     fleet text NOT NULL REFERENCES space.fleets,
@@ -32,6 +35,11 @@ constexpr std::array kMigrations{R"(
     started_at timestamptz NOT NULL DEFAULT now(),
     finished_at timestamptz,
     outcome text,
+    git_commit text,
+    dirty boolean,
+    folder text,
+    origin json,
+    plan json,
     PRIMARY KEY (fleet, number));
 
   CREATE TABLE space.resources (
@@ -44,7 +52,9 @@ constexpr std::array kMigrations{R"(
     generation bigint NOT NULL,
     status text NOT NULL CHECK (status IN ('pending', 'done', 'failed', 'deleting', 'superseded')),
     existed boolean NOT NULL,
-    failure text NOT NULL);
+    failure text NOT NULL,
+    lifecycle json,  -- with depends_on; null where there is neither
+    restore text NOT NULL);
   CREATE INDEX ON space.resources (fleet);
 
   CREATE TABLE space.lock_holders (

@@ -2,11 +2,13 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "providers/sdk/address.hpp"
+#include "planner/manifest/manifest.hpp"
+#include "providers/sdk/provider.hpp"
 #include "support/base/codec.hpp"
 
 namespace space::planner {
@@ -35,6 +37,9 @@ struct Record {
   Status status = Status::kPending;
   bool existed = false;  // the node has confirmed a goal under this id
   std::string failure;   // why the last goal failed
+  providers::Lifecycle lifecycle;  // prevent_destroy is true or unset
+  std::vector<providers::Address> depends_on;
+  std::string restore;  // until it has `existed`, the kept disk that it is to start from
 };
 
 // Orders records by address, and those of one address so that the one which stands for it comes first.
@@ -58,6 +63,9 @@ struct FleetState {
   int64_t revision = 0;         // 0 until the fleet's first apply
   std::vector<Record> records;  // in the order of comes_before
   std::optional<LockHolder> locked_by;
+  std::map<std::string, Output> outputs;        // as of the last apply that ran to its end
+  std::vector<Check> checks;                    // likewise
+  std::map<std::string, std::string> node_ids;  // by name: which machine each node was
 
   // The record that stands for an address, if any.
   const Record* find(const providers::Address& address) const;
@@ -67,8 +75,11 @@ struct FleetState {
 struct StateChange {
   std::vector<Record> saved;
   std::vector<std::string> removed;
+  std::optional<std::map<std::string, Output>> outputs;
+  std::optional<std::vector<Check>> checks;
+  std::optional<std::map<std::string, std::string>> node_ids;
 
-  bool empty() const { return saved.empty() && removed.empty(); }
+  bool empty() const { return saved.empty() && removed.empty() && !outputs && !checks && !node_ids; }
 };
 
 // Where an apply records its work. One thread calls it.

@@ -23,7 +23,7 @@ std::string diff_text(const char* before, const char* after) {
 }
 
 planner::Drift drift_of(const Planned& planned) {
-  return planner::find_drift(planned.manifest.resources, planned.state, planned.observed, providers::builtin_kinds());
+  return planner::find_drift(planned.manifest, planned.state, planned.observed, providers::builtin_kinds());
 }
 
 TEST_CASE("a plan shows what loses data first, groups like changes, and names what forces a replacement") {

@@ -55,7 +55,7 @@ std::unique_ptr<Planned> TestFleet::plan(std::string_view manifest) {
   planned->state = state.read();
   planned->observed = planner::refresh(planned->state, {{"local", &node}});
   planned->plan =
-      planner::make_plan(planned->manifest.resources, planned->state, planned->observed, providers::builtin_kinds());
+      planner::make_plan(planned->manifest, planned->state, planned->observed, providers::builtin_kinds());
   return planned;
 }
 
