@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace space::policy {
+
+// What a check or `space explain` asks about. Two spellings of one URL are equal.
+struct Url {
+  // Reads an http or https URL. The query and the fragment are dropped, since no rule sees them.
+  // Throws "bad_url", with a remedy.
+  static Url parse(std::string_view text);
+  // Without the scheme's own port.
+  std::string text() const;
+  // Whether `other` is this URL or lies below it.
+  bool contains(const Url& other) const;
+
+  bool operator==(const Url&) const = default;
+
+  std::string scheme;
+  std::string host;  // canonical
+  uint16_t port = 0;
+  std::string path;  // starts with "/"
+};
+
+// An HTTP method, in upper case. Throws "bad_method", with a remedy.
+std::string parse_method(std::string_view text);
+
+}  // namespace space::policy
