@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "planner/diff/plan.hpp"
+#include "planner/fleet/review.hpp"
 #include "planner/report/style.hpp"
 
 namespace space::planner {
@@ -18,6 +19,10 @@ struct Warning {
 struct PlanContext {
   std::string installation;  // its name
   std::vector<Warning> warnings;
+  std::vector<Warning> notices;  // whole sentences, which a reviewer must read before the changes
+  std::string commit;            // in full, or empty outside git
+  bool dirty = false;            // the files differ from that commit
+  Review review;
 };
 
 // `accelerators` has the accelerator of each node that runs the fleet, by the node's name.
@@ -25,6 +30,8 @@ std::vector<Warning> plan_warnings(const Plan& plan, const Observed& observed,
                                    const std::map<std::string, std::string>& accelerators);
 
 std::string plan_text(const Plan& plan, const PlanContext& context, Style style);
+// For a pull request's comment: under 65,536 bytes, however large the plan.
+std::string plan_markdown(const Plan& plan, const PlanContext& context);
 Json plan_json(const Plan& plan, const PlanContext& context);
 
 // How each report on a fleet starts: "Fleet ci at revision 4, on <installation>", and the same in JSON.

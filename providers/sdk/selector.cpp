@@ -59,4 +59,16 @@ bool Selector::matches(const Address& address) const {
          (std::holds_alternative<std::monostate>(parts_.key) || parts_.key == address.key);
 }
 
+// Empty parts sort first, and all that lies in one module lies together.
+std::vector<const Resource*> Selector::pick(std::span<const Resource> resources) const {
+  Selector stretch = *this;
+  if (parts_.name.empty()) stretch.parts_.kind.clear();
+  std::vector<const Resource*> picked;
+  for (auto at = std::ranges::lower_bound(resources, parts_, {}, &Resource::address);
+       at != resources.end() && stretch.matches(at->address); ++at) {
+    if (matches(at->address)) picked.push_back(&*at);
+  }
+  return picked;
+}
+
 }  // namespace space::providers

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <compare>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "providers/sdk/address.hpp"
+#include "providers/sdk/provider.hpp"
 
 namespace space::providers {
 
@@ -27,6 +28,8 @@ class Selector {
   const std::string& kind() const { return parts_.kind; }
 
   bool matches(const Address& address) const;
+  // Those that it matches, of resources that are sorted by address.
+  std::vector<const Resource*> pick(std::span<const Resource> resources) const;
   // Whether it picks all that `other` ever could.
   bool covers(const Selector& other) const { return matches(other.parts_); }
 

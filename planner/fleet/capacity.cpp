@@ -1,0 +1,79 @@
+#include "planner/fleet/capacity.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace space::planner {
+namespace {
+
+// In the order of Capacity.
+using Amounts = std::array<int64_t, 3>;
+
+void add(Amounts& total, const Amounts& more) { std::ranges::transform(total, more, total.begin(), capped_sum); }
+
+Amounts amounts_of(const wire::Amounts& amounts) {
+  return {amounts.cpus, static_cast<int64_t>(amounts.memory.count()), static_cast<int64_t>(amounts.disk.count())};
+}
+
+Amounts need_of(std::string_view kind, const Json& attributes) {
+  if (kind != "sandbox" && kind != "pool") return {};
+  const int64_t machines = kind == "pool" ? attributes["warm"].as_integer() : 1;
+  const int64_t running = attributes["state"] == "stopped" ? 0 : machines;
+  return {attributes["cpus"].as_integer() * running, bytes_in(attributes["memory"]) * running,
+          bytes_in(attributes["disk"]) * machines};
+}
+
+// One that failed to boot counts too: an earlier apply admitted it, and it must not block the next.
+Amounts recorded_need(const FleetState& state) {
+  Amounts total{};
+  const Record* last = nullptr;
+  for (const Record& record : state.records) {
+    const bool stands = last == nullptr || last->address != record.address;
+    if (stands && record.status != Status::kDeleting) add(total, need_of(record.address.kind, record.attributes));
+    last = &record;
+  }
+  return total;
+}
+
+}  // namespace
+
+std::string Demand::amount_text(int64_t amount) const {
+  return name == "cpus" ? std::to_string(amount) : Bytes(amount).rounded();
+}
+
+Capacity capacity_of(const Plan& plan, const Observed& observed) {
+  const Amounts before = recorded_need(*plan.state);
+  Amounts after{};
+  for (const providers::Resource& resource : plan.desired) add(after, need_of(resource.address.kind, resource.attributes));
+
+  Amounts offered{};
+  Amounts others{};
+  bool is_limited = !observed.reports.empty();
+  for (const auto& [name, report] : observed.reports) {
+    is_limited = is_limited && report.node.capacity;
+    add(offered, amounts_of(report.node.capacity.value_or(wire::Amounts())));
+    add(others, amounts_of(report.other_fleets));
+  }
+
+  const auto demand = [&](std::string_view name, size_t at) {
+    return Demand{name, before.at(at), after.at(at), others.at(at),
+                  is_limited ? std::optional(offered.at(at)) : std::nullopt};
+  };
+  return {demand("cpus", 0), demand("memory", 1), demand("disk", 2)};
+}
+
+std::string shortfall_text(const Demand& demand) {
+  const std::string others = demand.other_fleets == 0
+                                 ? ""
+                                 : fmt::format(", of which other fleets need {}", demand.amount_text(demand.other_fleets));
+  return fmt::format("the fleet would need {} {} (+{}), and its node has {}{}", demand.amount_text(demand.after),
+                     demand.label(), demand.amount_text(demand.after - demand.before),
+                     demand.amount_text(demand.capacity.value_or(0)), others);
+}
+
+int64_t bytes_in(const Json& size) { return static_cast<int64_t>(Bytes::parse(size.as_string()).count()); }
+
+int64_t capped_sum(int64_t left, int64_t right) { return left + std::min(right, INT64_MAX - left); }
+
+}  // namespace space::planner

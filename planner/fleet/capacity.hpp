@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "planner/diff/plan.hpp"
+
+namespace space::planner {
+
+// Of CPUs, or of bytes of memory or disk.
+struct Demand {
+  std::string_view name;  // "cpus", "memory" or "disk"
+  int64_t before = 0;
+  int64_t after = 0;
+  int64_t other_fleets = 0;
+  std::optional<int64_t> capacity;  // nothing if no node answered, or one has no limit
+
+  // Only growth is refused, so that a fleet which no longer fits can still be tightened.
+  bool refused() const { return capacity && after > before && after > *capacity - other_fleets; }
+  // "8" or "13.5GiB"
+  std::string amount_text(int64_t amount) const;
+  // "CPUs", "memory" or "disk"
+  std::string_view label() const { return name == "cpus" ? "CPUs" : name; }
+};
+
+using Capacity = std::array<Demand, 3>;
+
+// A pool counts as its `warm`, and a stopped sandbox as its disk.
+Capacity capacity_of(const Plan& plan, const Observed& observed);
+
+// What a refused demand lacks, as a clause.
+std::string shortfall_text(const Demand& demand);
+
+// The value of a `memory` or `disk` attribute.
+int64_t bytes_in(const Json& size);
+// Of two amounts that are not negative. It stops at the largest number, which a manifest's sizes can pass together.
+int64_t capped_sum(int64_t left, int64_t right);
+
+}  // namespace space::planner

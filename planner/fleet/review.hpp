@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "planner/diff/plan.hpp"
+#include "planner/fleet/access.hpp"
+#include "planner/fleet/capacity.hpp"
+#include "planner/fleet/check_changes.hpp"
+#include "planner/fleet/checks.hpp"
+
+namespace space::planner {
+
+// What a plan means, beside its attributes. It points into the plan, the manifest and the state, which must outlive it.
+struct Review {
+  std::vector<AccessChange> access;
+  std::vector<CheckResult> checks;
+  std::vector<CheckChange> check_changes;
+  Capacity capacity;
+  // For how many seconds each sandbox that goes has its disk kept, where it has one and its node answered.
+  std::map<const Record*, int64_t> disk_kept_for;
+
+  // Whether anything gains access, or a check is removed or weakened.
+  bool widens() const;
+  size_t failed_checks() const;
+  bool fits() const;
+};
+
+// Pure.
+Review review_plan(const Plan& plan, const Manifest& manifest, const Observed& observed);
+
+// Call these once the plan is printed, which has the details.
+// Throws "check_failed". It ends both plan and apply.
+void require_checks_pass(const Review& review);
+// Throws "no_capacity". It ends an apply, before its first step.
+void require_capacity(const Review& review);
+
+}  // namespace space::planner
