@@ -37,6 +37,7 @@ space_room(planner/history USES planner_diff)
 space_room(planner/report USES planner_apply planner_fleet planner_history)
 
 add_subdirectory(guest)
+add_subdirectory(modules)
 add_subdirectory(cli)
 
 include(CTest)

@@ -98,6 +98,15 @@ Command& Command::option(const std::string& names, int& value, int least, int mo
   return *this;
 }
 
+Command& Command::flag_or_option(const std::string& names, std::vector<std::string>& values, const std::string& help) {
+  const auto keep = [&values](const CLI::results_t& given) {
+    values = given;
+    return true;
+  };
+  app_->add_option(names, keep, help)->expected(0, 1)->take_all()->type_name("[NAME]");
+  return *this;
+}
+
 Command& Command::choice(const std::string& names, std::string& value, const std::vector<std::string>& choices,
                          const std::string& help) {
   app_->add_option(names, value, help)->check(CLI::IsMember(choices))->capture_default_str();

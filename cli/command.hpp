@@ -32,6 +32,8 @@ class Command {
   Command& option(const std::string& names, std::optional<std::string>& value, const std::string& help);
   Command& option(const std::string& names, std::vector<std::string>& values, const std::string& help);
   Command& option(const std::string& names, int& value, int least, int most, const std::string& help);
+  // An option that may come with no value, which gives an empty one.
+  Command& flag_or_option(const std::string& names, std::vector<std::string>& values, const std::string& help);
   Command& choice(const std::string& names, std::string& value, const std::vector<std::string>& choices,
                   const std::string& help);
   Command& required(const std::string& name, std::string& value, const std::string& help);

@@ -6,7 +6,7 @@ BUILD_PACKAGES=(
   libarchive-dev libboost-dev libboost-graph-dev libboost-system-dev libbtrfsutil-dev libc-ares-dev libcli11-dev
   libcpprest-dev libmnl-dev libnftables-dev libpqxx-dev libseccomp-dev libspdlog-dev libssl-dev libyaml-cpp-dev
 )
-RUN_PACKAGES=(postgresql qemu-system-x86 btrfs-progs e2fsprogs mmdebstrap debian-archive-keyring ca-certificates)
+RUN_PACKAGES=(postgresql qemu-system-x86 btrfs-progs e2fsprogs mmdebstrap debian-archive-keyring ca-certificates git)
 DEMO_PACKAGES=(python3)
 TEST_PACKAGES=(curl dnsmasq-base docker-registry git iproute2 nftables openssl python3 skopeo sudo tmux umoci)
 LINT_PACKAGES=(git python3-venv shellcheck)

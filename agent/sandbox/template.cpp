@@ -63,7 +63,7 @@ class Template final : public Resource {
       host_->erase_machine(fleet_, machine->id());
       store.remove(scratch);
     });
-    store.create(machine->id());
+    if (spec.recipe.source.type != wire::SourceType::kTemplate) store.create(machine->id());
     store.create(scratch);
     machine->set_policies(spec.policies);
 
@@ -80,6 +80,11 @@ class Template final : public Resource {
       }
       machine->kill();
     };
+    const auto clone_template = [&](const std::string& parent_id) {
+      const auto parent = host_->build(fleet_, parent_id);
+      parent->clone_disk(*machine, spec.sizes.disk);
+      return parent->defaults();
+    };
     TemplateFacts facts{.build = new_part_name(id_)};
     facts.defaults = build_image({.recipe = spec.recipe,
                                   .secrets = attempt.secrets,
@@ -88,7 +93,8 @@ class Template final : public Resource {
                                   .disk = spec.sizes.disk,
                                   .with_vm = with_vm,
                                   .progress = attempt.progress,
-                                  .stop = attempt.stop},
+                                  .stop = attempt.stop,
+                                  .clone_template = clone_template},
                                  host_->blobs());
     store.remove(scratch);
     store.publish(machine->id(), facts.build);

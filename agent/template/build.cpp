@@ -14,6 +14,8 @@
 namespace space::agent {
 namespace {
 
+constexpr const char* kMakeWorkdir = R"([ -d "$1" ] || { mkdir -p "$1" && { chown -- "$2" "$1" || true; }; })";
+
 // What the host's part of a build leaves for the VM's.
 struct Staged {
   wire::CommandDefaults defaults;
@@ -51,6 +53,8 @@ Staged unpack_source(const BuildJob& job, Blobs& blobs, RootFolder& root) {
     case wire::SourceType::kImage:
     case wire::SourceType::kImageLayout:
       return {.defaults = unpack_image(job, blobs, unpacker)};
+    case wire::SourceType::kTemplate:
+      throw Error("internal", "a template is cloned, not unpacked");
   }
   return {};
 }
@@ -88,6 +92,21 @@ Staged make_disk(const BuildJob& job, Blobs& blobs) {
 
 bool is_root(const std::string& user) { return user.empty() || user == "root" || user == "0"; }
 
+// The host never looks into a disk that a guest has written, so a new workdir is made in the VM.
+Staged clone_disk(const BuildJob& job) {
+  job.progress("cloning the template that it is built on");
+  Staged staged{.defaults = job.clone_template(job.recipe.source.name)};
+  const std::string inherited = staged.defaults.workdir;
+  lay_over(staged.defaults, job.recipe.defaults);
+  if (staged.defaults.workdir != inherited) {
+    const std::string owner = is_root(staged.defaults.user) ? "0" : staged.defaults.user;
+    staged.installation.push_back({.title = "making the workdir",
+                                   .argv = {"/bin/sh", "-c", kMakeWorkdir, "sh", staged.defaults.workdir, owner},
+                                   .defaults = {.workdir = "/"}});
+  }
+  return staged;
+}
+
 // Only the guest knows its accounts. An image with no chown keeps the folder as root's, as under Docker.
 void give_workdir_to_user(const BuildJob& job, Guest& guest, const wire::CommandDefaults& defaults) {
   const int exit_code = guest.run(
@@ -106,7 +125,7 @@ std::string summary_of(std::string_view command) {
 
 wire::CommandDefaults build_image(const BuildJob& job, Blobs& blobs) {
   const wire::Recipe& recipe = job.recipe;
-  const Staged staged = make_disk(job, blobs);
+  const Staged staged = recipe.source.type == wire::SourceType::kTemplate ? clone_disk(job) : make_disk(job, blobs);
   const bool gives_workdir = staged.made_workdir && !is_root(staged.defaults.user);
   if (staged.installation.empty() && recipe.files.empty() && recipe.run.empty() && !gives_workdir) {
     return staged.defaults;

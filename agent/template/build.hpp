@@ -23,6 +23,8 @@ struct BuildJob {
   std::function<void(const std::function<void(Guest&)>&)> with_vm;
   std::function<void(std::string_view)> progress;  // one printable line at a time
   std::stop_token stop;
+  // Makes the image a copy-on-write clone of another template's, and returns that template's defaults.
+  std::function<wire::CommandDefaults(const std::string& template_id)> clone_template;
 };
 
 // Makes a template's disk, and returns the defaults for commands: the recipe's, laid over the image's own.

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "agent/template/ext4.hpp"
-#include "agent/template/registry.hpp"
 #include "agent/wire/oci.hpp"
+#include "agent/wire/registry.hpp"
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
 
@@ -74,9 +74,11 @@ wire::CommandDefaults pull(const BuildJob& job, Blobs& blobs, Unpacker& unpacker
   const auto reference = wire::ImageReference::parse(job.recipe.source.name);
   job.progress("pulling " + reference.text());
   try {
-    Registry registry(reference, from_json<wire::BuildSecrets>(job.secrets).registry_login, job.stop);
+    wire::Registry registry(reference, from_json<wire::BuildSecrets>(job.secrets).registry_login, job.stop);
     const auto fetch = [&](const wire::ImageBlob& blob) {
-      if (!blobs.contains(blob.digest)) registry.download(blob, blobs);
+      if (!blobs.contains(blob.digest)) {
+        registry.download(blob, [&](const auto& produce) { blobs.add_from(blob.digest, produce); });
+      }
       return blobs.path_of(blob.digest);
     };
     return unpack_layers(job, registry.manifest(), fetch, unpacker);

@@ -12,16 +12,16 @@ namespace space::wire {
 
 using Environment = std::map<std::string, std::string>;
 
-enum class SourceType { kBuiltin, kArchive, kDebian, kImage, kImageLayout };
+enum class SourceType { kBuiltin, kArchive, kDebian, kImage, kImageLayout, kTemplate };
 constexpr auto enum_names(SourceType /*unused*/) {
-  return std::array{"builtin", "archive", "debian", "image", "image_layout"};
+  return std::array{"builtin", "archive", "debian", "image", "image_layout", "template"};
 }
 
 // Where a template's root file system comes from. Local files reach the node as blobs, named by digest.
 struct Source {
   SourceType type = SourceType::kBuiltin;
-  // By type: the builtin's name, the archive's digest, the Debian suite, the image's reference in a registry, or the
-  // digest of the image's manifest in a local layout.
+  // By type: the builtin's name, the archive's digest, the Debian suite, the image's reference in a registry, the
+  // digest of the image's manifest in a local layout, or the id of the template that it is built on.
   std::string name;
   std::vector<std::string> packages;  // Debian only
   std::string mirror;                 // Debian only; empty for the default

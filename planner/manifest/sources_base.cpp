@@ -56,22 +56,29 @@ ModuleFolder PinnedSources::git(const std::string& module, const std::string& ur
     throw Error("too_large", fmt::format("the fleet has more than the limit of {} git URLs and refs", kMostGitSources),
                 "let modules share a ref, or split the fleet");
   }
-  std::optional<Error>& failure = asked_[source];
-  if (failure) throw Error(*failure);
-  fs::path root;
-  try {
-    root = fs::canonical(cache_.files_of(source, commit_of(module, source)));
-  } catch (const Error& error) {
-    failure = error;
-    throw;
-  }
+  asked_.insert(source);
+  const std::string commit = unless_failed_before(source.text(), [&] { return commit_of(module, source); });
+  const fs::path root =
+      unless_failed_before(url + " " + commit, [&] { return fs::canonical(cache_.files_of(source, commit)).string(); });
   return {.root = root, .folder = folder_inside(root, subfolder, source), .name = url + "@" + ref};
 }
 
 std::string PinnedSources::image(const std::string& resource, const std::string& reference) {
   auto image = wire::ImageReference::parse(reference);
-  if (!crypto::is_digest(image.version)) image.version = digest_of(resource, image.text()).value_or(image.version);
+  if (crypto::is_digest(image.version)) return image.text();
+  const std::string tagged = image.text();
+  image.version = unless_failed_before(tagged, [&] { return digest_of(resource, tagged).value_or(image.version); });
   return image.text();
+}
+
+std::string PinnedSources::unless_failed_before(const std::string& what, const std::function<std::string()>& find) {
+  if (const auto known = failures_.find(what); known != failures_.end()) throw Error(known->second);
+  try {
+    return find();
+  } catch (const Error& error) {
+    failures_.emplace(what, error);
+    throw;
+  }
 }
 
 void PinnedSources::check_local(const std::string& module, const GitSource& source) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -33,12 +34,15 @@ class PinnedSources : public OutsideSources {
   const GitCache& cache() const { return cache_; }
 
  private:
+  // Ten modules wait once for a server that does not answer.
+  std::string unless_failed_before(const std::string& what, const std::function<std::string()>& find);
   void check_local(const std::string& module, const GitSource& source) const;
 
   fs::path folder_;
   GitCache cache_;
   std::set<std::string> remote_modules_;
-  std::map<GitSource, std::optional<Error>> asked_;  // with its failure, so that ten modules wait for it once
+  std::set<GitSource> asked_;
+  std::map<std::string, Error> failures_;
 };
 
 }  // namespace space::planner

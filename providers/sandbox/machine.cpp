@@ -1,7 +1,5 @@
 #include "providers/sandbox/machine.hpp"
 
-#include <fmt/core.h>
-
 #include "providers/egress/egress.hpp"
 #include "providers/sdk/types.hpp"
 #include "providers/template/sizes.hpp"
@@ -43,17 +41,7 @@ void inherit_from_template(Json& attributes, const Value& body, Reading& reading
   const Address address = Address::from_json(attributes["template"]);
   const Json& base = reading.attributes_of(address);
   if (base.is_null()) return;
-  if (const Json* disk = attributes.find("disk")) {
-    const std::string& least = base["disk"].as_string();
-    if (Bytes::parse(disk->as_string()) < Bytes::parse(least)) {
-      reading.error({body.find("disk")->place(),
-                     fmt::format("disk is smaller than the {} of {}", least, address.text()),
-                     fmt::format("write {} or more, or give the template a smaller disk", least)});
-    }
-  }
-  for (const char* size : {"cpus", "memory", "disk"}) {
-    if (attributes.find(size) == nullptr) attributes.set(size, base[size]);
-  }
+  inherit_sizes(attributes, address, body, reading);
   attributes.set("template_hash", base["hash"]);
 }
 

@@ -58,11 +58,11 @@ Json read_image(const Value& value, Reading& reading) {
 
 Json check_origin(Json origin, const Value& value, Reading& reading) {
   const auto is_there = [&](const char* key) { return value.find(key) != nullptr; };
-  const auto sources = std::ranges::count_if(std::array{"builtin", "archive", "debian", "image"}, is_there);
+  const auto sources = std::ranges::count_if(std::array{"builtin", "archive", "debian", "image", "template"}, is_there);
   // Any other key has been reported as unknown, and may be the source, misspelt.
   const bool has_other = std::ssize(value.children) > sources + is_there("packages") + is_there("mirror");
   if (sources > 1 || (sources == 0 && !has_other)) {
-    throw Error("bad_source", "from takes exactly one of builtin, archive, debian and image",
+    throw Error("bad_source", "from takes exactly one of builtin, archive, debian, image and template",
                 "write, for example, from: {builtin: busybox}");
   }
   for (const char* key : {"packages", "mirror"}) {
@@ -73,6 +73,9 @@ Json check_origin(Json origin, const Value& value, Reading& reading) {
   }
   if (const Json image = origin["image"]; image.is_string() && crypto::is_digest(image.as_string())) {
     return Json::object({{"image_layout", image}});
+  }
+  if (const Json* parent = origin.find("template")) {
+    origin.set("template_hash", reading.attributes_of(Address::from_json(*parent))["hash"]);
   }
   return origin;
 }
@@ -93,8 +96,10 @@ Type origin() {
         .fallback_doc = "Debian's own"},
        {.name = "image",
         .type = types::scalar("reference or path", read_image),
-        .doc = "An OCI image in a registry, or a local layout if it starts with `./` or `../`. Both take `:tag`."}},
-      {"template"}};
+        .doc = "An OCI image in a registry, or a local layout if it starts with `./` or `../`. Both take `:tag`."},
+       {.name = "template",
+        .type = types::reference("template"),
+        .doc = "Another template, whose disk, sizes, `env`, `user` and `workdir` this one starts with."}}};
   Type type = types::refined(types::record(record), check_origin);
   type.convert = [convert = std::move(type.convert)](const Value& value, Reading& reading) {
     if (value.is_text()) {
@@ -107,7 +112,7 @@ Type origin() {
   return type;
 }
 
-wire::Source source_of(const Json& origin) {
+wire::Source source_of(const Json& origin, const IdOf& id_of) {
   wire::Source source{.packages = from_json<std::vector<std::string>>(origin["packages"])};
   if (const Json* mirror = origin.find("mirror")) source.mirror = mirror->as_string();
   for (const char* type : enum_names(wire::SourceType{})) {
@@ -116,7 +121,13 @@ wire::Source source_of(const Json& origin) {
       source.name = name->as_string();
     }
   }
+  if (source.type == wire::SourceType::kTemplate) source.name = id_of(Address::parse(source.name));
   return source;
+}
+
+Json hashed_part_of(Json origin) {
+  origin.erase("template");
+  return origin;
 }
 
 }  // namespace space::providers

@@ -5,9 +5,12 @@
 
 namespace space::providers {
 
-// A template's `from`. Its canonical form has one of the keys builtin, archive, debian, image and image_layout.
+// A template's `from`. Its canonical form has one of the keys builtin, archive, debian, image, image_layout and
+// template. Beside the last stands template_hash.
 Type origin();
 
-wire::Source source_of(const Json& origin);
+wire::Source source_of(const Json& origin, const IdOf& id_of);
+// All but the name of the template that it is built on, so that a rename builds nothing.
+Json hashed_part_of(Json origin);
 
 }  // namespace space::providers

@@ -6,6 +6,7 @@
 
 #include "agent/wire/image_reference.hpp"
 #include "agent/wire/recipe.hpp"
+#include "agent/wire/registry.hpp"
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
 #include "support/base/process.hpp"
@@ -93,6 +94,11 @@ Json registry_login(std::string_view reference) {
     throw Error("bad_docker_config", fmt::format("cannot read the login for {} by way of {}", registry, path.string()),
                 "mend that file, or log in again");
   }
+}
+
+std::string current_digest(std::string_view reference) {
+  const RegistryLogin login = from_json<wire::BuildSecrets>(registry_login(reference)).registry_login;
+  return wire::Registry(wire::ImageReference::parse(reference), login, {}).digest();
 }
 
 }  // namespace space::providers

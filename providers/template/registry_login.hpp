@@ -15,4 +15,7 @@ std::string canonical_image_reference(std::string_view reference);
 // credential helper named there. Throws "bad_docker_config".
 Json registry_login(std::string_view reference);
 
+// Asks the registry, with that login, which digest a tag names now.
+std::string current_digest(std::string_view reference);
+
 }  // namespace space::providers

@@ -10,6 +10,9 @@ Type cpu_count();
 Type memory_size();
 Type disk_size();
 
+// Takes the sizes that are not set from the template at `address`, and refuses a smaller disk than it has.
+void inherit_sizes(Json& attributes, const Address& address, const Value& body, Reading& reading);
+
 wire::Sizes sizes_of(const Json& attributes);
 
 }  // namespace space::providers

@@ -27,19 +27,31 @@ std::string user_name(std::string_view text) {
 
 // A change of this hash replaces every sandbox of the template, so what goes into it can never change.
 std::string recipe_hash(const Json& attributes) {
-  Json recipe;
-  for (const char* key : {"from", "files", "run", "env", "user", "workdir", "revision"}) {
+  Json recipe = Json::object({{"from", hashed_part_of(attributes["from"])}});
+  for (const char* key : {"files", "run", "env", "user", "workdir", "revision"}) {
     if (const Json* part = attributes.find(key)) recipe.set(key, *part);
   }
   const std::string digest = crypto::digest_of(recipe.dump());
   return digest.substr(digest.find(':') + 1, kHashDigits);
 }
 
-void complete(Json& attributes, const Value& /*body*/, Reading& /*reading*/) {
-  // Only an image can name another user, so for the other sources this writes out a default.
-  const Json& from = attributes["from"];
-  if (attributes["user"] == "root" && from["image"].is_null() && from["image_layout"].is_null())
-    attributes.erase("user");
+// The parent's sizes take the place of the defaults.
+void inherit_from_parent(Json& attributes, const Json& parent, const Value& body, Reading& reading) {
+  const Address address = Address::from_json(parent);
+  if (reading.attributes_of(address).is_null()) return;
+  for (const char* size : {"cpus", "memory", "disk"}) {
+    const Value* own = body.find(size);
+    if (own == nullptr || own->shape == Value::Shape::kNothing) attributes.erase(size);
+  }
+  inherit_sizes(attributes, address, body, reading);
+}
+
+void complete(Json& attributes, const Value& body, Reading& reading) {
+  const Json from = attributes["from"];
+  if (const Json* parent = from.find("template")) inherit_from_parent(attributes, *parent, body, reading);
+  // Only an image or a template can name another user, so for the other sources this writes out a default.
+  const bool may_inherit_user = from.find("image") || from.find("image_layout") || from.find("template");
+  if (attributes["user"] == "root" && !may_inherit_user) attributes.erase("user");
   attributes.set("hash", recipe_hash(attributes));
 }
 
@@ -48,7 +60,7 @@ Schema template_schema() {
   std::vector<Field> fields{
       {.name = "from",
        .type = origin(),
-       .doc = "Where the root file system comes from: one of `builtin`, `archive`, `debian` and `image`.",
+       .doc = "Where the root file system comes from: one of `builtin`, `archive`, `debian`, `image` and `template`.",
        .required = true,
        .effect = kReplace},
       {.name = "files",
@@ -98,7 +110,7 @@ class TemplateProvider final : public SchemaProvider {
   Json goal(const Resource& resource, const IdOf& id_of) const override {
     const Json& attributes = resource.attributes;
     // The attributes user, workdir and env have the names of CommandDefaults' own fields.
-    return to_json(wire::TemplateSpec{.recipe = {.source = source_of(attributes["from"]),
+    return to_json(wire::TemplateSpec{.recipe = {.source = source_of(attributes["from"], id_of),
                                                  .files = files_of(attributes["files"]),
                                                  .run = from_json<std::vector<std::string>>(attributes["run"]),
                                                  .defaults = from_json<wire::CommandDefaults>(attributes)},

@@ -150,7 +150,6 @@ TEST_CASE("a key that is not enforced yet is an error that says so") {
                                          rule + "paths: [/a]}]}}",
                                          rule + "credential: c}]}}",
                                          rule + "ca: ./ca.pem}]}}",
-                                         "---\ntemplates: {t: {from: {template: tiny}}}",
                                          "---\ntemplates: {t: {from: {builtin: busybox}, services: {}}}"}));
 
   CHECK_THAT(Folder(head() + text).report(), contains("is not supported yet"));

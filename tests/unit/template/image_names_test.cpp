@@ -1,6 +1,6 @@
 #include <cstdlib>
 
-#include "agent/template/registry_http.hpp"
+#include "agent/wire/registry_http.hpp"
 #include "providers/template/local_image.hpp"
 #include "providers/template/registry_login.hpp"
 #include "support/base/codec.hpp"
@@ -12,8 +12,8 @@
 namespace space::providers {
 namespace {
 
-using agent::Challenge;
-using agent::Url;
+using wire::Challenge;
+using wire::Url;
 using test::contains;
 using test::error_of;
 using test::tar::file;

@@ -5,7 +5,7 @@
 #include <string_view>
 
 // The two pieces of HTTP's syntax that a registry's replies hold.
-namespace space::agent {
+namespace space::wire {
 
 struct Url {
   // Reads an http or https URL, or one that is relative to `base`. Throws "bad_registry".
@@ -26,4 +26,4 @@ struct Challenge {
   std::map<std::string, std::string> parameters;
 };
 
-}  // namespace space::agent
+}  // namespace space::wire

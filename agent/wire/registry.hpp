@@ -3,15 +3,15 @@
 #include <functional>
 #include <stop_token>
 #include <string>
+#include <string_view>
 
-#include "agent/template/blobs.hpp"
-#include "agent/template/registry_http.hpp"
 #include "agent/wire/image_reference.hpp"
 #include "agent/wire/oci.hpp"
 #include "agent/wire/recipe.hpp"
+#include "agent/wire/registry_http.hpp"
 #include "support/http/client.hpp"
 
-namespace space::agent {
+namespace space::wire {
 
 // Pulls one image by the OCI distribution protocol. One thread owns it.
 //
@@ -20,11 +20,17 @@ namespace space::agent {
 // Throws "registry_login", "no_such_image", "bad_registry", "unreachable" or "digest_mismatch".
 class Registry {
  public:
-  // Calls the registry, to learn whether one on loopback speaks TLS.
-  Registry(wire::ImageReference reference, wire::RegistryLogin login, std::stop_token stop);
+  using Write = std::function<void(std::string_view)>;
+  // Stores what its argument writes. Each try of a download calls it anew.
+  using Store = std::function<void(const std::function<void(const Write&)>&)>;
 
-  wire::ImageManifest manifest();
-  void download(const wire::ImageBlob& blob, Blobs& blobs);
+  // Calls the registry, to learn whether one on loopback speaks TLS.
+  Registry(ImageReference reference, RegistryLogin login, std::stop_token stop);
+
+  // What the reference names now: the digest of its index if it has one, as Docker shows it.
+  std::string digest();
+  ImageManifest manifest();
+  void download(const ImageBlob& blob, const Store& store);
 
  private:
   std::string read_document(const std::string& version);
@@ -37,11 +43,11 @@ class Registry {
   void check_status(const http::Response& response) const;
   [[noreturn]] void throw_refused() const;
 
-  wire::ImageReference reference_;
-  wire::RegistryLogin login_;
+  ImageReference reference_;
+  RegistryLogin login_;
   std::stop_token stop_;
   Url home_;
   std::string authorization_;
 };
 
-}  // namespace space::agent
+}  // namespace space::wire

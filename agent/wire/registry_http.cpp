@@ -1,4 +1,4 @@
-#include "agent/template/registry_http.hpp"
+#include "agent/wire/registry_http.hpp"
 
 #include <arpa/inet.h>
 
@@ -7,7 +7,7 @@
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
 
-namespace space::agent {
+namespace space::wire {
 namespace {
 
 constexpr size_t kNone = std::string_view::npos;
@@ -86,4 +86,4 @@ Challenge Challenge::parse(std::string_view header) {
   return challenge;
 }
 
-}  // namespace space::agent
+}  // namespace space::wire

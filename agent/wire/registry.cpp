@@ -1,4 +1,4 @@
-#include "agent/template/registry.hpp"
+#include "agent/wire/registry.hpp"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 #include "support/base/text.hpp"
 #include "support/crypto/hash.hpp"
 
-namespace space::agent {
+namespace space::wire {
 namespace {
 
 constexpr const char* kDocumentTypes =
@@ -27,7 +27,7 @@ bool is_redirect(int status) {
   return status == 301 || status == 302 || status == 303 || status == 307 || status == 308;
 }
 
-std::string basic_authorization(const wire::RegistryLogin& login) {
+std::string basic_authorization(const RegistryLogin& login) {
   return "Basic " + crypto::to_base64(login.username + ":" + login.password);
 }
 
@@ -46,7 +46,7 @@ std::string token_in(const std::string& reply) {
 
 }  // namespace
 
-Registry::Registry(wire::ImageReference reference, wire::RegistryLogin login, std::stop_token stop)
+Registry::Registry(ImageReference reference, RegistryLogin login, std::stop_token stop)
     : reference_(std::move(reference)),
       login_(std::move(login)),
       stop_(std::move(stop)),
@@ -60,16 +60,18 @@ Registry::Registry(wire::ImageReference reference, wire::RegistryLogin login, st
   }
 }
 
-wire::ImageManifest Registry::manifest() {
+std::string Registry::digest() { return crypto::digest_of(read_document(reference_.version)); }
+
+ImageManifest Registry::manifest() {
   const std::string top = read_document(reference_.version);
   const std::string top_digest = crypto::is_digest(reference_.version) ? reference_.version : crypto::digest_of(top);
-  return wire::find_image_manifest(
+  return find_image_manifest(
       top_digest, [&](const std::string& digest) { return digest == top_digest ? top : read_document(digest); });
 }
 
-void Registry::download(const wire::ImageBlob& blob, Blobs& blobs) {
+void Registry::download(const ImageBlob& blob, const Store& store) {
   with_retries([&] {
-    blobs.add_from(blob.digest, [&](const Blobs::Write& write) {
+    store([&](const Write& write) {
       uint64_t received = 0;
       const auto on_body = [&](std::string_view bytes) {
         received += bytes.size();
@@ -86,7 +88,7 @@ void Registry::download(const wire::ImageBlob& blob, Blobs& blobs) {
 std::string Registry::read_document(const std::string& version) {
   std::string document;
   with_retries([&] {
-    const http::Request request{.headers = {{"Accept", kDocumentTypes}}, .body_limit = wire::kImageDocumentLimit};
+    const http::Request request{.headers = {{"Accept", kDocumentTypes}}, .body_limit = kImageDocumentLimit};
     document = get("manifests/" + version, request).body;
   });
   return document;
@@ -195,4 +197,4 @@ void Registry::throw_refused() const {
               fmt::format("check the image's name, and run `docker login {}`", reference_.registry));
 }
 
-}  // namespace space::agent
+}  // namespace space::wire
