@@ -1,51 +1,43 @@
 #include <memory>
 
-#include "cli/command.hpp"
-#include "cli/fleet/control_plane.hpp"
-#include "cli/terminal.hpp"
-#include "planner/graph/cycle.hpp"
-#include "providers/registry.hpp"
+#include "cli/fleet/plan_file.hpp"
 
 namespace space::cli {
 namespace {
 
-struct PlanOptions {
-  std::string path = ".";
-  std::string format = "text";
+struct PlanCommand {
+  PlanRequest request;
+  std::optional<std::string> out;
   bool detailed_exitcode = false;
-  bool destroy = false;
-  bool no_refresh = false;
 };
 
-int plan_fleet(const PlanOptions& options) {
-  const planner::Manifest manifest = options.destroy ? emptied_manifest(options.path) : read_manifest(options.path);
-  planner::checked_edges(manifest.resources);
+int plan_fleet(const PlanCommand& options) {
+  const PlanRequest& request = options.request;
+  const std::set<Gate> gates = gates_of(request);
+  if (options.out) check_plan_destination(*options.out);
+  LoadedFleet fleet(request);
 
   ControlPlane control(Need::kObserve);
-  const planner::FleetState state = control.database().read(manifest.fleet);
-  const planner::Observed observed =
-      options.no_refresh ? planner::Observed() : planner::refresh(state, control.nodes());
-  const planner::Plan plan = planner::make_plan(manifest, state, observed, providers::builtin_kinds());
+  const Proposal proposal(control, control.database().read(fleet.manifest.fleet), fleet, request);
+  proposal.present(request.format);
 
-  const planner::PlanContext context = control.context_of(plan, observed);
-  if (options.format == "json") {
-    print_json(planner::plan_json(plan, context));
-  } else {
-    print(planner::plan_text(plan, context, stdout_style()));
-  }
-  return options.detailed_exitcode && !plan.changes.empty() ? 2 : 0;
+  const bool tripped = proposal.trips(gates);
+  const bool pending = options.detailed_exitcode && proposal.plan().has_changes();
+  if (options.out) save_plan(*options.out, proposal, fleet, request, control.database());
+  if (tripped) return kExitGateTripped;
+  return pending ? kExitChangesPending : 0;
 }
 
 }  // namespace
 
 void add_plan(Command& root) {
-  const auto options = std::make_shared<PlanOptions>();
-  root.subcommand("plan", "Show what apply would change")
-      .option("PATH", options->path, "The fleet's folder or file")
-      .choice("--format", options->format, {"text", "json"}, "The form of the output")
+  const auto options = std::make_shared<PlanCommand>();
+  Command command = root.subcommand("plan", "Show what apply would change");
+  command.option("PATH", options->request.path, "The fleet's folder or file");
+  declare_plan_options(command, options->request);
+  command.option("--out", options->out, "Save the plan in this file, for `space apply FILE`")
       .flag("--detailed-exitcode", options->detailed_exitcode, "Exit with 2 if there are changes")
-      .flag("--destroy", options->destroy, "Show what destroy would delete")
-      .flag("--no-refresh", options->no_refresh, "Take the nodes to be as state says")
+      .flag("--destroy", options->request.destroy, "Show what destroy would delete")
       .action([options] { return plan_fleet(*options); });
 }
 

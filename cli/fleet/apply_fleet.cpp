@@ -4,14 +4,15 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 
-#include "cli/fleet/control_plane.hpp"
+#include "cli/fleet/interruption.hpp"
+#include "cli/fleet/plan_file.hpp"
 #include "cli/fleet/progress.hpp"
+#include "cli/fleet/prompt.hpp"
 #include "cli/terminal.hpp"
 #include "providers/registry.hpp"
-#include "support/base/fd.hpp"
 #include "support/base/text.hpp"
+#include "support/base/undo.hpp"
 #include "support/base/units.hpp"
 
 namespace space::cli {
@@ -30,21 +31,6 @@ Duration lock_timeout_of(const ApplyOptions& options) {
     error.add_context("--lock-timeout");
     throw;
   }
-}
-
-void check_every_node_answered(const planner::Observed& observed) {
-  if (observed.silent.empty()) return;
-  const auto& [node, reason] = *observed.silent.begin();
-  throw Error("unreachable", fmt::format("node {} did not answer: {}", node, reason),
-              "nothing was changed; see `space local status`");
-}
-
-void ask_for_approval(const std::string& question) {
-  write_all(STDERR_FILENO, fmt::format("\n{} Only \"yes\" goes on: ", question));
-  std::array<char, 256> answer{};
-  const size_t length = read_some(STDIN_FILENO, answer);
-  if (length == 0) tell("");
-  if (trim({answer.data(), length}) != "yes") throw Error("cancelled", "cancelled, and nothing was changed");
 }
 
 std::string name_steps(const std::vector<const planner::Step*>& steps) {
@@ -73,81 +59,162 @@ std::string_view outcome_of(const planner::ApplyResult& result, const std::stop_
   return stop.stop_requested() ? "interrupted" : "failed";
 }
 
-int carry_out(const planner::Plan& plan, const std::vector<planner::Step>& steps, planner::ApplySetup setup,
-              planner::LockedFleet& fleet, std::string_view title) {
-  const int64_t revision = fleet.begin_revision();
-  planner::ApplyResult result;
-  try {
-    Progress progress(steps.size());
-    setup.listener = &progress;
-    result = planner::run_steps(plan, steps, setup);
-    fleet.end_revision(outcome_of(result, setup.stop));
-  } catch (const Error& error) {
-    throw Error(error.code(), error.cause(), "nothing is lost: mend that, and run this again to finish");
-  }
-
-  if (result.complete()) {
-    print(fmt::format("{} complete: {} created, {} updated, {} replaced, {} deleted. This is revision {}.\n", title,
-                      plan.count(Action::kCreate), plan.count(Action::kUpdate), plan.count(Action::kReplace),
-                      plan.count(Action::kDelete), revision));
-    return 0;
-  }
+void tell_what_is_left(const planner::ApplyResult& result, std::string_view title, std::string_view outcome) {
   tell_failures(result.failed);
   if (!result.unfinished.empty()) tell("Left undone: " + name_steps(result.unfinished));
-  tell(fmt::format("{} {}: {} done and recorded, {} failed, {} left undone. Run it again to finish.", title,
-                   outcome_of(result, setup.stop), counted(result.done.size(), "step", "steps"), result.failed.size(),
-                   result.unfinished.size()));
-  return 1;
+  tell(fmt::format("{} {}: {} done and recorded, {} failed, {} left undone. Run it again to finish.", title, outcome,
+                   counted(result.done.size(), "step", "steps"), result.failed.size(), result.unfinished.size()));
+}
+
+std::string outputs_text(const planner::Plan& plan) {
+  std::string text;
+  for (const auto& [name, output] : plan.targeted ? plan.state->outputs : plan.manifest->outputs) {
+    const std::string value = output.sensitive ? "(sensitive)" : providers::masked(output.value).dump();
+    text += planner::one_line(fmt::format("  {} = {}", name, value)) + '\n';
+  }
+  return text.empty() ? "" : "\nOutputs:\n" + text;
+}
+
+// One run of apply or destroy, from the lock to the last word.
+class Run {
+ public:
+  Run(const ApplyOptions& options, ControlPlane& control, const std::string& fleet, planner::Intent intent)
+      : options_(&options),
+        control_(&control),
+        fleet_(fleet),
+        intent_(std::move(intent)),
+        locked_(control.database(), fleet,
+                {.timeout = lock_timeout_of(options), .on_wait = [](const planner::LockHolder& holder) {
+                   tell("Waiting for the fleet's lock, held by " + holder.text());
+                 }}) {}
+
+  planner::FleetState read_state() const {
+    planner::FleetState state = control_->database().read(fleet_);
+    state.locked_by.reset();  // by us
+    return state;
+  }
+
+  int apply(const Proposal& proposal, Interruption& interruption) {
+    const planner::Plan& plan = proposal.plan();
+    require_every_node(proposal.observed());
+    if (!destroys()) planner::check_not_ahead(plan);
+    const std::vector<planner::Step> steps = planner::order_steps(plan);
+    proposal.present(options_->plan.format);
+    planner::require_capacity(proposal.context().review);
+    if (proposal.trips(gates_of(options_->plan))) {
+      tell("Nothing was changed.");
+      return kExitGateTripped;
+    }
+    if (!plan.has_changes()) {
+      say(outputs_text(plan));
+      return 0;
+    }
+    if (!options_->auto_approve && !intent_.saved_plan) {
+      ask_for_approval(destroys() && !plan.targeted ? fmt::format("Destroy fleet {}?", fleet_) : "Apply this?");
+    }
+    return carry_out(proposal, steps, interruption.begin_work());
+  }
+
+ private:
+  bool destroys() const { return intent_.command == "destroy"; }
+
+  // Stdout holds one document in the other formats.
+  void say(std::string_view lines) const {
+    if (options_->plan.format == "text") {
+      print(lines);
+    } else if (!lines.empty()) {
+      tell(lines.substr(0, lines.size() - 1));
+    }
+  }
+
+  int64_t begin_revision(const Proposal& proposal) {
+    const planner::RecordedPlan recorded{.report = planner::plan_json(proposal.plan(), proposal.context()),
+                                         .text = planner::plan_text(proposal.plan(), proposal.context(), {})};
+    intent_.origin = proposal.origin();
+    intent_.summary = recorded.report["summary"];
+    const int64_t revision = locked_.begin_revision();
+    planner::record_intent(locked_, fleet_, revision, intent_, recorded);
+    return revision;
+  }
+
+  int carry_out(const Proposal& proposal, const std::vector<planner::Step>& steps, const std::stop_token& stop) {
+    const planner::Plan& plan = proposal.plan();
+    const int64_t revision = begin_revision(proposal);
+    planner::ApplyResult result;
+    try {
+      Undo record_failure([&] { locked_.end_revision("failed"); });
+      Progress progress(steps.size());
+      result = planner::run_steps(plan, steps,
+                                  {.kinds = &providers::builtin_kinds(),
+                                   .state = &locked_,
+                                   .nodes = control_->nodes(),
+                                   .node_for_new = control_->installation().node_name,
+                                   .listener = &progress,
+                                   .parallelism = static_cast<size_t>(options_->parallelism),
+                                   .stop = stop});
+      locked_.end_revision(outcome_of(result, stop));
+      record_failure.commit();
+    } catch (const Error& error) {
+      throw Error(error.code(), error.cause(), "nothing is lost: mend that, and run this again to finish");
+    }
+
+    const std::string_view title = destroys() ? "Destroy" : "Apply";
+    if (!result.complete()) {
+      tell_what_is_left(result, title, outcome_of(result, stop));
+      if (intent_.saved_plan) tell("The saved plan is spent, so that takes a new plan.");
+      return 1;
+    }
+    say(fmt::format("{} complete: {} created, {} updated, {} replaced, {} deleted. This is revision {}.\n{}", title,
+                    plan.count(Action::kCreate), plan.count(Action::kUpdate), plan.count(Action::kReplace),
+                    plan.count(Action::kDelete), revision, outputs_text(plan)));
+    return 0;
+  }
+
+  const ApplyOptions* options_;
+  ControlPlane* control_;
+  std::string fleet_;
+  planner::Intent intent_;
+  planner::LockedFleet locked_;
+};
+
+std::string command_for(bool destroy) { return destroy ? "destroy" : "apply"; }
+
+int apply_saved_plan(const ApplyOptions& options) {
+  const planner::SavedPlan saved = open_plan(options.plan);
+  Interruption interruption;
+  ControlPlane control(Need::kChange);
+  planner::check_same_installation(saved.reviewed, control.database());
+  Run run(options, control, saved.manifest.fleet, {.command = command_for(saved.destroy), .saved_plan = true});
+  return run.apply(Proposal(control, run.read_state(), saved), interruption);
+}
+
+int apply_manifest(const ApplyOptions& options) {
+  const PlanRequest& request = options.plan;
+  const LoadedFleet fleet(request);
+  if (!options.auto_approve && !is_terminal(STDIN_FILENO)) {
+    throw Error("not_approved", "there is no terminal on which to ask for approval, so nothing was changed",
+                fmt::format("review `space plan{}`, then pass --auto-approve", request.destroy ? " --destroy" : ""));
+  }
+  Interruption interruption;
+  ControlPlane control(Need::kChange);
+  Run run(options, control, fleet.manifest.fleet, {.command = command_for(request.destroy)});
+  return run.apply(Proposal(control, run.read_state(), fleet, request), interruption);
 }
 
 }  // namespace
 
 void declare_apply_options(Command& command, ApplyOptions& options) {
-  command.option("PATH", options.path, "The fleet's folder or file")
-      .flag("--auto-approve", options.auto_approve, "Do not ask first")
-      .flag("--no-refresh", options.no_refresh, "Take the nodes to be as state says")
+  declare_plan_options(command, options.plan);
+  command.flag("--auto-approve", options.auto_approve, "Do not ask first")
       .option("--parallelism", options.parallelism, 1, kMostParallelism, "How many steps may run at once")
       .option("--lock-timeout", options.lock_timeout, "How long to wait for the fleet's lock, such as 10m");
 }
 
 int apply_fleet(const ApplyOptions& options) {
-  const Duration lock_timeout = lock_timeout_of(options);
-  const planner::Manifest manifest = options.destroy ? emptied_manifest(options.path) : read_manifest(options.path);
-  if (!options.auto_approve && !is_terminal(STDIN_FILENO)) {
-    throw Error("not_approved", "there is no terminal on which to ask for approval, so nothing was changed",
-                fmt::format("review `space plan{}`, then pass --auto-approve", options.destroy ? " --destroy" : ""));
-  }
-
-  ControlPlane control(Need::kChange);
-  planner::LockedFleet fleet(control.database(), manifest.fleet,
-                             {.timeout = lock_timeout, .on_wait = [](const planner::LockHolder& holder) {
-                                tell("Waiting for the fleet's lock, held by " + holder.text());
-                              }});
-  planner::FleetState state = control.database().read(manifest.fleet);
-  state.locked_by.reset();  // by us
-  const planner::Observed observed =
-      options.no_refresh ? planner::Observed() : planner::refresh(state, control.nodes());
-  check_every_node_answered(observed);
-
-  const planner::Plan plan = planner::make_plan(manifest, state, observed, providers::builtin_kinds());
-  if (!options.destroy) planner::check_not_ahead(plan);
-  const std::vector<planner::Step> steps = planner::order_steps(plan);
-  print(planner::plan_text(plan, control.context_of(plan, observed), stdout_style()));
-  if (steps.empty()) return 0;
-
-  // Until here there is nothing to record, and a signal may simply end the process, and the lock with it.
-  if (!options.auto_approve) {
-    ask_for_approval(options.destroy ? fmt::format("Destroy fleet {}, with its disks?", manifest.fleet)
-                                     : "Apply this?");
-  }
-  return carry_out(plan, steps,
-                   {.kinds = &providers::builtin_kinds(),
-                    .state = &fleet,
-                    .nodes = control.nodes(),
-                    .node_for_new = control.installation().node_name,
-                    .parallelism = static_cast<size_t>(options.parallelism),
-                    .stop = stop_on_signals()},
-                   fleet, options.destroy ? "Destroy" : "Apply");
+  // A mistake in a flag is told before anything starts.
+  lock_timeout_of(options);
+  gates_of(options.plan);
+  return planner::is_meant_as_plan(options.plan.path) ? apply_saved_plan(options) : apply_manifest(options);
 }
 
 }  // namespace space::cli

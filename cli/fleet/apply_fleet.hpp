@@ -2,22 +2,20 @@
 
 #include <string>
 
-#include "cli/command.hpp"
+#include "cli/fleet/plan_request.hpp"
 #include "planner/apply/apply.hpp"
 
 // What `space apply` and `space destroy` share.
 namespace space::cli {
 
 struct ApplyOptions {
-  std::string path = ".";
-  bool destroy = false;
+  PlanRequest plan;  // its path may name a saved plan
   bool auto_approve = false;
-  bool no_refresh = false;
   int parallelism = planner::kDefaultParallelism;
   std::string lock_timeout = "0s";
 };
 
-// All but `destroy`.
+// All but PATH and --destroy.
 void declare_apply_options(Command& command, ApplyOptions& options);
 
 // Locks, plans, asks and applies. Returns the exit code.

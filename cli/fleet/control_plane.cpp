@@ -43,8 +43,15 @@ std::string ControlPlane::accelerator(const planner::Observed& observed) const {
   return installation_.likely_emulated ? "tcg" : "";
 }
 
-planner::Manifest read_manifest(const std::string& path) {
-  planner::Manifest manifest = planner::load_manifest(path, providers::builtin_kinds());
+void require_every_node(const planner::Observed& observed) {
+  if (observed.silent.empty()) return;
+  const auto& [node, reason] = *observed.silent.begin();
+  throw Error("unreachable", fmt::format("node {} did not answer: {}", node, reason),
+              "nothing was changed; see `space local status`");
+}
+
+planner::Manifest read_manifest(const std::string& path, const planner::LoadOptions& options) {
+  planner::Manifest manifest = planner::load_manifest(path, providers::builtin_kinds(), options);
   for (const std::string_view warning : manifest.warnings) tell(warning.substr(0, warning.find_last_not_of('\n') + 1));
   return manifest;
 }

@@ -34,8 +34,11 @@ class ControlPlane {
   std::unique_ptr<wire::AgentClient> agent_;
 };
 
+// Throws "unreachable" unless each node that was asked has answered, and as the machine that state knows.
+void require_every_node(const planner::Observed& observed);
+
 // Loads a manifest with the kinds that ship, and tells its warnings.
-planner::Manifest read_manifest(const std::string& path);
+planner::Manifest read_manifest(const std::string& path, const planner::LoadOptions& options = {});
 // The same fleet with nothing in it. It works while the manifest is wrong.
 planner::Manifest emptied_manifest(const std::string& path);
 

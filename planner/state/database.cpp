@@ -109,6 +109,11 @@ void read_fleet_row(const Query& query, FleetState& state) {
   }
 }
 
+Session& migrated(Session& session) {
+  migrate(session);
+  return session;
+}
+
 }  // namespace
 
 FleetState Database::read(const std::string& fleet) {
@@ -150,18 +155,7 @@ std::optional<Record> Database::find(const std::string& id) {
 }
 
 LockedFleet::LockedFleet(Database& database, std::string fleet, const LockWait& wait)
-    : session_(&database.session_), fleet_(std::move(fleet)) {
-  migrate(*session_);
-  take_lock(*session_, fleet_, wait);
-}
-
-LockedFleet::~LockedFleet() {
-  try {
-    release_lock(*session_, fleet_);
-  } catch (const Error&) {
-    // Ignored: the lock went with the connection.
-  }
-}
+    : session_(&database.session()), fleet_(std::move(fleet)), lock_(migrated(*session_), fleet_, wait) {}
 
 int64_t LockedFleet::begin_revision() {
   write_locked([&](const Query& query) {
@@ -199,7 +193,7 @@ void LockedFleet::end_revision(std::string_view outcome) {
 
 void LockedFleet::write_locked(const std::function<void(const Query&)>& work) {
   session_->write([&](const Query& query) {
-    check_lock(query, fleet_);
+    lock_.check(query);
     work(query);
   });
 }

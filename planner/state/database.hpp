@@ -22,20 +22,18 @@ class Database {
   std::vector<std::string> fleets();
   // In any fleet.
   std::optional<Record> find(const std::string& id);
+  // For the tables that others own, such as history's.
+  Session& session() { return session_; }
 
  private:
-  friend class LockedFleet;
   Session session_;
 };
 
 // Holds a fleet's lock while it lives, and is the only way to write. Each write checks the lock.
 class LockedFleet final : public StateWriter {
  public:
-  // Migrates the database first. Throws as take_lock does.
+  // Migrates the database first. Throws as FleetLock does.
   LockedFleet(Database& database, std::string fleet, const LockWait& wait);
-  LockedFleet(const LockedFleet&) = delete;
-  LockedFleet& operator=(const LockedFleet&) = delete;
-  ~LockedFleet() override;
 
   // Comes before any write, and returns the revision's number. A revision that never ends was killed.
   int64_t begin_revision();
@@ -47,6 +45,7 @@ class LockedFleet final : public StateWriter {
  private:
   Session* session_;
   std::string fleet_;
+  FleetLock lock_;
   std::string revision_;
 };
 

@@ -30,13 +30,18 @@ std::string key_of(const std::string& fleet) {
   return std::to_string(std::stoll(digest.substr(digest.find(':') + 1, 15), nullptr, 16));
 }
 
-bool try_lock(const Query& query, const std::string& fleet) {
-  if (query("SELECT pg_try_advisory_lock($1::bigint)", {key_of(fleet)}).at(0).at(0) != "t") return false;
-  const LockHolder us = this_process();
-  query("DELETE FROM space.lock_holders WHERE fleet = $1", {fleet});
-  query("INSERT INTO space.lock_holders VALUES ($1, pg_backend_pid(), $2, $3, $4, now())",
-        {fleet, us.user, us.host, std::to_string(us.pid)});
-  return true;
+// Keepalives free the lock of a holder whose machine has vanished, within half a minute, and the check of the
+// connection that of one which ended while its statement waited. An apply may be idle for as long as a build takes.
+// The join passes over what an older server does not have.
+void tune_holder(const Query& query, bool for_this_transaction) {
+  query(R"(
+    SELECT set_config(name, wanted, $1::boolean) FROM pg_settings JOIN (VALUES
+      ('tcp_keepalives_idle', '10'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '3'),
+      ('tcp_user_timeout', '30000'), ('idle_session_timeout', '0'), ('idle_in_transaction_session_timeout', '0'),
+      ('transaction_timeout', '0'),
+      ('client_connection_check_interval', CASE WHEN version() LIKE '%linux%' THEN '500' ELSE '0' END)
+    ) AS ours (name, wanted) USING (name))",
+        {for_this_transaction ? "true" : "false"});
 }
 
 }  // namespace
@@ -53,21 +58,17 @@ LockHolder this_process() {
           .pid = ::getpid()};
 }
 
-void take_lock(Session& session, const std::string& fleet, const LockWait& wait) {
+FleetLock::FleetLock(Session& session, std::string fleet, const LockWait& wait)
+    : session_(&session), keeper_(session.is_pooled() ? session.another() : nullptr), fleet_(std::move(fleet)) {
   const Deadline briefly(kLeastWait);
   const Deadline named(std::max(wait.timeout, kLeastWait));
   const Deadline nameless(std::max(wait.timeout, kWaitForName));
-  for (bool told = false;;) {
-    bool taken = false;
+  for (bool told = false; !try_lock();) {
     std::optional<LockHolder> holder;
-    session.write([&](const Query& query) {
-      taken = try_lock(query, fleet);
-      if (!taken) holder = lock_holder(query, fleet);
-    });
-    if (taken) return;
+    session.read([&](const Query& query) { holder = lock_holder(query, fleet_); });
     if ((holder ? named : nameless).expired()) {
       throw Error("fleet_locked",
-                  fmt::format("fleet {} is locked by {}", fleet, holder ? holder->text() : "another database session"),
+                  fmt::format("fleet {} is locked by {}", fleet_, holder ? holder->text() : "another database session"),
                   "wait until that run ends, as --lock-timeout 10m does; the lock ends with its holder");
     }
     if (holder && briefly.expired() && wait.on_wait && !std::exchange(told, true)) wait.on_wait(*holder);
@@ -75,14 +76,52 @@ void take_lock(Session& session, const std::string& fleet, const LockWait& wait)
   }
 }
 
-void release_lock(Session& session, const std::string& fleet) {
-  session.read([&](const Query& query) { query("SELECT pg_advisory_unlock($1::bigint)", {key_of(fleet)}); });
+FleetLock::~FleetLock() {
+  if (keeper_) return;
+  try {
+    session_->read([&](const Query& query) { query("SELECT pg_advisory_unlock($1::bigint)", {key_of(fleet_)}); });
+  } catch (const Error&) {
+    // Ignored: the lock went with the connection.
+  }
 }
 
-void check_lock(const Query& query, const std::string& fleet) {
-  if (!query(fmt::format("{} AND pid = pg_backend_pid()", kHoldingBackend), {key_of(fleet)}).empty()) return;
-  throw Error("lock_lost", fmt::format("this run no longer holds the lock of fleet {}", fleet),
-              "run it again, connected to PostgreSQL itself and not to a transaction pooler");
+bool FleetLock::try_lock() {
+  const auto ask = [&](const Query& query) {
+    const char* function = keeper_ ? "pg_try_advisory_xact_lock" : "pg_try_advisory_lock";
+    const Row row = query(fmt::format("SELECT {}($1::bigint), pg_backend_pid()", function), {key_of(fleet_)}).at(0);
+    if (row[0] != "t") return;
+    backend_ = row[1];
+    tune_holder(query, keeper_ != nullptr);
+  };
+  if (keeper_) {
+    ask(keeper_->hold());
+    if (backend_.empty()) keeper_->let_go();
+  } else {
+    session_->write(ask);
+  }
+  if (backend_.empty()) return false;
+
+  const LockHolder us = this_process();
+  session_->write([&](const Query& query) {
+    query("DELETE FROM space.lock_holders WHERE fleet = $1", {fleet_});
+    since_ = query("INSERT INTO space.lock_holders VALUES ($1, $2, $3, $4, $5, now()) RETURNING extract(epoch FROM since)",
+                   {fleet_, backend_, us.user, us.host, std::to_string(us.pid)})
+                 .at(0)
+                 .at(0);
+    check(query);
+  });
+  return true;
+}
+
+void FleetLock::check(const Query& query) const {
+  const auto ours = query(fmt::format(R"(
+    SELECT 1 FROM space.lock_holders
+    WHERE fleet = $2 AND backend_pid = $3 AND extract(epoch FROM since)::text = $4 AND backend_pid IN ({}) FOR SHARE)",
+                                      kHoldingBackend),
+                          {key_of(fleet_), fleet_, backend_, since_});
+  if (!ours.empty()) return;
+  throw Error("lock_lost", fmt::format("this run no longer holds the lock of fleet {}", fleet_),
+              "run it again; a pooler must let a transaction stay idle for as long as an apply takes");
 }
 
 std::optional<LockHolder> lock_holder(const Query& query, const std::string& fleet) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -8,7 +9,6 @@
 #include "planner/state/session.hpp"
 #include "support/base/deadline.hpp"
 
-// A fleet's lock is an advisory lock of the session, so it ends with the connection, however that ends.
 namespace space::planner {
 
 struct LockWait {
@@ -19,11 +19,29 @@ struct LockWait {
 // This process, with no `since`.
 LockHolder this_process();
 
-// Throws "fleet_locked", naming the holder.
-void take_lock(Session& session, const std::string& fleet, const LockWait& wait);
-void release_lock(Session& session, const std::string& fleet);
-// Throws "lock_lost" unless this session holds the lock.
-void check_lock(const Query& query, const std::string& fleet);
+// A fleet's lock is an advisory lock of the session, so it ends with the connection, however that ends. Behind a pooler
+// a session outlives its client, so there it is the lock of a transaction, which a second connection keeps open.
+class FleetLock {
+ public:
+  // Throws "fleet_locked", naming the holder.
+  FleetLock(Session& session, std::string fleet, const LockWait& wait);
+  FleetLock(const FleetLock&) = delete;
+  FleetLock& operator=(const FleetLock&) = delete;
+  ~FleetLock();
+
+  // Throws "lock_lost" unless it is still held. The next holder waits for the end of the transaction that asked.
+  void check(const Query& query) const;
+
+ private:
+  bool try_lock();
+
+  Session* session_;
+  std::unique_ptr<Session> keeper_;  // behind a pooler
+  std::string fleet_;
+  std::string backend_;  // these two tell our row of lock_holders from a later holder's
+  std::string since_;
+};
+
 std::optional<LockHolder> lock_holder(const Query& query, const std::string& fleet);
 
 }  // namespace space::planner

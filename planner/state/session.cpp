@@ -4,6 +4,7 @@
 #include <libpq-fe.h>
 
 #include <map>
+#include <optional>
 #include <pqxx/pqxx>
 
 #include "support/base/error.hpp"
@@ -13,14 +14,6 @@ namespace space::planner {
 namespace {
 
 using Options = std::map<std::string, std::string>;
-
-// The server's keepalives free the lock of a holder whose machine has vanished, within half a minute. An apply may be
-// idle for as long as a build takes. The join passes over what an older server does not have.
-constexpr const char* kSessionSettings = R"(
-  SELECT set_config(name, wanted, false) FROM pg_settings JOIN (VALUES
-    ('tcp_keepalives_idle', '10'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '3'),
-    ('tcp_user_timeout', '30000'), ('idle_session_timeout', '0'), ('client_min_messages', 'error')
-  ) AS ours (name, wanted) USING (name))";
 
 // libpq's own message would quote the text.
 [[noreturn]] void throw_bad_url() {
@@ -107,16 +100,16 @@ struct Session::Connection {
 
   pqxx::connection link;
   pqxx::quiet_errorhandler quiet;  // or notices would go to stderr
+  std::optional<pqxx::work> held;
 };
 
-Session::Session(const std::string& url) {
+Session::Session(const std::string& url) : url_(url) {
   const std::string options = connection_string(parse_options(url));
   try {
     connection_ = std::make_unique<Connection>(options);
   } catch (const std::exception& failure) {
     throw_unreachable("cannot reach the database", failure);
   }
-  read([](const Query& query) { query(kSessionSettings, {}); });
 }
 
 Session::~Session() = default;
@@ -125,14 +118,41 @@ void Session::read(const std::function<void(const Query&)>& work) { transact("RE
 
 void Session::write(const std::function<void(const Query&)>& work) { transact("READ COMMITTED", work); }
 
+Query Session::hold() {
+  translating_errors([&] { connection_->held.emplace(connection_->link); });
+  Query query = [this](const std::string& sql, const std::vector<std::string>& parameters) {
+    std::vector<Row> rows;
+    translating_errors([&] { rows = rows_of(execute(connection_->held.value(), sql, parameters)); });
+    return rows;
+  };
+  // At this level an idle transaction keeps no snapshot, and so holds up no vacuum.
+  query("SET TRANSACTION ISOLATION LEVEL READ COMMITTED", {});
+  return query;
+}
+
+void Session::let_go() { connection_->held.reset(); }
+
+// A pooler greets its clients before it has chosen a server process for them, so it makes that number up.
+bool Session::is_pooled() {
+  std::string backend;
+  read([&](const Query& query) { backend = query("SELECT pg_backend_pid()", {}).at(0).at(0); });
+  return backend != std::to_string(connection_->link.backendpid());
+}
+
 void Session::transact(const char* mode, const std::function<void(const Query&)>& work) {
-  try {
+  translating_errors([&] {
     pqxx::work transaction(connection_->link);
     transaction.exec(fmt::format("SET TRANSACTION ISOLATION LEVEL {}", mode));
     work([&](const std::string& sql, const std::vector<std::string>& parameters) {
       return rows_of(execute(transaction, sql, parameters));
     });
     transaction.commit();
+  });
+}
+
+void Session::translating_errors(const std::function<void()>& work) {
+  try {
+    work();
   } catch (const Error&) {
     throw;
   } catch (const std::exception& failure) {

@@ -25,10 +25,22 @@ class Session {
   // One transaction, committed unless `work` throws.
   void write(const std::function<void(const Query&)>& work);
 
+  // Begins a transaction that stays open until let_go(), and that the returned Query runs in. Even a pooler keeps it
+  // on one server connection, and ends that with ours.
+  Query hold();
+  void let_go();
+
+  // Whether a pooler stands in between, so that each transaction may run in another of the server's sessions.
+  bool is_pooled();
+  // A second connection to the same database.
+  std::unique_ptr<Session> another() const { return std::make_unique<Session>(url_); }
+
  private:
+  void translating_errors(const std::function<void()>& work);
   void transact(const char* mode, const std::function<void(const Query&)>& work);
 
   struct Connection;
+  std::string url_;
   std::unique_ptr<Connection> connection_;
 };
 

@@ -92,11 +92,8 @@ TEST_CASE("each write checks the lock, and a row keeps any text") {
   CHECK(back.attributes == record.attributes);
   CHECK(back.uses == record.uses);
 
-  // What a pooler does: the statements go on, in a session that has not taken the lock.
-  planner::Session stranger(home.database_url());
-  CHECK(error_of([&] {
-          stranger.write([](const planner::Query& query) { planner::check_lock(query, "test"); });
-        }).code() == "lock_lost");
+  sql(home.database_url(), "UPDATE space.lock_holders SET since = now()");
+  CHECK(error_of([&] { fleet.write({.removed = {record.id}}); }).code() == "lock_lost");
   sql(home.database_url(), "SELECT pg_terminate_backend(backend_pid) FROM space.lock_holders");
   wait_until("the lock is gone", [&] { return !planner::Database(home.database_url()).read("test").locked_by; });
   CHECK(error_of([&] { fleet.write({.removed = {record.id}}); }).code() == "database_unreachable");

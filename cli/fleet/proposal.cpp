@@ -1,0 +1,106 @@
+#include "cli/fleet/proposal.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/terminal.hpp"
+#include "planner/graph/cycle.hpp"
+#include "providers/registry.hpp"
+#include "support/base/text.hpp"
+
+namespace space::cli {
+namespace {
+
+using planner::Action;
+
+planner::Manifest manifest_for(const PlanRequest& request, planner::OutsideSources& sources) {
+  if (request.destroy) {
+    if (!request.options.replace.empty() || !request.options.restore.empty()) {
+      throw Error("usage", "--destroy goes with neither --replace nor --restore");
+    }
+    return emptied_manifest(request.path);
+  }
+  planner::LoadOptions options = request.variables;
+  options.sources = &sources;
+  planner::Manifest manifest = read_manifest(request.path, options);
+  planner::checked_edges(manifest.resources);
+  return manifest;
+}
+
+}  // namespace
+
+LoadedFleet::LoadedFleet(const PlanRequest& request)
+    : checkout(request.path), sources(request.path), manifest(manifest_for(request, sources)) {}
+
+Proposal::Proposal(ControlPlane& control, planner::FleetState state, const LoadedFleet& fleet,
+                   const PlanRequest& request)
+    : state_(std::move(state)),
+      observed_(request.no_refresh ? planner::Observed() : planner::refresh(state_, control.nodes())),
+      plan_(planner::make_plan(fleet.manifest, state_, observed_, providers::builtin_kinds(), request.options)),
+      origin_(fleet.checkout.origin_of(fleet.manifest)),
+      notices_(
+          planner::notices_for(plan_, origin_, planner::read_precedent(control.database(), state_), fleet.checkout)) {
+  review(control);
+}
+
+Proposal::Proposal(ControlPlane& control, planner::FleetState state, const planner::SavedPlan& saved)
+    : state_(std::move(state)), origin_(saved.origin), notices_(saved.notices) {
+  planner::check_same_revision(saved.reviewed, state_);
+  if (saved.refresh) observed_ = planner::refresh(state_, control.nodes());
+  require_every_node(observed_);
+  plan_ = planner::make_plan(saved.manifest, state_, observed_, providers::builtin_kinds(), saved.options);
+  planner::check_same_changes(saved.reviewed, plan_);
+  review(control);
+}
+
+void Proposal::review(const ControlPlane& control) {
+  context_ = control.context_of(plan_, observed_);
+  for (const planner::Notice& notice : notices_) context_.notices.push_back({notice.code, notice.message});
+  context_.commit = origin_.commit;
+  context_.dirty = origin_.dirty.value_or(false);
+  context_.review = planner::review_plan(plan_, *plan_.manifest, observed_);
+}
+
+void Proposal::present(const std::string& format) const {
+  if (format == "json") {
+    print_json(planner::plan_json(plan_, context_));
+  } else {
+    print(format == "markdown" ? planner::plan_text(plan_, context_, {})
+                               : planner::plan_text(plan_, context_, stdout_style()));
+  }
+  planner::check_not_protected(plan_);
+  planner::require_checks_pass(context_.review);
+}
+
+bool Proposal::trips(const std::set<Gate>& gates) const {
+  bool tripped = false;
+  for (const Gate gate : gates) {
+    const std::string reason = reason_to_trip(gate);
+    if (reason.empty()) continue;
+    tell(fmt::format("--fail-on {}: the plan {}.", name_of(gate), reason));
+    tripped = true;
+  }
+  return tripped;
+}
+
+std::string Proposal::reason_to_trip(Gate gate) const {
+  const auto if_any = [&](Action action) {
+    const size_t count = plan_.count(action);
+    return count == 0 ? "" : fmt::format("would {} {}", name_of(action), counted(count, "resource", "resources"));
+  };
+  switch (gate) {
+    case Gate::kWiden:
+      return context_.review.widens() ? "widens access" : "";
+    case Gate::kDestroy:
+      return if_any(Action::kDelete);
+    case Gate::kReplace:
+      return if_any(Action::kReplace);
+    case Gate::kBehind:
+      break;
+  }
+  return std::ranges::any_of(notices_, &planner::Notice::is_behind) ? "is not known to contain the last applied commit"
+                                                                    : "";
+}
+
+}  // namespace space::cli

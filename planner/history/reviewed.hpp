@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "planner/diff/plan.hpp"
+#include "planner/state/database.hpp"
+
+// What ties a saved plan to the moment at which it was made. Its apply plans again from the saved manifest, and goes on
+// only if the result is the same.
+namespace space::planner {
+
+struct Reviewed {
+  std::string installation;  // its id, or empty if the database had no tables yet
+  std::string database;      // in that case, which database of which server it was
+  int64_t revision = 0;
+  std::vector<std::string> changes;  // such as "replace sandbox.dev (sandbox-3fk2m9qz7c1d)", sorted
+  std::string basis;                 // a digest of what those changes start from and lead to
+  SPACE_FIELDS(installation, database, revision, changes, basis)
+};
+
+Reviewed reviewed_of(const Plan& plan, Database& database);
+
+// Throws "other_installation". It only reads, so it can come before the tables are made.
+void check_same_installation(const Reviewed& reviewed, Database& database);
+// These two throw "stale_plan".
+void check_same_revision(const Reviewed& reviewed, const FleetState& state);
+void check_same_changes(const Reviewed& reviewed, const Plan& plan);
+
+}  // namespace space::planner
