@@ -71,7 +71,8 @@ struct Goal {
   Json spec;     // by kind: TemplateSpec, policy::Policy, SandboxSpec or PoolSpec. Null if absent.
   Json secrets;  // for this attempt alone, such as a registry's login: never stored or logged
   std::string restore;  // for a new sandbox: the id of the KeptDisk that it starts from
-  SPACE_FIELDS(kind, id, address, generation, absent, spec, secrets, restore)
+  std::string memo;     // the control plane's own, which the node keeps unread for `space import`
+  SPACE_FIELDS(kind, id, address, generation, absent, spec, secrets, restore, memo)
 };
 
 // Goals that do not depend on each other.

@@ -6,7 +6,9 @@
 #include <deque>
 
 #include "planner/apply/attempt.hpp"
+#include "planner/apply/bookkeeping.hpp"
 #include "planner/apply/calls.hpp"
+#include "planner/apply/redactor.hpp"
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
 
@@ -21,7 +23,7 @@ constexpr Duration kTick = 200ms;
 class Scheduler {
  public:
   Scheduler(const Plan& plan, const std::vector<Step>& steps, const ApplySetup& setup)
-      : steps_(&steps), setup_(&setup), attempts_(plan, setup), calls_(plan.state->fleet), done_(steps.size()) {
+      : plan_(&plan), steps_(&steps), setup_(&setup), attempts_(plan, setup), redactor_(plan.manifest->sensitive_values), calls_(plan.state->fleet), done_(steps.size()) {
     for (size_t index = 0; index < steps.size(); ++index) {
       needs_.push_back(steps[index].needs);
       if (steps[index].needs == 0) ready_.push_back(index);
@@ -29,6 +31,7 @@ class Scheduler {
   }
 
   ApplyResult run() {
+    write(opening_change(*plan_, *steps_, attempts_, setup_->nodes));
     while (!setup_->stop.stop_requested()) {
       if (may_launch()) {
         launch();
@@ -43,11 +46,17 @@ class Scheduler {
     std::vector<Reply> last = calls_.take(0ms);
     // We broke those calls ourselves, so they are no failures.
     std::erase_if(last, [](const Reply& reply) { return reply.type == Reply::Type::kUnknown; });
-    settle(last);
-    return result();
+    settle(std::move(last));
+    ApplyResult outcome = result();
+    if (outcome.complete()) write(closing_change(*plan_));
+    return outcome;
   }
 
  private:
+  void write(const StateChange& change) const {
+    if (!change.empty()) setup_->state->write(change);
+  }
+
   // With a long queue, slots are left to add up, or each result would be followed by a batch of one.
   bool may_launch() const {
     const size_t least = std::clamp<size_t>(setup_->parallelism / 16, 1, kMaxGoalsInCall);
@@ -79,13 +88,13 @@ class Scheduler {
       const size_t place = uploads ? calls.size() : shared_call.try_emplace(node, calls.size()).first->second;
       if (place == calls.size()) calls.push_back({.node = node});
       if (uploads) calls[place].uploads = step.change->desired->uploads;
-      bytes += goal.spec.dump().size();
+      bytes += goal.spec.dump().size() + goal.memo.size();
       calls[place].batch.goals.push_back(std::move(goal));
       calls[place].steps.push_back(index);
       intents.saved.push_back(attempts_.intent(step));
       ++in_flight_;
     }
-    if (!intents.empty()) setup_->state->write(intents);
+    write(intents);
     for (Call& call : calls) {
       for (const size_t index : call.steps) setup_->listener->started((*steps_)[index]);
       calls_.start(std::move(call));
@@ -101,13 +110,15 @@ class Scheduler {
   }
 
   // What arrives during one transaction shares the next.
-  void settle(const std::vector<Reply>& replies) {
+  void settle(std::vector<Reply> replies) {
     StateChange results;
-    for (const Reply& reply : replies) {
+    for (Reply& reply : replies) {
+      redactor_.redact(reply.progress);
+      redactor_.redact(reply.failure);
       if (reply.type == Reply::Type::kDone) attempts_.record_success((*steps_)[reply.step], results);
       if (reply.type == Reply::Type::kFailed) attempts_.record_failure((*steps_)[reply.step], reply.failure, results);
     }
-    if (!results.empty()) setup_->state->write(results);
+    write(results);
 
     for (const Reply& reply : replies) {
       if (reply.type == Reply::Type::kProgress) {
@@ -150,9 +161,11 @@ class Scheduler {
     return result;
   }
 
+  const Plan* plan_;
   const std::vector<Step>* steps_;
   const ApplySetup* setup_;
   Attempts attempts_;
+  Redactor redactor_;
   Calls calls_;
   std::vector<size_t> needs_;  // for each step, how many it still waits for
   std::deque<size_t> ready_;
@@ -182,6 +195,7 @@ void check_not_ahead(const Plan& plan) {
 }
 
 ApplyResult run_steps(const Plan& plan, const std::vector<Step>& steps, const ApplySetup& setup) {
+  check_not_protected(plan);
   return Scheduler(plan, steps, setup).run();
 }
 

@@ -58,7 +58,8 @@ struct ApplyResult {
 // Throws "node_ahead" if a node knows more than state does, as after the database was restored from a backup.
 void check_not_ahead(const Plan& plan);
 
-// Runs the steps of a plan. A failed step is in the result; this throws only when state cannot be written.
+// Runs the steps of a plan, and records the rest of it. A failed step is in the result. This throws when state cannot
+// be written, and before any step as check_not_protected() and opening_change() do.
 // However it ends, the next plan holds what is left to do.
 ApplyResult run_steps(const Plan& plan, const std::vector<Step>& steps, const ApplySetup& setup);
 

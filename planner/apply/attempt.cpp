@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "planner/apply/memo.hpp"
+
 namespace space::planner {
 namespace {
 
@@ -40,9 +42,15 @@ wire::Goal Attempts::goal(const Step& step) const {
                   .absent = step.action == Action::kDelete};
   if (goal.absent) return goal;
   const providers::Provider& provider = setup_->kinds->at(address.kind);
-  goal.spec = provider.goal(*step.change->desired,
-                            [&](const providers::Address& used) { return ids_[index_of(plan_->desired, used)]; });
-  goal.secrets = provider.secrets(*step.change->desired);
+  const providers::Resource& resource = *step.change->desired;
+  goal.spec = providers::revealed(
+      provider.goal(resource, [&](const providers::Address& used) { return id_used_by(resource, used); }),
+      plan_->manifest->sensitive_values);
+  goal.secrets = provider.secrets(resource);
+  if (step.change->restores) goal.restore = step.change->disk->id;
+  Memo memo{.attributes = resource.attributes};
+  for (const providers::Address& used : resource.uses) memo.uses.emplace(used.text(), id_used_by(resource, used));
+  goal.memo = to_json(memo).dump();
   return goal;
 }
 
@@ -54,10 +62,14 @@ Record Attempts::intent(const Step& step) const {
   record.failure.clear();
   if (step.action == Action::kDelete) {
     record.status = Status::kDeleting;
+    // Its successor may have no row yet, and must inherit the protection as it now is.
+    if (step.change->desired != nullptr) record.lifecycle = lifecycle_after(*step.change->desired, old);
     return record;
   }
   record.status = Status::kPending;
   if (!record.existed) record.attributes = step.change->desired->attributes;
+  record.restore = step.change->restores ? step.change->disk->id : "";
+  set_lifecycle(step, record);
   // Until the node confirms, it may be using the old edges or the new ones.
   std::vector<std::string> uses = ids_used_by(*step.change->desired);
   uses.insert(uses.end(), record.uses.begin(), record.uses.end());
@@ -78,6 +90,7 @@ void Attempts::record_success(const Step& step, StateChange& change) const {
                           .generation = generation_of(step),
                           .status = Status::kDone,
                           .existed = true});
+  set_lifecycle(step, change.saved.back());
   if (step.supersedes) change.saved.emplace_back(*step.change->retired).status = Status::kSuperseded;
 }
 
@@ -100,10 +113,20 @@ int64_t Attempts::generation_of(const Step& step) const {
   return (ahead != plan_->ahead.end() ? ahead->second : record->generation) + 1;
 }
 
+void Attempts::set_lifecycle(const Step& step, Record& record) const {
+  record.lifecycle = lifecycle_after(*step.change->desired, plan_->state->find(record.address));
+  record.depends_on = step.change->desired->depends_on;
+}
+
+const std::string& Attempts::id_used_by(const providers::Resource& user, const providers::Address& used) const {
+  const Record* pinned = plan_->pinned_for(user.address, used);
+  return pinned != nullptr ? pinned->id : ids_[index_of(plan_->desired, used)];
+}
+
 std::vector<std::string> Attempts::ids_used_by(const providers::Resource& resource) const {
   std::vector<std::string> ids;
   ids.reserve(resource.uses.size());
-  for (const providers::Address& used : resource.uses) ids.push_back(ids_[index_of(plan_->desired, used)]);
+  for (const providers::Address& used : resource.uses) ids.push_back(id_used_by(resource, used));
   return ids;
 }
 

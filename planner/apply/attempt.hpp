@@ -25,7 +25,10 @@ class Attempts {
  private:
   const std::string& id_of(const Step& step) const;
   int64_t generation_of(const Step& step) const;
+  const std::string& id_used_by(const providers::Resource& user, const providers::Address& used) const;
   std::vector<std::string> ids_used_by(const providers::Resource& resource) const;
+
+  void set_lifecycle(const Step& step, Record& record) const;
 
   const Plan* plan_;
   const ApplySetup* setup_;

@@ -4,148 +4,94 @@
 
 #include <algorithm>
 
+#include "planner/diff/differ.hpp"
+#include "planner/diff/moves.hpp"
+#include "planner/diff/references.hpp"
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
 
 namespace space::planner {
 namespace {
 
-using providers::Effect;
+using providers::Address;
 using providers::Resource;
-using Records = std::span<const Record>;
 
-Records records_at(const FleetState& state, const providers::Address& address) {
-  const auto found = std::ranges::equal_range(state.records, address, {}, &Record::address);
-  return {found.begin(), found.end()};
+constexpr size_t kMostProtectedNamed = 5;
+
+// A record stays for as long as the goal of one that stays names it.
+void spare_what_is_named(Plan& plan, const Intentions& intentions, const providers::Registry& kinds) {
+  if (plan.pinned.empty() && intentions.untouched.empty()) return;
+  std::set<const Record*> staying;
+  for (const auto& [ends, build] : plan.pinned) staying.insert(build);
+  for (const Address& address : intentions.untouched) {
+    for (const Record& record : records_at(*plan.state, address)) staying.insert(&record);
+  }
+  const RecordsById by_id = records_by_id(*plan.state);
+  for (std::vector<const Record*> open(staying.begin(), staying.end()); !open.empty();) {
+    const Record& user = *open.back();
+    open.pop_back();
+    for (const std::string& id : user.uses) {
+      const auto used = by_id.find(id);
+      if (used == by_id.end() || staying.contains(used->second)) continue;
+      // The attributes of one that is not done may be behind its goal.
+      const auto references = references_of(kinds.at(user.address.kind), user.address, user.attributes);
+      if (user.status == Status::kDone && !std::ranges::binary_search(references, used->second->address)) continue;
+      staying.insert(used->second);
+      open.push_back(used->second);
+    }
+  }
+  for (Change& change : plan.changes) change.spares_retired = staying.contains(change.retired);
+  std::erase_if(plan.changes, [](const Change& change) { return change.spares_retired && change.desired == nullptr; });
 }
 
-class Differ {
- public:
-  Differ(Plan& plan, const Observed& observed, const providers::Registry& kinds)
-      : plan_(&plan), observed_(&observed), kinds_(&kinds) {}
-
-  // The record under whose id the resource can live on. It may be one that was superseded, if a change was undone.
-  const Record* record_to_keep(const Resource& resource) const {
-    for (const Record& record : records_at(*plan_->state, resource.address)) {
-      if (record.status == Status::kDeleting || is_lost(record)) continue;
-      const auto changed = changed_attributes(record, resource);
-      if (std::ranges::find(changed, Effect::kReplace, &ChangedAttribute::effect) == changed.end()) return &record;
-    }
-    return nullptr;
+void point_to_strays(Plan& plan, const Observed& observed) {
+  if (plan.count(Action::kCreate) == 0) return;
+  for (const Stray& stray : observed.strays(*plan.state)) {
+    if (stray.address.empty()) continue;
+    const Address address = Address::parse(stray.address);
+    const auto change = std::ranges::lower_bound(plan.changes, address, {}, &Change::address);
+    if (change == plan.changes.end() || change->address() != address || change->before() != nullptr) continue;
+    if (std::ranges::count(change->reasons, "stray", &Reason::code) > 0) continue;
+    change->reasons.push_back(
+        {"stray", fmt::format("node {} already has one, as a stray: `space import` adopts it instead", stray.node)});
   }
+}
 
-  // Call it once every resource has its record to keep.
-  void compare(const Resource& resource, const Record* kept) {
-    Change change{.desired = &resource, .kept = kept};
-    const bool stands = kept != nullptr && kept->existed && kept->status != Status::kSuperseded;
-    std::vector<const Record*> leftovers;
-    for (const Record& record : records_at(*plan_->state, resource.address)) {
-      if (&record == kept) continue;
-      if (stands || change.retired != nullptr) {
-        leftovers.push_back(&record);
-      } else {
-        change.retired = &record;
-      }
-    }
-
-    if (change.retired != nullptr) {
-      change.action = observed_->of(*change.retired).absent ? Action::kCreate : Action::kReplace;
-      explain_loss(*change.retired, change.reasons);
-    } else if (kept != nullptr && kept->existed) {
-      change.action = Action::kUpdate;
-    }
-    if (const Record* before = change.before()) change.attributes = changed_attributes(*before, resource);
-    if (kept != nullptr) explain_resend(*kept, change.reasons);
-    if (change.action == Action::kUpdate) explain_edges(change);
-
-    if (change.action != Action::kUpdate || !change.attributes.empty() || !change.reasons.empty()) {
-      plan_->changes.push_back(std::move(change));
-    }
-    for (const Record* record : leftovers) remove(*record, true);
+void find_lifecycle_changes(Plan& plan, const Intentions& intentions) {
+  for (size_t index = 0; index < plan.desired.size(); ++index) {
+    const Resource& resource = plan.desired[index];
+    const Record* kept = plan.kept[index];
+    if (kept == nullptr || !kept->existed || intentions.untouched.contains(resource.address)) continue;
+    const bool stands = kept->status != Status::kSuperseded;
+    providers::Lifecycle lifecycle = lifecycle_after(resource, stands ? kept : plan.state->find(resource.address));
+    if (lifecycle == kept->lifecycle && resource.depends_on == kept->depends_on) continue;
+    plan.lifecycle_changes.push_back({.before = kept, .after = &resource, .lifecycle = std::move(lifecycle)});
   }
+}
 
-  void remove(const Record& record, bool leftover) {
-    Change change{.action = Action::kDelete, .retired = &record};
-    if (leftover) change.reasons.push_back({"leftover", record.id + " is left from an earlier apply"});
-    plan_->changes.push_back(std::move(change));
+// Protection belongs to the record that stands for an address. What is lost or half deleted is past it.
+void find_protected(Plan& plan) {
+  for (const Change& change : plan.changes) {
+    const Record* record = change.retired;
+    if (record == nullptr || change.action == Action::kCreate || change.spares_retired) continue;
+    if (!record->existed || record->status == Status::kDeleting || record->status == Status::kSuperseded) continue;
+    const auto lifecycle = change.desired != nullptr ? lifecycle_after(*change.desired, record) : record->lifecycle;
+    if (lifecycle.prevent_destroy.value_or(false)) plan.protected_addresses.push_back(record->address);
   }
+}
 
- private:
-  std::vector<ChangedAttribute> changed_attributes(const Record& record, const Resource& resource) const {
-    std::vector<ChangedAttribute> changed;
-    if (record.attributes == resource.attributes) return changed;
-    const providers::Provider& provider = kinds_->at(resource.address.kind);
-    for (const auto& [name, value] : resource.attributes.members()) {
-      if (record.attributes[name] != value) changed.push_back({name, provider.effect_of(name)});
-    }
-    for (const auto& [name, value] : record.attributes.members()) {
-      if (!value.is_null() && resource.attributes.find(name) == nullptr) {
-        changed.push_back({name, provider.effect_of(name)});
-      }
-    }
-    std::ranges::sort(changed, {}, &ChangedAttribute::name);
-    return changed;
+std::vector<OutputChange> changed_outputs(const FleetState& state, const Manifest& manifest) {
+  std::map<std::string, OutputChange> both;
+  for (const auto& [name, output] : state.outputs) both[name] = {.name = name, .before = output};
+  for (const auto& [name, output] : manifest.outputs) {
+    both.try_emplace(name, OutputChange{.name = name}).first->second.after = output;
   }
-
-  // One that never existed is not lost: its goal may simply not have arrived.
-  bool is_lost(const Record& record) const {
-    const Sighting seen = observed_->of(record);
-    if (seen.present == nullptr) return seen.absent && record.existed;
-    const auto& faults = seen.present->faults;
-    return std::ranges::find(faults, wire::Mend::kReplace, &wire::Fault::mend) != faults.end();
+  std::vector<OutputChange> changes;
+  for (auto& [name, change] : both) {
+    if (change.before != change.after) changes.push_back(std::move(change));
   }
-
-  void explain_loss(const Record& record, std::vector<Reason>& reasons) const {
-    const Sighting seen = observed_->of(record);
-    if (record.status == Status::kDeleting) {
-      reasons.push_back({"half_deleted", "an earlier apply began to delete it"});
-    } else if (seen.absent && record.existed) {
-      reasons.push_back({"missing", fmt::format("node {} no longer has it", record.node)});
-    } else if (seen.present != nullptr) {
-      for (const wire::Fault& fault : seen.present->faults) {
-        if (fault.mend == wire::Mend::kReplace) reasons.push_back({fault.code, describe(fault)});
-      }
-    }
-  }
-
-  void explain_resend(const Record& record, std::vector<Reason>& reasons) const {
-    if (record.status == Status::kPending) {
-      reasons.push_back({"unconfirmed", "an earlier apply ended before the node confirmed it"});
-    } else if (record.status == Status::kFailed) {
-      reasons.push_back({"failed", fmt::format("the last try failed: {}", split(record.failure, '\n').front())});
-    } else if (record.status == Status::kSuperseded) {
-      reasons.push_back({"restored", fmt::format("the earlier {} is still there, and is used again", record.id)});
-    }
-    const wire::ResourceReport* report = observed_->of(record).present;
-    if (report == nullptr || record.status != Status::kDone) return;
-    if (report->generation < record.generation) {
-      reasons.push_back({"node_behind", fmt::format("node {} has an older version of it", record.node)});
-    }
-    for (const wire::Fault& fault : report->faults) reasons.push_back({fault.code, describe(fault)});
-  }
-
-  // A goal names ids, so it changes with them although the attributes stay.
-  void explain_edges(Change& change) const {
-    const std::vector<std::string>& recorded = change.kept->uses;
-    bool same = recorded.size() == change.desired->uses.size();
-    for (const providers::Address& address : change.desired->uses) {
-      const Record* used = plan_->kept[index_of(plan_->desired, address)];
-      if (used != nullptr && std::ranges::binary_search(recorded, used->id)) continue;
-      same = false;
-      const auto was_used = [&](const Record& old) { return std::ranges::binary_search(recorded, old.id); };
-      if (std::ranges::any_of(records_at(*plan_->state, address), was_used)) {
-        change.reasons.push_back({"uses_changed", fmt::format("it moves to the new {}", address.text())});
-      }
-    }
-    if (!same && change.attributes.empty() && change.reasons.empty()) {
-      change.reasons.push_back({"uses_changed", "what it uses has changed"});
-    }
-  }
-
-  Plan* plan_;
-  const Observed* observed_;
-  const providers::Registry* kinds_;
-};
+  return changes;
+}
 
 }  // namespace
 
@@ -156,42 +102,72 @@ const Record* Change::before() const {
 
 size_t Plan::count(Action action) const { return std::ranges::count(changes, action, &Change::action); }
 
-size_t index_of(std::span<const Resource> resources, const providers::Address& address) {
-  const auto found = std::ranges::lower_bound(resources, address, {}, &Resource::address);
-  if (found == resources.end() || found->address != address) {
-    throw Error("unknown_reference", fmt::format("the fleet has no {}", address.text()));
-  }
-  return found - resources.begin();
-}
-
 bool Plan::has_changes() const {
   return !changes.empty() || !moves.empty() || !lifecycle_changes.empty() || !output_changes.empty() || checks_changed;
 }
 
-void check_not_protected(const Plan& plan) {
-  if (plan.protected_addresses.empty()) return;
-  throw Error("prevent_destroy", fmt::format("prevent_destroy protects {}", plan.protected_addresses.front().text()),
-              "apply `lifecycle: {prevent_destroy: false}` on it first");
+const Record* Plan::pinned_for(const Address& user, const Address& used) const {
+  if (pinned.empty()) return nullptr;
+  const auto found = pinned.find({user, used});
+  return found != pinned.end() ? found->second : nullptr;
 }
 
 Plan make_plan(const Manifest& manifest, const FleetState& state, const Observed& observed,
-               const providers::Registry& kinds, const PlanOptions& /*options*/) {
-  const std::span<const Resource> desired = manifest.resources;
-  Plan plan{.manifest = &manifest, .desired = desired, .state = &state};
-  Differ differ(plan, observed, kinds);
-  plan.kept.reserve(desired.size());
-  for (const Resource& resource : desired) plan.kept.push_back(differ.record_to_keep(resource));
-  for (size_t index = 0; index < desired.size(); ++index) differ.compare(desired[index], plan.kept[index]);
-
-  for (const Record& record : state.records) {
-    if (!std::ranges::binary_search(desired, record.address, {}, &Resource::address)) {
-      differ.remove(record, state.find(record.address) != &record);
-    }
-    const wire::ResourceReport* report = observed.of(record).present;
-    if (report != nullptr && report->generation > record.generation) plan.ahead[record.id] = report->generation;
+               const providers::Registry& kinds, const PlanOptions& options) {
+  Plan plan{.manifest = &manifest, .state = &state, .node_ids = observed.node_ids()};
+  make_moves(plan, kinds);
+  const Intentions intentions = find_intentions(plan, observed, kinds, options);
+  find_changes(plan, intentions, observed, kinds);
+  spare_what_is_named(plan, intentions, kinds);
+  point_to_strays(plan, observed);
+  find_lifecycle_changes(plan, intentions);
+  find_protected(plan);
+  plan.suggested_moves = suggest_moves(plan, kinds);
+  if (!plan.targeted) {
+    plan.output_changes = changed_outputs(state, manifest);
+    plan.checks_changed = state.checks != manifest.checks;
   }
-  std::ranges::stable_sort(plan.changes, {}, &Change::address);
   return plan;
+}
+
+void check_not_protected(const Plan& plan) {
+  const std::vector<Address>& addresses = plan.protected_addresses;
+  if (addresses.empty()) return;
+  std::vector<std::string> names;
+  for (size_t index = 0; index < std::min(addresses.size(), kMostProtectedNamed); ++index) {
+    names.push_back(printable(addresses[index].text()));
+  }
+  if (addresses.size() > names.size()) names.push_back(fmt::format("and {} more", addresses.size() - names.size()));
+  throw Error("prevent_destroy",
+              fmt::format("this would destroy what prevent_destroy protects: {}", join(names, ", ")),
+              "nothing was changed. To lift it, declare the resource with `lifecycle: {prevent_destroy: false}` and "
+              "apply that; to rename it, use `moved`");
+}
+
+providers::Lifecycle lifecycle_after(const Resource& resource, const Record* standing) {
+  providers::Lifecycle lifecycle = resource.lifecycle;
+  if (!lifecycle.prevent_destroy && standing != nullptr) lifecycle.prevent_destroy = standing->lifecycle.prevent_destroy;
+  if (lifecycle.prevent_destroy == false) lifecycle.prevent_destroy.reset();
+  return lifecycle;
+}
+
+std::vector<ChangedAttribute> changed_attributes(const providers::Provider& provider, const Json& before,
+                                                 const Json& after) {
+  std::vector<ChangedAttribute> changed;
+  if (before == after) return changed;
+  for (const auto& [name, value] : after.members()) {
+    if (before[name] != value) changed.push_back({name, provider.effect_of(name)});
+  }
+  for (const auto& [name, value] : before.members()) {
+    if (!value.is_null() && after.find(name) == nullptr) changed.push_back({name, provider.effect_of(name)});
+  }
+  std::ranges::sort(changed, {}, &ChangedAttribute::name);
+  return changed;
+}
+
+bool forces_replacement(const providers::Provider& provider, const Json& before, const Json& after) {
+  return std::ranges::count(changed_attributes(provider, before, after), providers::Effect::kReplace,
+                            &ChangedAttribute::effect) > 0;
 }
 
 std::string describe(const wire::Fault& fault) {

@@ -4,10 +4,12 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "planner/diff/lookup.hpp"
 #include "planner/diff/observed.hpp"
 #include "planner/manifest/manifest.hpp"
 #include "planner/state/record.hpp"
@@ -35,6 +37,7 @@ struct Change {
   const providers::Resource* desired = nullptr;  // null for a delete
   const Record* kept = nullptr;                  // gets the goal; with none, the goal goes to a new id
   const Record* retired = nullptr;               // is deleted
+  bool spares_retired = false;  // but not yet, since one that stays as it is still names it
   std::vector<ChangedAttribute> attributes;
   std::vector<Reason> reasons;
   std::optional<wire::KeptDisk> disk;  // of a create or a replacement: one that it could start from
@@ -66,6 +69,9 @@ struct PlanOptions {
   SPACE_FIELDS(targets, replace, restore)
 };
 
+// By a user and an address that it names: the record that it goes on using, whatever comes to stand there.
+using Pins = std::map<std::pair<providers::Address, providers::Address>, const Record*>;
+
 // It points into the manifest and the state that it was made from, which must outlive it.
 struct Plan {
   const Manifest* manifest = nullptr;
@@ -88,24 +94,35 @@ struct Plan {
   std::vector<providers::Address> protected_addresses;
   std::vector<Move> suggested_moves;  // `moved` entries that would save a delete and a create
 
+  // The rest is for the apply.
+  std::vector<Change> renames;          // updates that only tell the node a new address
+  std::set<std::string> rewritten_ids;  // of the records that the moves have changed
+  Pins pinned;
+  std::map<std::string, std::string> node_ids;  // of the nodes that answered, by name
   std::shared_ptr<const FleetState> moved_state;                  // what `state` points to, if anything moved
   std::shared_ptr<const std::vector<providers::Resource>> adjusted;  // and `desired`, if it is not the manifest's
 
   size_t count(Action action) const;
   // If so, run_steps() has something to record, even with no steps.
   bool has_changes() const;
+  const Record* pinned_for(const providers::Address& user, const providers::Address& used) const;
 };
 
-// The place of an address among resources that are sorted by address. Throws "unknown_reference".
-size_t index_of(std::span<const providers::Resource> resources, const providers::Address& address);
-
 // Pure. With an empty manifest, this is the plan to destroy the fleet.
-// Throws "not_found" for an option that matches nothing, and "bad_move" for a move to an address that is taken.
+// Throws "not_found" or "no_kept_disk" for an option that matches nothing, and "bad_move" for a target that is taken.
 Plan make_plan(const Manifest& manifest, const FleetState& state, const Observed& observed,
                const providers::Registry& kinds, const PlanOptions& options = {});
 
 // Throws "prevent_destroy" if the plan would delete or replace what is protected.
 void check_not_protected(const Plan& plan);
+
+// What state is to say of a resource, given the record that stood for its address, if any.
+providers::Lifecycle lifecycle_after(const providers::Resource& resource, const Record* standing);
+
+// Sorted by name.
+std::vector<ChangedAttribute> changed_attributes(const providers::Provider& provider, const Json& before,
+                                                 const Json& after);
+bool forces_replacement(const providers::Provider& provider, const Json& before, const Json& after);
 
 // "state: expected running, found dead"
 std::string describe(const wire::Fault& fault);

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <boost/graph/compressed_sparse_row_graph.hpp>
 #include <boost/graph/depth_first_search.hpp>
+#include <boost/graph/strong_components.hpp>
 
-#include "planner/diff/plan.hpp"
+#include "planner/diff/lookup.hpp"
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
 
@@ -45,10 +46,26 @@ void check_acyclic(size_t vertices, const std::vector<Edge>& edges, const std::f
               "remove one of these references");
 }
 
+void add_where_acyclic(size_t vertices, std::vector<Edge>& edges, const std::vector<Edge>& wishes) {
+  if (wishes.empty()) return;
+  std::vector<Edge> all = edges;
+  all.insert(all.end(), wishes.begin(), wishes.end());
+  const Graph graph(boost::edges_are_unsorted_multi_pass, all.begin(), all.end(), vertices);
+  std::vector<size_t> component(vertices);
+  boost::strong_components(graph,
+ boost::make_iterator_property_map(component.begin(), boost::get(boost::vertex_index, graph)));
+  for (const Edge& wish : wishes) {
+    if (component[wish.first] != component[wish.second]) edges.push_back(wish);
+  }
+}
+
 std::vector<Edge> checked_edges(std::span<const providers::Resource> resources) {
   std::vector<Edge> edges;
   for (size_t user = 0; user < resources.size(); ++user) {
     for (const providers::Address& used : resources[user].uses) edges.emplace_back(user, index_of(resources, used));
+    for (const providers::Address& earlier : resources[user].depends_on) {
+      edges.emplace_back(user, index_of(resources, earlier));
+    }
   }
   check_acyclic(resources.size(), edges, [&](size_t index) { return resources[index].address.text(); });
   return edges;

@@ -16,18 +16,25 @@ class Ordering {
  public:
   explicit Ordering(const Plan& plan)
       : plan_(&plan), making_(plan.desired.size()), has_desired_user_(plan.desired.size()) {
-    for (const auto& [user, used] : checked_edges(plan.desired)) has_desired_user_[used] = true;
+    checked_edges(plan.desired);
+    for (const providers::Resource& user : plan.desired) {
+      for (const providers::Address& used : user.uses) has_desired_user_[index_of(plan.desired, used)] = true;
+    }
     for (const Record& record : plan.state->records) has_recorded_user_.insert(record.uses.begin(), record.uses.end());
   }
 
   std::vector<Step> steps() && {
     for (const Change& change : plan_->changes) add_steps(change);
-    for (const Change& change : plan_->changes) {
-      if (change.desired == nullptr) continue;
-      wait_for_what_it_uses(*making_[place_of(change)], change);
+    for (const Change& change : plan_->renames) add_steps(change);
+    for (size_t step = 0; step < steps_.size(); ++step) {
+      if (steps_[step].action == Action::kDelete) continue;
+      const Change& change = *steps_[step].change;
+      wait_for(step, change.desired->uses);
+      wait_for(step, change.desired->depends_on);
       if (change.retired != nullptr) order_replacement(change);
     }
     delete_after_last_user();
+    add_where_acyclic(steps_.size(), edges_, deletes_after_their_dependants());
 
     check_acyclic(steps_.size(), edges_, [&](size_t index) { return steps_[index].text(); });
     for (const auto& [later, earlier] : edges_) {
@@ -41,7 +48,7 @@ class Ordering {
   size_t place_of(const Change& change) const { return change.desired - plan_->desired.data(); }
 
   void add_steps(const Change& change) {
-    if (change.retired != nullptr) {
+    if (change.retired != nullptr && !change.spares_retired) {
       step_on_[change.retired->id] = steps_.size();
       steps_.push_back({.action = Action::kDelete, .change = &change});
     }
@@ -53,14 +60,18 @@ class Ordering {
     }
   }
 
-  void wait_for_what_it_uses(size_t step, const Change& change) {
-    for (const providers::Address& used : change.desired->uses) {
+  void wait_for(size_t step, const std::vector<providers::Address>& addresses) {
+    for (const providers::Address& used : addresses) {
       if (const auto making = making_[index_of(plan_->desired, used)]) edges_.emplace_back(step, *making);
     }
   }
 
   void order_replacement(const Change& change) {
     const size_t create = *making_[place_of(change)];
+    if (change.spares_retired) {
+      steps_[create].supersedes = change.retired->status != Status::kDeleting;
+      return;
+    }
     const size_t remove = step_on_.at(change.retired->id);
     if (has_desired_user_[place_of(change)] || has_recorded_user_.contains(change.retired->id)) {
       edges_.emplace_back(remove, create);
@@ -68,19 +79,37 @@ class Ordering {
     } else {
       // The old one makes room first, but not before its successor can be made.
       edges_.emplace_back(create, remove);
-      wait_for_what_it_uses(remove, change);
+      wait_for(remove, change.desired->uses);
     }
   }
 
-  // A recorded user of what is deleted always has a step, since its edges differ from those that it should have.
+  // A user with no step is left out by --target, and its goal does not name what is deleted.
   void delete_after_last_user() {
     for (const Record& user : plan_->state->records) {
       for (const std::string& id : user.uses) {
         const auto used = step_on_.find(id);
         if (used == step_on_.end() || steps_[used->second].action != Action::kDelete) continue;
-        edges_.emplace_back(used->second, step_on_.at(user.id));
+        if (const auto leaving = step_on_.find(user.id); leaving != step_on_.end()) {
+          edges_.emplace_back(used->second, leaving->second);
+        }
       }
     }
+  }
+
+  // These come from state, so they may contradict the manifest of today. Then they give way.
+  std::vector<Edge> deletes_after_their_dependants() const {
+    std::vector<Edge> edges;
+    for (size_t step = 0; step < steps_.size(); ++step) {
+      if (steps_[step].action != Action::kDelete) continue;
+      for (const providers::Address& address : steps_[step].change->retired->depends_on) {
+        for (const Record& record : records_at(*plan_->state, address)) {
+          const auto later = step_on_.find(record.id);
+          if (later == step_on_.end() || steps_[later->second].action != Action::kDelete) continue;
+          edges.emplace_back(later->second, step);
+        }
+      }
+    }
+    return edges;
   }
 
   const Plan* plan_;

@@ -8,6 +8,7 @@
 #include "planner/report/attributes.hpp"
 #include "support/base/error.hpp"
 #include "support/base/suggest.hpp"
+#include "support/base/text.hpp"
 
 namespace space::planner {
 namespace {
@@ -69,6 +70,17 @@ std::string observed_text(const Record& record, const wire::ResourceReport& repo
   return text;
 }
 
+std::string lifecycle_text(const Record& record) {
+  std::string text = record.lifecycle.prevent_destroy.value_or(false) ? "  prevent_destroy: true\n" : "";
+  if (!record.lifecycle.ignore_changes.empty()) {
+    text += fmt::format("  ignore_changes: {}\n", one_line(join(record.lifecycle.ignore_changes, ", ")));
+  }
+  for (const providers::Address& earlier : record.depends_on) {
+    text += fmt::format("  depends on: {}\n", one_line(earlier.text()));
+  }
+  return text;
+}
+
 }  // namespace
 
 bool is_sandbox(const Record& record) { return record.address.kind == "sandbox"; }
@@ -111,20 +123,23 @@ std::string resource_text(const Record& record, const Observed& observed, Style 
       "{}: {}\n  id: {} on node {}, generation {}, {}\n", style.paint(Colour::kBold, one_line(record.address.text())),
       one_line(state_of(record, seen)), record.id, record.node, record.generation, name_of(record.status));
   if (seen.present != nullptr) text += observed_text(record, *seen.present, style);
+  text += lifecycle_text(record);
   if (!record.failure.empty()) text += "  the last try failed:\n" + indented(record.failure, kIndent);
-  return text + "  attributes:\n" + attribute_text(list_attributes(record.attributes), kIndent, style);
+  return text + "  attributes:\n" + attribute_text(list_attributes(providers::masked(record.attributes)), kIndent, style);
 }
 
 Json resource_json(const Record& record, const Observed& observed) {
   const Sighting seen = observed.of(record);
   Json json = Json::object({{"address", record.address.text()},
-                            {"attributes", record.attributes},
+                            {"attributes", providers::masked(record.attributes)},
+{"depends_on", to_json(record.depends_on)},
                             {"failure", record.failure.empty() ? Json() : Json(record.failure)},
                             {"faults", seen.present != nullptr ? to_json(seen.present->faults) : Json::array()},
                             {"generation", record.generation},
                             {"id", record.id},
                             {"kind", record.address.kind},
-                            {"node", record.node},
+                            {"lifecycle", Json::object({{"ignore_changes", to_json(record.lifecycle.ignore_changes)}, {"prevent_destroy", record.lifecycle.prevent_destroy.value_or(false)}})},
+{"node", record.node},
                             {"state", state_of(record, seen)},
                             {"status", name_of(record.status)},
                             {"uses", to_json(record.uses)}});
