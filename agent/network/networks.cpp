@@ -1,7 +1,7 @@
 #include "agent/network/networks.hpp"
 
-#include <fmt/core.h>
 #include <fcntl.h>
+#include <fmt/core.h>
 
 #include <map>
 #include <mutex>

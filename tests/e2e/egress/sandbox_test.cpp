@@ -1,5 +1,5 @@
-#include <fmt/core.h>
 #include <fcntl.h>
+#include <fmt/core.h>
 
 #include "tests/e2e/egress/world.hpp"
 #include "tests/e2e/harness/home.hpp"
@@ -22,14 +22,15 @@ std::string fetch(const Home& home, const std::string& sandbox, const std::strin
 
 // Sends a request to an address of the test's choice, whatever DNS would say.
 std::string ask(const Home& home, const std::string& sandbox, const std::string& place, const std::string& host) {
-  return run_in(home, sandbox,
-                fmt::format(R"(printf 'GET / HTTP/1.1\r\nHost: {}\r\nConnection: close\r\n\r\n' | nc {})", host, place));
+  return run_in(
+      home, sandbox,
+      fmt::format(R"(printf 'GET / HTTP/1.1\r\nHost: {}\r\nConnection: close\r\n\r\n' | nc {})", host, place));
 }
 
 // BusyBox's own TLS is too old for some releases of OpenSSL, so the guest gets the node's, with its libraries.
 void install_openssl(const Home& home, const std::string& sandbox) {
-  const std::string archive = run_checked(
-      {.argv = {"sh", "-ec", "tar -ch /usr/bin/openssl $(ldd /usr/bin/openssl | grep -o '/[^ ]*')"}}, 120s);
+  const std::string archive =
+      run_checked({.argv = {"sh", "-ec", "tar -ch /usr/bin/openssl $(ldd /usr/bin/openssl | grep -o '/[^ ]*')"}}, 120s);
   home.checked({"exec", "sandbox." + sandbox, "--", "tar", "-x", "-C", "/"}, archive);
 }
 
@@ -136,7 +137,8 @@ TEST_CASE("a sandbox's egress changes in place, and lasts through the death of i
   run_in(home, "dev", "setsid sh -c 'while sleep 0.5; do wget -q -O- http://other.test/beat; done' >/dev/null 2>&1 &");
   home.kill_agent();
   const size_t seen = world.site_log().size();
-  wait_until("three requests with no agent", [&] { return std::ranges::count(world.site_log().substr(seen), '/') >= 3; });
+  wait_until("three requests with no agent",
+             [&] { return std::ranges::count(world.site_log().substr(seen), '/') >= 3; });
   CHECK(home.space({"drift"}).exit_code == 0);
   CHECK(gateway.alive());
 

@@ -1,8 +1,8 @@
 #include "tests/e2e/egress/stand_in.hpp"
 
-#include <fmt/core.h>
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <linux/if_tun.h>
 #include <net/if.h>
 #include <poll.h>

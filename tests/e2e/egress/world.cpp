@@ -1,7 +1,7 @@
 #include "tests/e2e/egress/world.hpp"
 
-#include <fmt/core.h>
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
