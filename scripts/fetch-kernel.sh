@@ -24,13 +24,17 @@ download_with_apt() {
 # default mirror, and the hook uses that set-up. The variant "extract" runs no package script, so it needs no root, and
 # the check that keeps such scripts from running as root on the host does not apply.
 download_with_mmdebstrap() {
-  export -f download_with_apt
-  export META_PACKAGE KERNEL_NAME DOWNLOADS=$1
+  export FETCH_KERNEL=$0 DOWNLOADS=$1
   # shellcheck disable=SC2016
   mmdebstrap --quiet --mode=chrootless --variant=extract --architectures=amd64 --include=debian-archive-keyring \
-    --extract-hook='APT_CONFIG=$MMDEBSTRAP_APT_CONFIG bash -c "download_with_apt \"\$DOWNLOADS\""' \
+    --extract-hook='APT_CONFIG=$MMDEBSTRAP_APT_CONFIG "$FETCH_KERNEL" --with-apt "$DOWNLOADS"' \
     --skip=check/chrootless bookworm "$1/root"
 }
+
+if [ "${1:-}" = --with-apt ]; then
+  download_with_apt "$2"
+  exit
+fi
 
 if [ -n "${SPACE_KERNEL_DEB+set}" ]; then
   [ -f "$SPACE_KERNEL_DEB" ] || fail "SPACE_KERNEL_DEB is '$SPACE_KERNEL_DEB', which is not a file"
