@@ -179,7 +179,7 @@ Fd RootFolder::make_folder_in(const Fd& parent, const std::string& name) {
   const FileAttributes attributes;
   set_attributes(folder, attributes);
   folders_[inode_of(folder)] = {.depth = depth, .modified = attributes.modified};
-  ++entries_;
+  ++folders_made_;
   return folder;
 }
 
@@ -188,7 +188,7 @@ RootFolder::Place RootFolder::claim(std::string_view path) {
   if (plain == "/") throw Error("unsafe_path", "only a folder can be the root");
   Place place{.folder = make_folders_to(folder_of(plain)), .name = name_in(plain)};
   in_this_layer_.emplace(inode_of(place.folder), place.name);
-  ++entries_;
+  ++names_claimed_;
   return place;
 }
 

@@ -61,7 +61,8 @@ class RootFolder {
 
   const fs::path& path() const { return path_; }
   // No fewer than the inodes that it holds.
-  uint64_t entries() const { return entries_; }
+  uint64_t entries() const { return names_claimed_ + folders_made_; }
+  uint64_t folders_made() const { return folders_made_; }
 
  private:
   struct Place {
@@ -83,7 +84,8 @@ class RootFolder {
 
   fs::path path_;
   Fd root_;
-  uint64_t entries_ = 0;
+  uint64_t names_claimed_ = 0;
+  uint64_t folders_made_ = 0;
   std::map<ino_t, Folder> folders_;
   std::set<std::pair<ino_t, std::string>> in_this_layer_;  // by folder and name, since links give one place many paths
 };

@@ -77,17 +77,19 @@ void Unpacker::unpack(const fs::path& file, TarKind kind) {
   root_->start_layer();
   archive_entry* entry = nullptr;
   while (check(tar, archive_read_next_header(tar, &entry)) != ARCHIVE_EOF) {
-    if (std::max(++entries_, root_->entries() / 2) > kEntryLimit) {
+    if (++entries_ > kEntryLimit) {
       throw Error("too_large", fmt::format("the template's source has more than {} entries", kEntryLimit));
     }
     const std::string path = text_of(archive_entry_pathname(entry));
     try {
-      const uint64_t entries_before = root_->entries();
+      const uint64_t folders_before = root_->folders_made();
       add(tar, entry, plain_path(path), kind);
       // Data that was not wanted still takes time to pass over, and each new folder takes a block.
       copy_data(tar, -1);
-      const uint64_t made = root_->entries() - entries_before;
-      charge(kInodeSize + (made > 1 ? (made - 1) * kBlockSize : 0));
+      const uint64_t folders = root_->folders_made() - folders_before;
+      charge(kInodeSize + (folders * kBlockSize));
+      // One long path can make many folders.
+      if (folders > 1) entries_ += folders - 1;
     } catch (Error& error) {
       if (error.code() != "disk_too_small") error.add_context("unpacking " + printable(path.substr(0, 200)));
       throw;

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
-#include "support/base/text.hpp"
 #include "support/crypto/hash.hpp"
+#include "support/http/server.hpp"
 #include "tests/e2e/harness/home.hpp"
 #include "tests/e2e/template/test_registry.hpp"
-#include "tests/kit/catch.hpp"
+#include "tests/kit/host_build.hpp"
 #include "tests/kit/images.hpp"
 
 namespace space::test {
@@ -36,7 +36,7 @@ void check_layered_image(const Home& home) {
         "image /data 1234 kept opaque opaque/new\nyes\n");
 }
 
-// The machine's own apt knows where Debian is, if this is Debian, and whether it answers.
+// mmdebstrap knows where Debian's mirror is.
 bool reaches_debian() {
   const TemporaryFolder folder;
   return run({.argv = {"mmdebstrap", "--simulate", "--variant=custom", "--aptopt=Acquire::Retries 0", "bookworm",
@@ -115,6 +115,21 @@ TEST_CASE("an image is pulled with the user's login, which is kept nowhere") {
                     "-e", crypto::to_base64("ann:right-password"), home.path()}},
           300s);
   CHECK(search.out.empty());
+}
+
+TEST_CASE("a Debian mirror without Debian's signature is refused") {
+  const auto unsigned_release = [](http::Exchange& exchange) {
+    exchange.reply(200, "text/plain", "Suite: bookworm\nComponents: main\nArchitectures: amd64\n");
+  };
+  const http::Server mirror({}, {{"GET", "/debian/dists/bookworm/Release", unsigned_release}});
+  const wire::Source source{.type = wire::SourceType::kDebian,
+                            .name = "bookworm",
+                            .mirror = fmt::format("http://127.0.0.1:{}/debian", mirror.port())};
+
+  const Error error = error_of([&] { HostBuild().build({.source = source}); });
+
+  CHECK(error.code() == "debian_download");
+  CHECK_THAT(error.cause(), contains(source.mirror) && contains("is not signed"));
 }
 
 TEST_CASE("slow: Debian is installed in the VM with its extra packages, and apt works") {

@@ -224,6 +224,18 @@ TEST_CASE("a bomb stops at the size of the disk") {
   CHECK(error_of([&] { ground.unpack(Entries(1000, file("empty", ""))); }).code() == "disk_too_small");
 }
 
+TEST_CASE("slow: a bomb of empty entries stops at the limit") {
+  // Members of a gzip file may follow each other, so a thousand whiteouts, less the archive's end, are packed once.
+  std::string headers = pack(Entries(1000, file(".wh.a", "")));
+  headers.resize(1000 * 512);
+  const std::string frame = run_checked({.argv = {"gzip"}}, 60s, headers);
+  std::string bomb;
+  for (uint64_t count = 0; count <= Unpacker::kEntryLimit; count += 1000) bomb += frame;
+
+  Ground ground(Bytes::gib(1));
+  CHECK_THAT(error_of([&] { ground.unpack_bytes(bomb, TarKind::kLayer); }).cause(), contains("2000000 entries"));
+}
+
 TEST_CASE("endless nesting and loops of links are refused") {
   std::string deep = "d";
   for (int level = 0; level < 200; ++level) deep += "/d";
