@@ -13,7 +13,8 @@ void throw_bad_guest(std::string_view what) {
 }
 
 void throw_oversized_command() {
-  throw Error("too_large", "the command and its environment are larger than 1MiB", "pass the data on stdin or in a file");
+  throw Error("too_large", "the command and its environment are larger than 1MiB",
+              "pass the data on stdin or in a file");
 }
 
 void throw_task_failure(int exit_code, std::string_view stderr_text) {

@@ -105,7 +105,7 @@ struct Start {
   std::string workdir;           // empty for the user's home
   std::vector<std::string> env;  // NAME=VALUE; of two with one name, the later stays
   std::optional<TerminalSize> terminal;
-  uint64_t timeout_ms = 0;           // 0 for none
+  uint64_t timeout_ms = 0;          // 0 for none
   uint64_t lease_ms = 15 * 60'000;  // it is released once no call has named it for this long; 0 for never
   SPACE_FIELDS(id, task, argv, user, workdir, env, terminal, timeout_ms, lease_ms)
 };

@@ -86,7 +86,8 @@ class Unpacker {
   void make_file(const TreeEntry& entry, const Place& place) {
     const std::string doing = "write " + place.shown;
     const auto open_for_writing = [&](const std::string& name, int flags) {
-      return Fd(check_errno(openat(place.folder, name.c_str(), O_WRONLY | O_NOFOLLOW | O_CLOEXEC | flags, 0600), doing));
+      return Fd(
+          check_errno(openat(place.folder, name.c_str(), O_WRONLY | O_NOFOLLOW | O_CLOEXEC | flags, 0600), doing));
     };
     if (is_mount_point(place)) return copy_content(open_for_writing(place.name, O_TRUNC), doing);
 

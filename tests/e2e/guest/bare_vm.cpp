@@ -21,8 +21,9 @@ fs::path shipped(std::string_view name) { return build_folder() / "lib/space" / 
 std::string kernel_command_line() {
   const std::string processors = read_file("/proc/cpuinfo");
   const long khz = 1000 * std::stol(processors.substr(processors.find(':', processors.find("cpu MHz")) + 1));
-  return fmt::format("console=ttyS0 quiet panic=-1 tsc_early_khz={} lpj={} no_timer_check tsc=reliable cryptomgr.notests",
-                     khz, khz * 4);
+  return fmt::format(
+      "console=ttyS0 quiet panic=-1 tsc_early_khz={} lpj={} no_timer_check tsc=reliable cryptomgr.notests", khz,
+      khz * 4);
 }
 
 }  // namespace

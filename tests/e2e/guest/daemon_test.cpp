@@ -49,7 +49,8 @@ TEST_CASE("a repeated call changes nothing, wherever the connection is cut") {
     REQUIRE(vm.ask(write).received == expected.size());
   }
 
-  CHECK(error_of([&] { vm.ask(Write{.id = "p", .offset = expected.size() + 1, .bytes = "gap"}); }).code() == "bad_offset");
+  CHECK(error_of([&] { vm.ask(Write{.id = "p", .offset = expected.size() + 1, .bytes = "gap"}); }).code() ==
+        "bad_offset");
   vm.ask(Write{.id = "p", .offset = expected.size(), .last = true});
   CHECK(read_to_end(vm, "p") == expected);
   CHECK(error_of([&] { vm.ask(Read{.id = "p", .out_offset = expected.size() + 1}); }).code() == "bad_offset");

@@ -88,18 +88,21 @@ TEST_CASE("exec takes the template's user, folder and environment unless it is g
   CHECK(describe({}) == "1000 1000 50 /home/user /usr template sandbox sandbox\n");
   CHECK(describe({"--user", "root", "--workdir", "bin", "--env", "C=a=b", "--env", "A="}) ==
         "0 0 /root /usr/bin sandbox a=b\n");
-  CHECK(describe({"--user", "1000:staff", "--workdir", "/tmp"}) == "1000 50 /home/user /tmp template sandbox sandbox\n");
+  CHECK(describe({"--user", "1000:staff", "--workdir", "/tmp"}) ==
+        "1000 50 /home/user /tmp template sandbox sandbox\n");
   CHECK(describe({"--user", "4242:7"}) == "4242 7 / /usr template sandbox sandbox\n");
   CHECK(describe({"--user", "ghost"}) == "126 space: the sandbox's /etc/passwd has no user 'ghost'\n");
   CHECK_THAT(describe({"--user", "4294967295"}), contains("has no user"));
-  CHECK(describe({"--workdir", "/no"}) == "126 space: cannot enter the working folder /no: No such file or directory\n");
+  CHECK(describe({"--workdir", "/no"}) ==
+        "126 space: cannot enter the working folder /no: No such file or directory\n");
 }
 
 TEST_CASE("a time-out, a signal or a closed stdout ends the whole tree, and a stalled reader blocks no other") {
   Home home;
   apply_box(home);
 
-  const Finished late = home.space({"exec", kBox, "--timeout", "1s", "--", "sh", "-c", std::string(kTree) + "sleep 1000"});
+  const Finished late =
+      home.space({"exec", kBox, "--timeout", "1s", "--", "sh", "-c", std::string(kTree) + "sleep 1000"});
   CHECK(late.exit_code == 124);
   CHECK_THAT(late.err, contains("timed out after 1"));
   await_no_sleepers(home);
@@ -158,7 +161,8 @@ TEST_CASE("a command loses and doubles no byte when the agent is killed amid its
 TEST_CASE("exec says so when its sandbox is paused, or stops under it") {
   Home home;
   const auto set_state = [&](const std::string& state) {
-    home.apply("templates: {tiny: {from: {builtin: busybox}}}\nsandboxes: {box: {template: tiny, state: " + state + "}}");
+    home.apply("templates: {tiny: {from: {builtin: busybox}}}\nsandboxes: {box: {template: tiny, state: " + state +
+               "}}");
   };
   set_state("running");
   Started running = home.start(exec_script("echo ready; sleep 1000"));

@@ -142,7 +142,8 @@ TEST_CASE("calls from many threads get their own answers, in any order") {
   }};
   std::array<std::future<std::string>, kCalls> answers;
   for (int index = 0; index < kCalls; ++index) {
-    answers.at(index) = std::async(std::launch::async, [&, index] { return daemon->call("echo", std::to_string(index), 60s); });
+    answers.at(index) =
+        std::async(std::launch::async, [&, index] { return daemon->call("echo", std::to_string(index), 60s); });
   }
   for (int index = 0; index < kCalls; ++index) CHECK(answers.at(index).get() == std::to_string(index));
 }

@@ -86,10 +86,17 @@ TEST_CASE("a reader finds its place after any damage") {
 }
 
 TEST_CASE("the bytes of a call never change, since old daemons read them") {
-  const std::string expected("\x04\0\0\0kill" "\x04\0\0\0\x01\x02\0\0" "\x06\0\0\0" "\x02\0\0\0p1", 26);
+  const std::string expected(
+      "\x04\0\0\0kill"
+      "\x04\0\0\0\x01\x02\0\0"
+      "\x06\0\0\0"
+      "\x02\0\0\0p1",
+      26);
   CHECK(encode(Call{"kill", 0x201, encode(Kill{"p1"})}) == expected);
-  CHECK(connection_of({{Kind::kCall, 7, "ab"}}) ==
-        std::string("\xf5\xc0space\xff\xc1start\xfe\xf8" "\x03\x07\0\0\0\x02\0\0\0" "ab\0", 28));
+  CHECK(connection_of({{Kind::kCall, 7, "ab"}}) == std::string("\xf5\xc0space\xff\xc1start\xfe\xf8"
+                                                               "\x03\x07\0\0\0\x02\0\0\0"
+                                                               "ab\0",
+                                                               28));
 }
 
 TEST_CASE("a message keeps any bytes, and may have fewer or more fields than its reader knows") {
