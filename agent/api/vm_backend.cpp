@@ -1,5 +1,3 @@
-#include <sys/resource.h>
-
 #include "agent/api/accelerator.hpp"
 #include "agent/api/backend.hpp"
 #include "agent/node/failure.hpp"
@@ -85,11 +83,6 @@ class VmBackend final : public Backend {
 }  // namespace
 
 std::unique_ptr<Backend> make_vm_backend(const AgentOptions& options, Blobs& blobs) {
-  // Each VM costs the agent a few descriptors.
-  rlimit descriptors{};
-  getrlimit(RLIMIT_NOFILE, &descriptors);
-  descriptors.rlim_cur = descriptors.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &descriptors);
   return std::make_unique<VmBackend>(options, blobs);
 }
 
