@@ -23,8 +23,7 @@ namespace {
 constexpr Bytes kLeastSpace = Bytes::gib(1);
 constexpr Bytes kAmpleSpace = Bytes::gib(5);
 
-// Each of these returns what it found, or throws what is wrong and how to mend it.
-
+// Each check returns what it found, or throws this.
 Error lack(std::string cause, std::string remedy) { return {"missing", std::move(cause), std::move(remedy)}; }
 
 std::string program(std::string_view name, std::string_view package, std::string_view purpose) {
@@ -54,10 +53,8 @@ struct statfs home_file_system() {
   return status;
 }
 
-std::string free_space(Bytes wanted) {
-  const struct statfs status = home_file_system();
-  const Bytes free(status.f_bavail * status.f_bsize);
-  if (free >= wanted) return free.rounded() + " free";
+std::string ample_space(Bytes free) {
+  if (free >= kAmpleSpace) return free.rounded() + " free";
   throw lack(fmt::format("only {} is free for the home", free.rounded()),
              fmt::format("make room for {}, or set SPACE_HOME to a larger disk", kAmpleSpace.text()));
 }
@@ -113,13 +110,11 @@ class Checklist {
 };
 
 void check_storage(Checklist& list) {
-  list.add("disk space", Finding::kMissing, [] { return free_space(kLeastSpace); });
-  if (!list.last_is_missing()) {
-    list.checks.pop_back();
-    list.add("disk space", Finding::kWarning, [] { return free_space(kAmpleSpace); });
-  }
+  const struct statfs disk = home_file_system();
+  const Bytes free(disk.f_bavail * disk.f_bsize);
+  list.add("disk space", free < kLeastSpace ? Finding::kMissing : Finding::kWarning, [free] { return ample_space(free); });
   list.add("btrfs", Finding::kMissing, btrfs);
-  if (home_file_system().f_type != BTRFS_SUPER_MAGIC) {
+  if (disk.f_type != BTRFS_SUPER_MAGIC || store_size_setting()) {
     list.add("mkfs.btrfs", Finding::kMissing, [] { return program("mkfs.btrfs", "btrfs-progs", "makes the store"); });
     list.add("loop", Finding::kMissing, [] { return device("/dev/loop-control", "loop", "mounts the store"); });
   }

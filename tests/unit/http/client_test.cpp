@@ -2,9 +2,11 @@
 #include <unistd.h>
 
 #include <array>
-#include <thread>
+#include <cstdlib>
 
 #include "support/base/files.hpp"
+#include "support/base/undo.hpp"
+#include "support/crypto/hash.hpp"
 #include "support/http/proxy.hpp"
 #include "tests/kit/catch.hpp"
 #include "tests/unit/http/fixture.hpp"
@@ -93,6 +95,17 @@ TEST_CASE("a line break in a header and a bad URL are refused without being quot
   CHECK(target.code() == "bad_url");
   CHECK_THAT(header.cause() + target.cause(), !contains("secret"));
   CHECK(error_of([] { const http::Client client({.origin = "ftp://example.test"}); }).code() == "bad_url");
+}
+
+TEST_CASE("a request for another host goes to the proxy, with the proxy's login") {
+  const http::Server proxy({}, {{"GET", "http://example.test/page", [](http::Exchange& exchange) {
+                                   exchange.reply(200, "text/plain", exchange.header("Proxy-Authorization").value());
+                                 }}});
+  setenv("http_proxy", origin_of(proxy, "http://ann:p%40ss@127.0.0.1").c_str(), 1);
+  const Undo restore([] { unsetenv("http_proxy"); });
+
+  CHECK(http::Client({.origin = "http://example.test"}).send({.target = "/page"}).body ==
+        "Basic " + crypto::to_base64("ann:p@ss"));
 }
 
 TEST_CASE("the proxy variables apply to every host but loopback and those in no_proxy") {
