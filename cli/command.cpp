@@ -113,10 +113,11 @@ Command& Command::required(const std::string& name, std::string& value, const st
 Command& Command::trailing(const std::string& name, std::vector<std::string>& values, const std::string& help) {
   app_->footer(fmt::format("After --:\n  {:<28}{}", name + " ...", help));
   app_->preparse_callback([&unread = invocation_->unread, &values](size_t /*count*/) {
-    const auto dashes = std::find(unread.rbegin(), unread.rend(), "--");
-    if (dashes == unread.rend()) return;
-    values.assign(dashes + 1, unread.rend());
-    unread.erase(unread.begin(), dashes.base());
+    const std::vector<std::string> in_order(unread.rbegin(), unread.rend());
+    const auto dashes = std::ranges::find(in_order, "--");
+    if (dashes == in_order.end()) return;
+    values.assign(dashes + 1, in_order.end());
+    unread.erase(unread.begin(), unread.begin() + (in_order.end() - dashes));
   });
   return *this;
 }

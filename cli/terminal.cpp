@@ -41,7 +41,7 @@ std::stop_token watch_signals() {
     TEMP_FAILURE_RETRY(sem_wait(&signalled));
     source.request_stop();
   }).detach();
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = on_signal;
   action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);

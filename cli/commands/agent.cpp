@@ -29,7 +29,8 @@ http::ServerOptions server_options(const AgentArguments& arguments) {
   const size_t colon = arguments.listen.rfind(':');
   const int64_t port = colon == std::string::npos ? -1 : parse_integer(arguments.listen.substr(colon + 1)).value_or(-1);
   if (!std::in_range<uint16_t>(port)) {
-    throw Error("usage", fmt::format("--listen is `{}`", arguments.listen), "write ADDRESS:PORT, such as 127.0.0.1:7443");
+    throw Error("usage", fmt::format("--listen is `{}`", arguments.listen),
+                "write ADDRESS:PORT, such as 127.0.0.1:7443");
   }
   std::string address = arguments.listen.substr(0, colon);
   if (address.starts_with('[') && address.ends_with(']')) address = address.substr(1, address.size() - 2);

@@ -60,11 +60,11 @@ Spawn postgres_command(std::vector<std::string> argv, const Fd& folder) {
 void make_data(const Home& home, const fs::path& programs, const Fd& folder) {
   const fs::path draft = home.database_folder() / "data.new";
   fs::remove_all(draft);
-  run_checked(postgres_command({programs / "initdb", fmt::format("--pgdata={}/data.new", kFolderInChild),
-                                "--username=space", "--auth-local=trust", "--auth-host=reject", "--encoding=UTF8",
-                                "--no-locale", "--no-sync"},
-                               folder),
-              kWaitLimit);
+  run_checked(
+      postgres_command({programs / "initdb", fmt::format("--pgdata={}/data.new", kFolderInChild), "--username=space",
+                        "--auth-local=trust", "--auth-host=reject", "--encoding=UTF8", "--no-locale", "--no-sync"},
+                       folder),
+      kWaitLimit);
   // One flush of the file system, in place of initdb's one for each of a thousand files.
   check_errno(syncfs(folder.get()), "write the new database to disk");
   fs::rename(draft, database_data(home));
@@ -72,14 +72,14 @@ void make_data(const Home& home, const fs::path& programs, const Fd& folder) {
 }
 
 Process spawn_server(const fs::path& programs, const Fd& folder, const ServiceLog& log) {
-  Spawn spawn = postgres_command(
-      {programs / "postgres", "-D", fmt::format("{}/data", kFolderInChild),
-       fmt::format("--unix_socket_directories={}", kFolderInChild), "--unix_socket_permissions=0700", "--port=5432",
-       "--listen_addresses=", "--fsync=on", "--shared_buffers=32MB", "--max_wal_size=128MB", "--min_wal_size=32MB",
-       "--jit=off", "--log_checkpoints=off",
-       // systemd removes a user's files in /dev/shm when they log out.
-       "--dynamic_shared_memory_type=mmap"},
-      folder);
+  Spawn spawn =
+      postgres_command({programs / "postgres", "-D", fmt::format("{}/data", kFolderInChild),
+                        fmt::format("--unix_socket_directories={}", kFolderInChild), "--unix_socket_permissions=0700",
+                        "--port=5432", "--listen_addresses=", "--fsync=on", "--shared_buffers=32MB",
+                        "--max_wal_size=128MB", "--min_wal_size=32MB", "--jit=off", "--log_checkpoints=off",
+                        // systemd removes a user's files in /dev/shm when they log out.
+                        "--dynamic_shared_memory_type=mmap"},
+                       folder);
   spawn.out = spawn.err = log.fd();
   return Process::spawn(spawn);
 }

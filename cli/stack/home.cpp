@@ -35,7 +35,7 @@ fs::path default_home() {
 }
 
 void check_home(const fs::path& path) {
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) < 0) {
     const int reason = errno;
     if (reason == ENOENT) return;

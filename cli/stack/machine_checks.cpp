@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <functional>
+#include <utility>
 
 #include "cli/stack/database.hpp"
 #include "cli/stack/postgres_programs.hpp"
@@ -43,11 +43,14 @@ std::string postgresql() {
   return postgres_programs_for(database_data(Home::find()));
 }
 
-std::string root() { return geteuid() == 0 ? "running as root" : program("sudo", "sudo", "starts the agent as root"); }
+std::string root() {
+  if (geteuid() == 0) return "running as root";
+  return program("sudo", "sudo", "starts the agent as root");
+}
 
 // The home may not exist yet, and will then be on the file system of its nearest parent that does.
 struct statfs home_file_system() {
-  struct statfs status {};
+  struct statfs status{};
   fs::path path = Home::find().path();
   while (statfs(path.c_str(), &status) < 0 && path.has_relative_path()) path = path.parent_path();
   return status;
@@ -59,7 +62,7 @@ std::string ample_space(Bytes free) {
              fmt::format("make room for {}, or set SPACE_HOME to a larger disk", kAmpleSpace.text()));
 }
 
-std::string btrfs() {
+std::string_view btrfs() {
   if (read_file("/proc/filesystems").find("\tbtrfs\n") != std::string::npos) return "in the kernel";
   utsname system{};
   uname(&system);
@@ -75,7 +78,7 @@ std::string device(const std::string& path, std::string_view module, std::string
              fmt::format("run `sudo modprobe {}`, or pass the device into this container", module));
 }
 
-std::string cgroups() {
+std::string_view cgroups() {
   if (const auto controllers = read_file_if_present("/sys/fs/cgroup/cgroup.controllers")) {
     const auto names = split(trim(*controllers), ' ');
     if (std::ranges::count(names, "memory") > 0 && std::ranges::count(names, "cpu") > 0) return "version 2";
@@ -86,7 +89,7 @@ std::string cgroups() {
              "enable both in the kernel, or delegate them to this container");
 }
 
-std::string kvm(const std::optional<std::string>& accelerator) {
+std::string_view kvm(const std::optional<std::string>& accelerator) {
   if (accelerator == "tcg") {
     throw lack("SPACE_ACCEL=tcg emulates VMs, which is slow and no security boundary", "unset SPACE_ACCEL to use KVM");
   }
@@ -97,11 +100,13 @@ std::string kvm(const std::optional<std::string>& accelerator) {
 
 class Checklist {
  public:
-  void add(std::string name, Finding otherwise, const std::function<std::string()>& look) {
+  template <typename Look>
+  void add(std::string name, Finding otherwise, const Look& look) {
     try {
-      checks.push_back({.name = name, .detail = look()});
+      checks.push_back({.name = name, .detail = std::string(look())});
     } catch (const Error& error) {
-      checks.push_back({.name = std::move(name), .status = otherwise, .detail = error.cause(), .remedy = error.remedy()});
+      checks.push_back(
+          {.name = std::move(name), .status = otherwise, .detail = error.cause(), .remedy = error.remedy()});
     }
   }
   bool last_is_missing() const { return checks.back().status == Finding::kMissing; }
@@ -112,9 +117,10 @@ class Checklist {
 void check_storage(Checklist& list) {
   const struct statfs disk = home_file_system();
   const Bytes free(disk.f_bavail * disk.f_bsize);
-  list.add("disk space", free < kLeastSpace ? Finding::kMissing : Finding::kWarning, [free] { return ample_space(free); });
+  list.add("disk space", free < kLeastSpace ? Finding::kMissing : Finding::kWarning,
+           [free] { return ample_space(free); });
   list.add("btrfs", Finding::kMissing, btrfs);
-  if (disk.f_type != BTRFS_SUPER_MAGIC || store_size_setting()) {
+  if (std::cmp_not_equal(disk.f_type, BTRFS_SUPER_MAGIC) || store_size_setting()) {
     list.add("mkfs.btrfs", Finding::kMissing, [] { return program("mkfs.btrfs", "btrfs-progs", "makes the store"); });
     list.add("loop", Finding::kMissing, [] { return device("/dev/loop-control", "loop", "mounts the store"); });
   }

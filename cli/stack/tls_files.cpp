@@ -34,7 +34,8 @@ void make_tls_files(const Home& home) {
   const crypto::Certified authority = crypto::make_authority("space embedded stack", kLifetime);
   const auto issue = [&](crypto::Role role, const std::string& name, std::vector<std::string> hosts) {
     save(files_of(draft, name),
-         crypto::issue_certificate(authority, {.role = role, .name = name, .hosts = std::move(hosts), .lifetime = kLifetime}));
+         crypto::issue_certificate(authority,
+                                   {.role = role, .name = name, .hosts = std::move(hosts), .lifetime = kLifetime}));
   };
   save(files_of(draft, "ca"), authority);
   issue(crypto::Role::kServer, "agent", {"127.0.0.1"});

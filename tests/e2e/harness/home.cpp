@@ -32,7 +32,8 @@ std::string without_shared_indent(std::string_view text) {
 
 void require_exit(bool accepted, const Arguments& arguments, const Finished& finished) {
   if (accepted) return;
-  FAIL(fmt::format("space {} exited with {}\n{}{}", join(arguments, " "), finished.exit_code, finished.out, finished.err));
+  FAIL(fmt::format("space {} exited with {}\n{}{}", join(arguments, " "), finished.exit_code, finished.out,
+                   finished.err));
 }
 
 }  // namespace

@@ -27,8 +27,8 @@ struct Started {
   Finished finish();
 };
 
-// A scratch SPACE_HOME and fleet folder, in which a test runs the real program. Nothing starts until a command needs it.
-// Only the test's thread may call it. When it ends it leaves no process, mount or loop device, and if the test has
+// A scratch SPACE_HOME and fleet folder, in which a test runs the real program. Nothing starts until a command needs
+// it. Only the test's thread may call it. When it ends it leaves no process, mount or loop device, and if the test has
 // failed it prints the end of the agent's log.
 class Home {
  public:
@@ -47,7 +47,8 @@ class Home {
   // Laid over the test's environment for each later command.
   Environment& environment() { return environment_; }
 
-  // Writes a file of the fleet, making its folders. Text that starts with a line break loses the indent that its lines share.
+  // Writes a file of the fleet, making its folders. Text that starts with a line break loses the indent that its lines
+  // share.
   void write(const fs::path& file, std::string_view text) const;
   // Writes fleet.yaml. Text with no `fleet:` line gets "version: 1" and "fleet: test" before it.
   void write_manifest(std::string_view text) const;

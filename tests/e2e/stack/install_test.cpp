@@ -29,7 +29,8 @@ class OrdinaryUser {
     set_sudo_rule("");
     check_errno(unshare(CLONE_NEWNS), "make a mount namespace");
     check_errno(mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr), "keep mounts in the namespace");
-    check_errno(mount(sudoers().c_str(), "/etc/sudoers", nullptr, MS_BIND, nullptr), "lay the test's rules over sudo's");
+    check_errno(mount(sudoers().c_str(), "/etc/sudoers", nullptr, MS_BIND, nullptr),
+                "lay the test's rules over sudo's");
   }
 
   void set_sudo_rule(const std::string& rule) const {

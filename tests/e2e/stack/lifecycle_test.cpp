@@ -88,7 +88,8 @@ TEST_CASE("commands that start at once share one database and one agent") {
   Home home(without_vms());
   std::vector<Started> applies;
   for (const std::string name : {"a", "b", "c", "d"}) {
-    home.write(name + "/fleet.yaml", fmt::format("version: 1\nfleet: {}\negress: {{web: {{allow: [a.test]}}}}\n", name));
+    home.write(name + "/fleet.yaml",
+               fmt::format("version: 1\nfleet: {}\negress: {{web: {{allow: [a.test]}}}}\n", name));
     applies.push_back(home.start({"apply", name, "--auto-approve"}));
   }
 
@@ -168,8 +169,8 @@ TEST_CASE("an agent run by hand says where it listens, and ends on SIGTERM") {
   home.write("agent.key", server.key);
   home.write("empty.pem", "");
   const auto arguments = [](const char* ca, const char* listen) -> Arguments {
-    return {"agent",      "--data",    "data",      "--listen", listen, "--tls-ca", ca,
-            "--tls-cert", "agent.pem", "--tls-key", "agent.key"};
+    return {"agent", "--data",     "data",      "--listen",  listen,     "--tls-ca",
+            ca,      "--tls-cert", "agent.pem", "--tls-key", "agent.key"};
   };
   CHECK_THAT(home.space(arguments("empty.pem", "127.0.0.1:0")).err, contains("empty.pem is empty"));
   CHECK_THAT(home.space(arguments("ca.pem", "127.0.0.1")).err, contains("ADDRESS:PORT"));

@@ -70,7 +70,8 @@ TEST_CASE("with SPACE_DATABASE_URL the state goes to that server, and its passwo
 
 TEST_CASE("libpq's own variables do not turn the embedded stack to another server") {
   Home home(without_vms());
-  home.environment().insert({{"PGHOSTADDR", "not-an-address"}, {"PGPORT", "1"}, {"PGUSER", "ann"}, {"PGDATA", "/none"}});
+  home.environment().insert(
+      {{"PGHOSTADDR", "not-an-address"}, {"PGPORT", "1"}, {"PGUSER", "ann"}, {"PGDATA", "/none"}});
   home.write_manifest(kOneSandbox);
 
   CHECK(has_changes(home));

@@ -49,9 +49,8 @@ TEST_CASE("large bodies stream both ways in bounded memory") {
   CHECK(received == kSize);
   CHECK(peak_memory() - before < kSize / 4);
   CHECK(error_of([&] { served.client.send({.body_limit = 1000}); }).code() == "too_large");
-  CHECK(error_of([&] {
-          served.client.send({.on_body = [](std::string_view) { throw Error("mine", ""); }});
-        }).code() == "mine");
+  CHECK(error_of([&] { served.client.send({.on_body = [](std::string_view) { throw Error("mine", ""); }}); }).code() ==
+        "mine");
 }
 
 TEST_CASE("a call succeeds after the server has restarted under a kept connection") {
@@ -112,7 +111,9 @@ TEST_CASE("the proxy variables apply to every host but loopback and those in no_
   const std::map<std::string, std::string> variables = {{"HTTPS_PROXY", "proxy.test:3128"},
                                                         {"no_proxy", ".inner.test, 10.0.0.0/8,port.test:5000"}};
   const auto proxy = [&](std::string_view host, int port = 0, std::string_view scheme = "https") {
-    const auto lookup = [&](const char* name) { return variables.contains(name) ? variables.at(name).c_str() : nullptr; };
+    const auto lookup = [&](const char* name) {
+      return variables.contains(name) ? variables.at(name).c_str() : nullptr;
+    };
     return http::proxy_for(scheme, host, port, lookup).value_or("direct");
   };
 

@@ -36,13 +36,15 @@ void echo(http::Exchange& exchange) { exchange.reply(200, "text/plain", exchange
 
 TEST_CASE("a handler gets decoded parameters, the query and headers") {
   const Served served({{"GET", "/things/{name}", [](http::Exchange& exchange) {
-                          exchange.reply(200, Json::array({exchange.parameter("name"), *exchange.query("q"),
-                                                           *exchange.header("x-one"), exchange.query("z").has_value()}));
+                          exchange.reply(200,
+                                         Json::array({exchange.parameter("name"), *exchange.query("q"),
+                                                      *exchange.header("x-one"), exchange.query("z").has_value()}));
                         }}});
   const std::string odd = "a/b [\"é\"]+%&=?";
 
-  const auto reply = served.client.send(
-      {.target = "/things/" + http::percent_encode(odd) + "?q=" + http::percent_encode(odd), .headers = {{"X-One", "1"}}});
+  const auto reply =
+      served.client.send({.target = "/things/" + http::percent_encode(odd) + "?q=" + http::percent_encode(odd),
+                          .headers = {{"X-One", "1"}}});
 
   CHECK(Json::parse(reply.body) == Json::array({odd, odd, "1", false}));
   CHECK(reply.headers.at("content-type") == "application/json");
@@ -95,12 +97,14 @@ TEST_CASE("a stream arrives as it is written, and one that breaks off is no whol
 TEST_CASE("one connection carries pipelined and chunked requests") {
   const http::Server server({}, {{"POST", "/", echo}});
 
-  const std::string replies = raw_reply(server,
-                                        "POST / HTTP/1.1\r\nContent-Length: 3\r\n\r\none"
-                                        "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n1\r\nt\r\n2\r\nwo\r\n0\r\n\r\n");
+  const std::string replies =
+      raw_reply(server,
+                "POST / HTTP/1.1\r\nContent-Length: 3\r\n\r\none"
+                "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n1\r\nt\r\n2\r\nwo\r\n0\r\n\r\n");
 
   const std::string head = "HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nContent-Length: 3\r\n\r\n";
-  CHECK(replies == head + "one" + head + "two");
+  const std::string expected = head + "one" + head + "two";
+  CHECK(replies == expected);
 }
 
 TEST_CASE("malformed and oversized requests are refused") {
