@@ -39,9 +39,10 @@ void check_folder(const fs::path& data, bool simulated) {
     if (note.format > kFormat) throw Error("newer_format", "a newer space wrote " + data.string(), "upgrade space");
     if (note.simulated == simulated) return;
     if (!Records(data / kRecords).ids_of(std::nullopt).empty()) {
-      throw Error("bad_setting",
-                  fmt::format("this node's resources were made {} SPACE_ACCEL=none", note.simulated ? "with" : "without"),
-                  "destroy them under that setting first, or use another SPACE_HOME");
+      throw Error(
+          "bad_setting",
+          fmt::format("this node's resources were made {} SPACE_ACCEL=none", note.simulated ? "with" : "without"),
+          "destroy them under that setting first, or use another SPACE_HOME");
     }
   }
   replace_file(path, to_json(FolderNote{.simulated = simulated}).dump() + "\n");

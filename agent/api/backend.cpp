@@ -11,9 +11,8 @@ Kind kind(Backend& backend, const std::string& name, Lane lane, bool resumes) {
           .lane = lane,
           .resumes = resumes,
           .check = [](const Json& spec) { from_json<Spec>(spec); },
-          .make = [&backend, name](const std::string& fleet, const std::string& id) {
-            return backend.make(name, fleet, id);
-          }};
+          .make = [&backend, name](const std::string& fleet,
+                                   const std::string& id) { return backend.make(name, fleet, id); }};
 }
 
 }  // namespace

@@ -88,7 +88,8 @@ RunningGuest find_guest(const Node& node, const Backend& backend, const std::str
   const auto defaults = command_defaults(*record);
   if (auto guest = defaults ? machine->guest() : nullptr) return {.guest = std::move(guest), .defaults = *defaults};
   if (machine->is_held()) {
-    throw Error("not_running", fmt::format("{} is paused, because the node's store is nearly full", record->goal.address),
+    throw Error("not_running",
+                fmt::format("{} is paused, because the node's store is nearly full", record->goal.address),
                 "destroy a sandbox to make room");
   }
   const auto report = node.report_of(id);

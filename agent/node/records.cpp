@@ -109,9 +109,8 @@ void Records::load() {
 
 void Records::compact() {
   const int64_t oldest = std::time(nullptr) - kTombstoneSeconds;
-  std::erase_if(records_, [&](const auto& entry) {
-    return entry.second.is_tombstone() && entry.second.accepted < oldest;
-  });
+  std::erase_if(records_,
+                [&](const auto& entry) { return entry.second.is_tombstone() && entry.second.accepted < oldest; });
   std::string text = Json::object({{"format", kFormat}}).dump() + "\n";
   for (const auto& [id, record] : records_) text += line_of(record);
   // Whether or not the new file takes its place, later lines must go to the one that has the name.

@@ -16,7 +16,8 @@ struct TemplateFacts {
 
 class Template final : public Resource {
  public:
-  Template(Host& host, std::string fleet, std::string id) : host_(&host), fleet_(std::move(fleet)), id_(std::move(id)) {}
+  Template(Host& host, std::string fleet, std::string id)
+      : host_(&host), fleet_(std::move(fleet)), id_(std::move(id)) {}
 
   void adopt(const Record& record) override {
     const auto facts = from_json<TemplateFacts>(record.facts);
@@ -44,7 +45,8 @@ class Template final : public Resource {
   void inspect(const Record& record, wire::ResourceReport& report) override {
     const std::string build = from_json<TemplateFacts>(record.facts).build;
     if (build.empty() || record.failure || fs::exists(host_->store().path_of(build) / kDiskImage)) return;
-    report.faults.push_back({.code = "build_missing", .subject = "build", .expected = "present", .observed = "missing"});
+    report.faults.push_back(
+        {.code = "build_missing", .subject = "build", .expected = "present", .observed = "missing"});
   }
 
  private:

@@ -111,23 +111,25 @@ class QemuDriver final : public Driver {
     const Fd log = Fd::open(spec.folder / kVmmLog, O_WRONLY | O_CREAT | O_TRUNC);
     const Fd devices = spec.restore != nullptr ? Fd::open(spec.restore->devices, O_RDONLY) : Fd();
     // One processor more than the guest's, for the VMM's own threads.
-    const CgroupEntrance cgroup = cgroups_->create(spec.id, Limits{.cpus = spec.cpus + 1, .memory = memory_limit(spec)});
+    const CgroupEntrance cgroup =
+        cgroups_->create(spec.id, Limits{.cpus = spec.cpus + 1, .memory = memory_limit(spec)});
     const Confinement confinement{
         .cgroup = &cgroup, .netns = spec.netns, .device_group = isolates() ? kvm_group() : std::nullopt};
 
-    Spawn spawn{.argv = qemu_arguments({.accelerator = accelerator_,
-                                        .start = start_of(spec),
-                                        .name = spec.id,
-                                        .cpus = spec.cpus,
-                                        .memory = spec.memory,
-                                        .tsc_khz = tsc_khz()}),
-                .inherit_env = false,
-                .cwd = "/",
-                .err = log.get(),
-                // In the order of QemuFd.
-                .fds = {control.get(), channel.get(), files_->kernel.get(), files_->initramfs.get(), disk.get(), spec.tap},
-                .own_session = true,
-                .before_exec = [&] { return confinement.enter(); }};
+    Spawn spawn{
+        .argv = qemu_arguments({.accelerator = accelerator_,
+                                .start = start_of(spec),
+                                .name = spec.id,
+                                .cpus = spec.cpus,
+                                .memory = spec.memory,
+                                .tsc_khz = tsc_khz()}),
+        .inherit_env = false,
+        .cwd = "/",
+        .err = log.get(),
+        // In the order of QemuFd.
+        .fds = {control.get(), channel.get(), files_->kernel.get(), files_->initramfs.get(), disk.get(), spec.tap},
+        .own_session = true,
+        .before_exec = [&] { return confinement.enter(); }};
     spawn.argv.insert(spawn.argv.begin(), kProgram);
     if (memory) spawn.fds.push_back(memory.get());
     if (devices) spawn.fds.push_back(devices.get());

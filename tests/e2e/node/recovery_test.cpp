@@ -7,9 +7,9 @@ namespace {
 
 TEST_CASE("VMs outlive their agent, and the next one adopts them") {
   const Home home;
-  home.apply(with_tiny(
-      "sandboxes: {dev: {template: tiny}, idle: {template: tiny, state: paused}}\n"
-      "pools: {agents: {template: tiny, warm: 1}}"));
+  home.apply(
+      with_tiny("sandboxes: {dev: {template: tiny}, idle: {template: tiny, state: paused}}\n"
+                "pools: {agents: {template: tiny, warm: 1}}"));
   output_of(home, "sandbox.dev", "echo memory > /dev/shm/note");
   const auto vmms = vmms_of(home);
   REQUIRE(vmms.size() == 3);

@@ -43,8 +43,9 @@ class TestNode {
     const auto make = [this](const std::string&, const std::string&) {
       return std::make_shared<Puppet>(calls_, gate_open_);
     };
-    node_.emplace(records(), std::vector<agent::Kind>{
-                                 {.name = "puppet", .check = [](const Json& spec) { spec.as_string(); }, .make = make}});
+    node_.emplace(records(),
+                  std::vector<agent::Kind>{
+                      {.name = "puppet", .check = [](const Json& spec) { spec.as_string(); }, .make = make}});
   }
 
   Outcome send(wire::Goal goal, const std::string& fleet = "f") {
