@@ -220,7 +220,7 @@ VmState Machine::state(Duration patience) const {
 
 wire::MachineReport Machine::report(VmState state) const {
   const Status status = status_.copy();
-  wire::MachineReport report{.id = id_, .state = name_of_state(state), .disk = disk()};
+  wire::MachineReport report{.id = id_, .state = std::string(name_of_state(state)), .disk = disk()};
   if (!status.running || state == VmState::kEnded) return report;
   report.pid = status.running->vm->process().pid;
   if (!status.started) report.state = "starting";
@@ -281,7 +281,7 @@ void Machine::collect_console(Vm& vm) {
   if (failure) log::warning("the console of {} is lost: {}", id_, failure->cause);
 }
 
-std::string name_of_state(VmState state) {
+std::string_view name_of_state(VmState state) {
   if (state == VmState::kRunning) return "running";
   if (state == VmState::kEnded) return "dead";
   return state == VmState::kUnknown ? "unknown" : "paused";

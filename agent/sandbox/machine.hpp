@@ -106,7 +106,7 @@ class Machine {
 };
 
 // "running", "paused", "dead" or "unknown".
-std::string name_of_state(VmState state);
+std::string_view name_of_state(VmState state);
 std::string new_machine_id();
 
 }  // namespace space::agent

@@ -67,7 +67,7 @@ TEST_CASE("a guest that fills a small store is paused, the others lose nothing, 
   CHECK_THAT(filling.finish().err, contains("store"));
   CHECK_THAT(home.space({"drift", "--format", "json"}).out, contains("store_full"));
   output_of(home, "sandbox.good", "cp /a /b; sync; echo 3 > /proc/sys/vm/drop_caches");
-  CHECK(output_of(home, "sandbox.good", "md5sum < /a; md5sum < /b") == sum + "\n" + sum);
+  CHECK(output_of(home, "sandbox.good", "md5sum < /a; md5sum < /b") == fmt::format("{0}\n{0}", sum));
 
   home.write_manifest(with_tiny("sandboxes: {hog: {template: tiny}, more: {template: tiny}, " + good + "}"));
   const Finished refused = home.space({"apply", "--auto-approve"});
