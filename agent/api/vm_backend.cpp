@@ -16,7 +16,7 @@ namespace {
 constexpr const char* kGateways = "gateways";
 constexpr size_t kHaltsAtOnce = 32;
 
-std::string cgroup_prefix(const std::filesystem::path& data) {
+std::string parent_cgroup(const std::filesystem::path& data) {
   const std::string digest = crypto::digest_of(std::filesystem::canonical(data).string());
   return "space-" + digest.substr(digest.size() - 8);
 }
@@ -24,7 +24,7 @@ std::string cgroup_prefix(const std::filesystem::path& data) {
 class VmBackend final : public Backend {
  public:
   VmBackend(const AgentOptions& options, Blobs& blobs)
-      : cgroups_(cgroup_prefix(options.data)),
+      : cgroups_(parent_cgroup(options.data)),
         choice_(choose_accelerator(options.accelerator, cgroups_, options.data)),
         driver_(make_qemu_driver(choice_.accelerator, cgroups_)),
         store_(options.data, options.store_size),

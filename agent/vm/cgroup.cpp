@@ -41,23 +41,32 @@ bool CgroupEntrance::enter() const {
   return std::ranges::all_of(lists_, [](const Fd& list) { return write(list.get(), "0", 1) == 1; });
 }
 
-Cgroups::Cgroups(std::string prefix, const fs::path& mount)
-    : prefix_(std::move(prefix)),
-      unified_(fs::exists(mount / "cgroup.controllers")),
-      memory_(unified_ ? mount : mount / "memory"),
-      cpu_(unified_ ? mount : mount / "cpu") {
+Cgroups::Cgroups(const std::string& parent, const fs::path& mount)
+    : unified_(fs::exists(mount / "cgroup.controllers")),
+      memory_((unified_ ? mount : mount / "memory") / parent),
+      cpu_((unified_ ? mount : mount / "cpu") / parent) {
   try {
-    if (unified_) write_file(mount / "cgroup.subtree_control", "+cpu +memory");
-    for (const fs::path& hierarchy : {memory_, cpu_}) Fd::open(hierarchy / "cgroup.procs", O_WRONLY);
+    for (const fs::path& folder : {memory_, cpu_}) {
+      Fd::open(folder.parent_path() / "cgroup.procs", O_WRONLY);
+      make_folders(folder, 0755);
+    }
+    // systemd turns off at the top the controllers that its units do not use, but cannot once a child hands them on.
+    if (unified_) {
+      for (const fs::path& folder : {mount, memory_}) write_file(folder / "cgroup.subtree_control", "+cpu +memory");
+    }
   } catch (const Error& error) {
     throw Error("no_cgroups", "VMs cannot be given limits: " + error.cause(),
                 "run the agent as root, where it can use the memory and cpu controllers at the top of the hierarchy");
   }
 }
 
+Cgroups::~Cgroups() {
+  for (const fs::path& folder : {memory_, cpu_}) rmdir(folder.c_str());
+}
+
 CgroupEntrance Cgroups::create(const std::string& name, const std::optional<Limits>& limits) const {
-  const fs::path memory = folder_of(memory_, name);
-  const fs::path cpu = folder_of(cpu_, name);
+  const fs::path memory = memory_ / name;
+  const fs::path cpu = cpu_ / name;
   std::vector<Fd> lists;
   for (const fs::path& folder : std::set{memory, cpu}) {
     make_folders(folder, 0755);
@@ -81,18 +90,13 @@ CgroupEntrance Cgroups::create(const std::string& name, const std::optional<Limi
 
 void Cgroups::remove(const std::string& name) const {
   const Deadline deadline(60s);
-  for (const fs::path& hierarchy : {memory_, cpu_}) {
-    const fs::path folder = folder_of(hierarchy, name);
+  for (const fs::path& folder : {memory_ / name, cpu_ / name}) {
     while (rmdir(folder.c_str()) < 0 && errno != ENOENT) {
       if (errno != EBUSY) throw_errno("remove a cgroup");
       kill_members(folder);
       if (!deadline.pause(2ms)) deadline.check("removing " + folder.string());
     }
   }
-}
-
-fs::path Cgroups::folder_of(const fs::path& hierarchy, const std::string& name) const {
-  return hierarchy / fmt::format("{}-{}", prefix_, name);
 }
 
 }  // namespace space::agent

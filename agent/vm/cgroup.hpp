@@ -26,21 +26,22 @@ class CgroupEntrance {
   std::vector<Fd> lists_;
 };
 
-// One node's cgroups, on v1 or v2. They stand at the top of the hierarchy, so that a service manager which ends the
-// agent's cgroup ends no VM. Any thread may call it.
+// One node's cgroups, on v1 or v2. Their parent stands at the top of the hierarchy, so that a service manager which ends
+// the agent's cgroup ends no VM. Any thread may call it.
 class Cgroups {
  public:
-  // `prefix` keeps them apart from those of other agents on the machine.
-  explicit Cgroups(std::string prefix, const std::filesystem::path& mount = "/sys/fs/cgroup");
+  // The parent's name keeps them apart from those of other agents on the machine.
+  explicit Cgroups(const std::string& parent, const std::filesystem::path& mount = "/sys/fs/cgroup");
+  Cgroups(const Cgroups&) = delete;
+  Cgroups& operator=(const Cgroups&) = delete;
+  // Removes the parent if it is empty.
+  ~Cgroups();
 
   CgroupEntrance create(const std::string& name, const std::optional<Limits>& limits) const;
   // Kills what is inside first. Does nothing if it is missing.
   void remove(const std::string& name) const;
 
  private:
-  std::filesystem::path folder_of(const std::filesystem::path& hierarchy, const std::string& name) const;
-
-  std::string prefix_;
   bool unified_;
   std::filesystem::path memory_;
   std::filesystem::path cpu_;

@@ -89,8 +89,9 @@ TEST_CASE("destroy leaves no process, subvolume, cgroup, tap or rule") {
   CHECK(subvolumes_of(home).empty());
   CHECK(list_folder(home.agent_data() / "machines").empty());
   for (const char* hierarchy : {"/sys/fs/cgroup", "/sys/fs/cgroup/memory", "/sys/fs/cgroup/cpu"}) {
-    for (const std::string& name : list_folder(hierarchy)) {
-      if (name.starts_with(prefix)) CHECK(name == prefix + "-gateways");
+    const fs::path parent = fs::path(hierarchy) / prefix;
+    for (const std::string& name : list_folder(parent)) {
+      if (fs::is_directory(parent / name)) CHECK(name == "gateways");
     }
   }
   // The tap and the rules are in the VM's namespace, which ends once nothing holds it.

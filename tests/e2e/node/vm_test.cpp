@@ -18,7 +18,7 @@ std::string status_field(pid_t pid, const std::string& name) {
 }
 
 std::string cgroup_setting(const Json& sandbox, const std::string& v1_file, const std::string& v2_file) {
-  const std::string name = cgroup_prefix_of(pid_of(sandbox)) + "-" + sandbox["id"].as_string();
+  const std::string name = cgroup_prefix_of(pid_of(sandbox)) + "/" + sandbox["id"].as_string();
   const fs::path root = "/sys/fs/cgroup";
   const fs::path v1 = root / split(v1_file, '.')[0] / name / v1_file;
   const std::string text = read_file(fs::exists(v1) ? v1 : root / name / v2_file);

@@ -43,14 +43,15 @@ TEST_CASE("a sealed copy has the same bytes, keeps no page of zeros, and cannot 
 
 TEST_CASE("limits are spelt as cgroup v2 spells them") {
   const TemporaryFolder mount;
-  make_folders(mount.path() / "space-vm");
-  for (const char* name : {"cgroup.controllers", "cgroup.procs", "space-vm/cgroup.procs"}) {
+  make_folders(mount.path() / "space/vm");
+  for (const char* name : {"cgroup.controllers", "cgroup.procs", "space/vm/cgroup.procs"}) {
     write_file(mount.path() / name, "");
   }
   agent::Cgroups("space", mount.path()).create("vm", agent::Limits{.cpus = 2, .memory = Bytes::mib(1)});
   CHECK(read_file(mount.path() / "cgroup.subtree_control") == "+cpu +memory");
-  CHECK(read_file(mount.path() / "space-vm/memory.max") == "1048576");
-  CHECK(read_file(mount.path() / "space-vm/cpu.max") == "200000 100000");
+  CHECK(read_file(mount.path() / "space/cgroup.subtree_control") == "+cpu +memory");
+  CHECK(read_file(mount.path() / "space/vm/memory.max") == "1048576");
+  CHECK(read_file(mount.path() / "space/vm/cpu.max") == "200000 100000");
 }
 
 }  // namespace
