@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "guest/daemon/cgroups.hpp"
 #include "guest/daemon/console.hpp"
 #include "support/base/deadline.hpp"
 #include "support/base/error.hpp"
@@ -23,13 +24,13 @@ constexpr rlim_t kMaxOpenFiles = 1 << 19;
 constexpr int kPriority = -10;
 
 // An image may hold anything at all where a mount point belongs.
-void mount_at(const std::string& path, const char* type, unsigned long flags, const char* options = "") {
+void mount_at(const std::string& path, const char* type, unsigned long flags, const std::string& options = "") {
   const std::string doing = "mount " + path;
   if (!fs::is_directory(fs::symlink_status(path))) {
     unlink(path.c_str());
     check_errno(mkdir(path.c_str(), 0755), doing);
   }
-  check_errno(mount(type, path.c_str(), type, flags, options), doing);
+  check_errno(mount(type, path.c_str(), type, flags, options.c_str()), doing);
 }
 
 void load_modules() {
@@ -61,8 +62,9 @@ void mount_system_folders() {
   mount_at("/dev", "devtmpfs", MS_NOSUID, "mode=755,size=1m");
   mount_at("/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "gid=5,mode=620,ptmxmode=666");
   // Files in memory cannot be killed, so together these must leave room for commands.
-  mount_at("/dev/shm", "tmpfs", MS_NOSUID | MS_NODEV, "mode=1777,size=40%");
-  mount_at("/run", "tmpfs", MS_NOSUID | MS_NODEV, "mode=755,size=10%");
+  const uint64_t memory = workload_memory();
+  mount_at("/dev/shm", "tmpfs", MS_NOSUID | MS_NODEV, "mode=1777,size=" + std::to_string(memory / 2));
+  mount_at("/run", "tmpfs", MS_NOSUID | MS_NODEV, "mode=755,size=" + std::to_string(memory / 8));
   fs::create_symlink("/proc/self/fd", "/dev/fd");
   fs::create_symlink("/proc/self/fd/0", "/dev/stdin");
   fs::create_symlink("/proc/self/fd/1", "/dev/stdout");

@@ -15,20 +15,20 @@ namespace {
 
 constexpr uint64_t kReservedMemory = 24 << 20;
 
-uint64_t workload_memory() {
-  struct sysinfo machine{};
-  check_errno(sysinfo(&machine), "measure the memory");
-  const uint64_t free = machine.freeram * machine.mem_unit;
-  // The kernel's own needs grow with the machine.
-  return free - std::min(kReservedMemory + (free / 64), free / 2);
-}
-
 uint64_t machine_pids() {
   return std::min(std::stoull(read_file("/proc/sys/kernel/threads-max")),
                   std::stoull(read_file("/proc/sys/kernel/pid_max")));
 }
 
 }  // namespace
+
+uint64_t workload_memory() {
+  struct sysinfo machine{};
+  check_errno(sysinfo(&machine), "measure the memory");
+  const uint64_t free = machine.freeram * machine.mem_unit;
+  // The kernel's own needs grow with the machine.
+  return free - std::min(kReservedMemory + (free / 64), free / 4);
+}
 
 Cgroup::Cgroup(const Fd& parent, std::string name) : parent_(parent.get()), name_(std::move(name)) {
   check_errno(mkdirat(parent_, name_.c_str(), 0755), "make a cgroup");

@@ -7,6 +7,9 @@
 
 namespace space::guest {
 
+// The bytes that commands may use together, of those that are free now.
+uint64_t workload_memory();
+
 // One process and all that it starts, which neither setsid nor a double fork leaves.
 class Cgroup {
  public:

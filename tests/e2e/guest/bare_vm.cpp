@@ -28,7 +28,7 @@ std::string kernel_command_line() {
 
 }  // namespace
 
-BareVm::BareVm() { make_folders(root(), 0755); }
+BareVm::BareVm(int memory_mib) : memory_mib_(memory_mib) { make_folders(root(), 0755); }
 
 BareVm::~BareVm() {
   if (vmm_) vmm_->kill();
@@ -51,11 +51,11 @@ void BareVm::power_on() {
   if (vmm_) vmm_->kill();
   const Fd listener = listen_unix(folder_.path() / "port", SOCK_STREAM);
   const std::string options = fmt::format(
-      "qemu-system-x86_64 -M microvm,rtc=on -accel tcg,tb-size=64 -cpu max -m 192 -nodefaults -no-user-config "
+      "qemu-system-x86_64 -M microvm,rtc=on -accel tcg,tb-size=64 -cpu max -m {} -nodefaults -no-user-config "
       "-display none -no-reboot -serial file:console -drive id=disk,file=disk,format=raw,if=none "
       "-device virtio-blk-device,drive=disk -device virtio-net-device -device virtio-serial-device "
       "-chardev socket,id=port,fd=3,server=on,wait=off -device virtserialport,chardev=port,name={}",
-      guest::kPortName);
+      memory_mib_, guest::kPortName);
   Spawn spawn{.cwd = folder_.path(), .fds = {listener.get()}};
   for (const std::string_view word : split(options, ' ')) spawn.argv.emplace_back(word);
   spawn.argv.insert(spawn.argv.end(), {"-kernel", shipped("vmlinux"), "-initrd", shipped("initramfs.cpio"), "-append",

@@ -16,7 +16,8 @@ constexpr Duration kLimit = 5min;
 // The real kernel and daemon under QEMU with no agent, so that a test chooses every byte of the disk and the channel.
 class BareVm {
  public:
-  BareVm();
+  // By default, the least that a sandbox may have.
+  explicit BareVm(int memory_mib = 128);
   BareVm(const BareVm&) = delete;
   BareVm& operator=(const BareVm&) = delete;
   ~BareVm();
@@ -46,6 +47,7 @@ class BareVm {
   std::string shell(const std::string& script);
 
  private:
+  int memory_mib_;
   TemporaryFolder folder_;
   std::optional<Process> vmm_;
   agent::Guest guest_{[this] { return dial(); }};

@@ -89,7 +89,7 @@ TEST_CASE("the daemon signals, kills, reaps and forgets processes") {
 }
 
 TEST_CASE("slow: a guest with the most commands, all unread, refuses one more and still serves") {
-  BareVm vm;
+  BareVm vm(256);
   vm.boot_busybox();
   wire::GuestProcess reader = vm.start("read go; seq 100000");
   for (int count = 1; count < 256; ++count) vm.ask(Start{.id = std::to_string(count), .argv = {"cat", "/dev/zero"}});
@@ -105,8 +105,8 @@ TEST_CASE("the daemon answers while the workload takes all memory or processor")
   BareVm vm;
   vm.boot_busybox();
 
-  vm.shell("cat /dev/zero >/dev/shm/full; true");
-  wire::GuestProcess hog = vm.start("exec dd if=/dev/zero of=/dev/null bs=100M count=1");
+  CHECK(vm.shell("for folder in /dev/shm /run; do cat /dev/zero >$folder/full; done 2>&1 | grep -c 'No space'") == "2\n");
+  wire::GuestProcess hog = vm.start("exec tail /dev/zero");
   CHECK(finish(hog).exit_code == 128 + SIGKILL);
   wire::GuestProcess hogs = vm.start("while :; do dd if=/dev/zero of=/dev/null bs=100M count=1; echo killed; done");
   await_output(hogs, "killed");
