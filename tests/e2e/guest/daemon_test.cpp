@@ -105,7 +105,8 @@ TEST_CASE("the daemon answers while the workload takes all memory or processor")
   BareVm vm;
   vm.boot_busybox();
 
-  CHECK(vm.shell("for folder in /dev/shm /run; do cat /dev/zero >$folder/full; done 2>&1 | grep -c 'No space'") == "2\n");
+  CHECK(vm.shell("for folder in /dev/shm /run; do cat /dev/zero >$folder/full; done 2>&1 | grep -c 'No space'") ==
+        "2\n");
   wire::GuestProcess hog = vm.start("exec tail /dev/zero");
   CHECK(finish(hog).exit_code == 128 + SIGKILL);
   wire::GuestProcess hogs = vm.start("while :; do dd if=/dev/zero of=/dev/null bs=100M count=1; echo killed; done");
