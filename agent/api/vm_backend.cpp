@@ -1,5 +1,3 @@
-#include <sys/resource.h>
-
 #include "agent/api/accelerator.hpp"
 #include "agent/api/backend.hpp"
 #include "agent/api/capacity.hpp"
@@ -20,7 +18,7 @@ namespace {
 constexpr const char* kGateways = "gateways";
 constexpr size_t kHaltsAtOnce = 32;
 
-std::string cgroup_prefix(const std::filesystem::path& data) {
+std::string parent_cgroup(const std::filesystem::path& data) {
   const std::string digest = crypto::digest_of(std::filesystem::canonical(data).string());
   return "space-" + digest.substr(digest.size() - 8);
 }
@@ -28,7 +26,7 @@ std::string cgroup_prefix(const std::filesystem::path& data) {
 class VmBackend final : public Backend {
  public:
   VmBackend(const AgentOptions& options, Blobs& blobs)
-      : cgroups_(cgroup_prefix(options.data)),
+      : cgroups_(parent_cgroup(options.data)),
         choice_(choose_accelerator(options.accelerator, cgroups_, options.data)),
         driver_(make_qemu_driver(choice_.accelerator, cgroups_)),
         store_(options.data, options.store_size),
@@ -107,11 +105,6 @@ class VmBackend final : public Backend {
 }  // namespace
 
 std::unique_ptr<Backend> make_vm_backend(const AgentOptions& options, Blobs& blobs) {
-  // Each VM costs the agent a few descriptors.
-  rlimit descriptors{};
-  getrlimit(RLIMIT_NOFILE, &descriptors);
-  descriptors.rlim_cur = descriptors.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &descriptors);
   return std::make_unique<VmBackend>(options, blobs);
 }
 

@@ -108,7 +108,7 @@ class Machine {
 };
 
 // "running", "paused", "dead" or "hung".
-std::string name_of_state(VmState state);
+std::string_view name_of_state(VmState state);
 std::string new_machine_id();
 
 }  // namespace space::agent

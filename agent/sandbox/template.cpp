@@ -16,7 +16,8 @@ struct TemplateFacts {
 
 class Template final : public Resource {
  public:
-  Template(Host& host, std::string fleet, std::string id) : host_(&host), fleet_(std::move(fleet)), id_(std::move(id)) {}
+  Template(Host& host, std::string fleet, std::string id)
+      : host_(&host), fleet_(std::move(fleet)), id_(std::move(id)) {}
 
   void adopt(const Record& record) override {
     const auto facts = from_json<TemplateFacts>(record.facts);

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <functional>
+#include <utility>
 
 #include "cli/stack/database.hpp"
 #include "cli/stack/postgres_programs.hpp"
@@ -23,8 +23,7 @@ namespace {
 constexpr Bytes kLeastSpace = Bytes::gib(1);
 constexpr Bytes kAmpleSpace = Bytes::gib(5);
 
-// Each of these returns what it found, or throws what is wrong and how to mend it.
-
+// Each check returns what it found, or throws this.
 Error lack(std::string cause, std::string remedy) { return {"missing", std::move(cause), std::move(remedy)}; }
 
 std::string program(std::string_view name, std::string_view package, std::string_view purpose) {
@@ -44,25 +43,26 @@ std::string postgresql() {
   return postgres_programs_for(database_data(Home::find()));
 }
 
-std::string root() { return geteuid() == 0 ? "running as root" : program("sudo", "sudo", "starts the agent as root"); }
+std::string root() {
+  if (geteuid() == 0) return "running as root";
+  return program("sudo", "sudo", "starts the agent as root");
+}
 
 // The home may not exist yet, and will then be on the file system of its nearest parent that does.
 struct statfs home_file_system() {
-  struct statfs status {};
+  struct statfs status{};
   fs::path path = Home::find().path();
   while (statfs(path.c_str(), &status) < 0 && path.has_relative_path()) path = path.parent_path();
   return status;
 }
 
-std::string free_space(Bytes wanted) {
-  const struct statfs status = home_file_system();
-  const Bytes free(status.f_bavail * status.f_bsize);
-  if (free >= wanted) return free.rounded() + " free";
+std::string ample_space(Bytes free) {
+  if (free >= kAmpleSpace) return free.rounded() + " free";
   throw lack(fmt::format("only {} is free for the home", free.rounded()),
              fmt::format("make room for {}, or set SPACE_HOME to a larger disk", kAmpleSpace.text()));
 }
 
-std::string btrfs() {
+std::string_view btrfs() {
   if (read_file("/proc/filesystems").find("\tbtrfs\n") != std::string::npos) return "in the kernel";
   utsname system{};
   uname(&system);
@@ -78,7 +78,7 @@ std::string device(const std::string& path, std::string_view module, std::string
              fmt::format("run `sudo modprobe {}`, or pass the device into this container", module));
 }
 
-std::string cgroups() {
+std::string_view cgroups() {
   if (const auto controllers = read_file_if_present("/sys/fs/cgroup/cgroup.controllers")) {
     const auto names = split(trim(*controllers), ' ');
     if (std::ranges::count(names, "memory") > 0 && std::ranges::count(names, "cpu") > 0) return "version 2";
@@ -89,7 +89,7 @@ std::string cgroups() {
              "enable both in the kernel, or delegate them to this container");
 }
 
-std::string kvm(const std::optional<std::string>& accelerator) {
+std::string_view kvm(const std::optional<std::string>& accelerator) {
   if (accelerator == "tcg") {
     throw lack("SPACE_ACCEL=tcg emulates VMs, which is slow and no security boundary", "unset SPACE_ACCEL to use KVM");
   }
@@ -100,11 +100,13 @@ std::string kvm(const std::optional<std::string>& accelerator) {
 
 class Checklist {
  public:
-  void add(std::string name, Finding otherwise, const std::function<std::string()>& look) {
+  template <typename Look>
+  void add(std::string name, Finding otherwise, const Look& look) {
     try {
-      checks.push_back({.name = name, .detail = look()});
+      checks.push_back({.name = name, .detail = std::string(look())});
     } catch (const Error& error) {
-      checks.push_back({.name = std::move(name), .status = otherwise, .detail = error.cause(), .remedy = error.remedy()});
+      checks.push_back(
+          {.name = std::move(name), .status = otherwise, .detail = error.cause(), .remedy = error.remedy()});
     }
   }
   bool last_is_missing() const { return checks.back().status == Finding::kMissing; }
@@ -113,13 +115,12 @@ class Checklist {
 };
 
 void check_storage(Checklist& list) {
-  list.add("disk space", Finding::kMissing, [] { return free_space(kLeastSpace); });
-  if (!list.last_is_missing()) {
-    list.checks.pop_back();
-    list.add("disk space", Finding::kWarning, [] { return free_space(kAmpleSpace); });
-  }
+  const struct statfs disk = home_file_system();
+  const Bytes free(disk.f_bavail * disk.f_bsize);
+  list.add("disk space", free < kLeastSpace ? Finding::kMissing : Finding::kWarning,
+           [free] { return ample_space(free); });
   list.add("btrfs", Finding::kMissing, btrfs);
-  if (home_file_system().f_type != BTRFS_SUPER_MAGIC) {
+  if (std::cmp_not_equal(disk.f_type, BTRFS_SUPER_MAGIC) || store_size_setting()) {
     list.add("mkfs.btrfs", Finding::kMissing, [] { return program("mkfs.btrfs", "btrfs-progs", "makes the store"); });
     list.add("loop", Finding::kMissing, [] { return device("/dev/loop-control", "loop", "mounts the store"); });
   }

@@ -2,9 +2,11 @@
 #include <unistd.h>
 
 #include <array>
-#include <thread>
+#include <cstdlib>
 
 #include "support/base/files.hpp"
+#include "support/base/undo.hpp"
+#include "support/crypto/hash.hpp"
 #include "support/http/proxy.hpp"
 #include "tests/kit/catch.hpp"
 #include "tests/unit/http/fixture.hpp"
@@ -47,9 +49,8 @@ TEST_CASE("large bodies stream both ways in bounded memory") {
   CHECK(received == kSize);
   CHECK(peak_memory() - before < kSize / 4);
   CHECK(error_of([&] { served.client.send({.body_limit = 1000}); }).code() == "too_large");
-  CHECK(error_of([&] {
-          served.client.send({.on_body = [](std::string_view) { throw Error("mine", ""); }});
-        }).code() == "mine");
+  CHECK(error_of([&] { served.client.send({.on_body = [](std::string_view) { throw Error("mine", ""); }}); }).code() ==
+        "mine");
 }
 
 TEST_CASE("a call succeeds after the server has restarted under a kept connection") {
@@ -95,11 +96,24 @@ TEST_CASE("a line break in a header and a bad URL are refused without being quot
   CHECK(error_of([] { const http::Client client({.origin = "ftp://example.test"}); }).code() == "bad_url");
 }
 
+TEST_CASE("a request for another host goes to the proxy, with the proxy's login") {
+  const http::Server proxy({}, {{"GET", "http://example.test/page", [](http::Exchange& exchange) {
+                                   exchange.reply(200, "text/plain", exchange.header("Proxy-Authorization").value());
+                                 }}});
+  setenv("http_proxy", origin_of(proxy, "http://ann:p%40ss@127.0.0.1").c_str(), 1);
+  const Undo restore([] { unsetenv("http_proxy"); });
+
+  CHECK(http::Client({.origin = "http://example.test"}).send({.target = "/page"}).body ==
+        "Basic " + crypto::to_base64("ann:p@ss"));
+}
+
 TEST_CASE("the proxy variables apply to every host but loopback and those in no_proxy") {
   const std::map<std::string, std::string> variables = {{"HTTPS_PROXY", "proxy.test:3128"},
                                                         {"no_proxy", ".inner.test, 10.0.0.0/8,port.test:5000"}};
   const auto proxy = [&](std::string_view host, int port = 0, std::string_view scheme = "https") {
-    const auto lookup = [&](const char* name) { return variables.contains(name) ? variables.at(name).c_str() : nullptr; };
+    const auto lookup = [&](const char* name) {
+      return variables.contains(name) ? variables.at(name).c_str() : nullptr;
+    };
     return http::proxy_for(scheme, host, port, lookup).value_or("direct");
   };
 
