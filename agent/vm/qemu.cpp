@@ -21,7 +21,6 @@
 namespace space::agent {
 namespace {
 
-constexpr const char* kProgram = "qemu-system-x86_64";
 constexpr Bytes kVmmMemory = Bytes::mib(256);
 
 // Held in memory, so that an upgrade on disk cannot change what this agent's snapshot key stands for.
@@ -59,7 +58,7 @@ class QemuDriver final : public Driver {
     prepare();
     // Looked at each time, because QEMU may be upgraded while the agent runs.
     struct stat program{};
-    if (const auto path = find_program(kProgram)) stat(path->c_str(), &program);
+    if (const auto path = find_program(kQemuProgram)) stat(path->c_str(), &program);
     return fmt::format("{} {} {}", fixed_key_, program.st_size, program.st_mtime);
   }
 
@@ -130,7 +129,6 @@ class QemuDriver final : public Driver {
         .fds = {control.get(), channel.get(), files_->kernel.get(), files_->initramfs.get(), disk.get(), spec.tap},
         .own_session = true,
         .before_exec = [&] { return confinement.enter(); }};
-    spawn.argv.insert(spawn.argv.begin(), kProgram);
     if (memory) spawn.fds.push_back(memory.get());
     if (devices) spawn.fds.push_back(devices.get());
     return Process::spawn(spawn);

@@ -34,7 +34,7 @@ std::string listener(std::string_view id, QemuFd fd) {
 
 std::vector<std::string> qemu_arguments(const QemuMachine& machine) {
   const bool kvm = machine.accelerator == Accelerator::kKvm;
-  std::vector<std::string> arguments{"-nodefaults", "-no-user-config"};
+  std::vector<std::string> arguments{kQemuProgram, "-nodefaults", "-no-user-config"};
   const auto add = [&](const char* option, std::string value) {
     arguments.emplace_back(option);
     arguments.push_back(std::move(value));

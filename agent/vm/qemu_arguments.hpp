@@ -15,6 +15,7 @@ enum QemuFd : int { kControlFd = 3, kChannelFd, kKernelFd, kInitramfsFd, kDiskFd
 
 enum class QemuStart { kBoot, kBootToSave, kRestore };
 
+constexpr const char* kQemuProgram = "qemu-system-x86_64";
 constexpr size_t kConsoleBytes = 65536;
 
 struct QemuMachine {
@@ -26,7 +27,7 @@ struct QemuMachine {
   uint64_t tsc_khz = 0;  // the host's, which an emulated guest shares
 };
 
-// All but the program's name. No argument holds a user's text.
+// The whole command line. No argument holds a user's text.
 std::vector<std::string> qemu_arguments(const QemuMachine& machine);
 
 }  // namespace space::agent
