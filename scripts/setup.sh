@@ -8,18 +8,19 @@ BUILD_PACKAGES=(
 )
 RUN_PACKAGES=(postgresql qemu-system-x86 btrfs-progs e2fsprogs mmdebstrap debian-archive-keyring ca-certificates git)
 DEMO_PACKAGES=(python3)
-TEST_PACKAGES=(curl dnsmasq-base docker-registry git iproute2 nftables openssl python3 skopeo sudo tmux umoci)
+TEST_PACKAGES=(curl dnsmasq-base docker-registry git iproute2 nftables openssl pgbouncer python3 skopeo sudo tmux umoci)
 LINT_PACKAGES=(git python3-venv shellcheck)
 LINTER_VERSIONS=(clang-format==23.1.5 clang-tidy==23.1.7 mypy==2.5.0 ruff==0.17.8)
 
 LINTERS=${XDG_CACHE_HOME:-$HOME/.cache}/space/lint
+OPENTOFU=${XDG_CACHE_HOME:-$HOME/.cache}/space/opentofu
 
 as_root() {
   if [ "$(id -u)" -eq 0 ]; then
     "$@"
   else
     echo "dev: this needs root, so it goes through sudo: $*" >&2
-    sudo --preserve-env=SPACE_ACCEL,SPACE_UPDATE_GOLDEN "$@"
+    sudo --preserve-env=SPACE_ACCEL,SPACE_UPDATE_GOLDEN,SPACE_BENCH_SIZES,SPACE_BENCH_TOFU "$@"
   fi
 }
 
@@ -39,6 +40,20 @@ install_packages() {
   as_root apt-get update -qq || true
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
     -o DPkg::Lock::Timeout=300 "${missing[@]}"
+}
+
+# Sets SPACE_BENCH_TOFU, since sudo does not keep the PATH.
+install_opentofu() {
+  local tofu
+  tofu=${SPACE_BENCH_TOFU:-$(command -v tofu || echo "$OPENTOFU/bin/tofu")}
+  export SPACE_BENCH_TOFU=$tofu
+  [ ! -x "$tofu" ] || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "dev: SKIPPING the comparison with OpenTofu: neither tofu nor micromamba is on the PATH" >&2
+    return
+  fi
+  echo "dev: installing OpenTofu from conda-forge into $OPENTOFU" >&2
+  micromamba create -q -y -p "$OPENTOFU" -c conda-forge opentofu
 }
 
 install_linters() {

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "support/base/error.hpp"
 #include "tests/bench/frame/figures.hpp"
 #include "tests/bench/frame/scratch_home.hpp"
 
@@ -22,17 +21,6 @@ std::string manifest_of(int sandboxes) {
     text += fmt::format("  box-{0}:\n    template: base\n    egress: web\n    env:\n      ROLE: worker-{0}\n", index);
   }
   return text;
-}
-
-// A figure counts only if the command did the work.
-Measured saying(const std::string& words, Measured measured) {
-  if (measured.out.find(words) == std::string::npos) throw Error("wrong_output", "space did not say: " + words);
-  measured.out = std::string();
-  return measured;
-}
-
-std::string cost(const Measured& measured) {
-  return fmt::format("{} ms, {} MB", measured.wall.count(), measured.peak_memory.count() / 1'000'000);
 }
 
 void add_growth(Figures& figures, const std::string& what, double ratio) {

@@ -10,12 +10,22 @@
 
 #include "cli/terminal.hpp"
 #include "support/base/error.hpp"
-#include "support/base/process.hpp"
 #include "support/base/text.hpp"
 #include "tests/e2e/harness/leftovers.hpp"
 #include "tests/kit/paths.hpp"
 
 namespace space::bench {
+
+Measured saying(const std::string& words, Measured measured) {
+  if (measured.out.find(words) == std::string::npos) throw Error("wrong_output", "the command did not say: " + words);
+  // Memory that we hold would count towards the peak of the next command, which starts as a copy of us.
+  std::string().swap(measured.out);
+  return measured;
+}
+
+std::string cost(const Measured& measured) {
+  return fmt::format("{} ms, {} MB", measured.wall.count(), measured.peak_memory.count() / 1'000'000);
+}
 
 ScratchHome::ScratchHome(std::map<std::string, std::string> environment) : environment_(std::move(environment)) {
   // A developer's own settings must not turn a benchmark on their real state.
@@ -35,24 +45,26 @@ ScratchHome::~ScratchHome() {
 }
 
 Measured ScratchHome::space(const std::vector<std::string>& arguments) const {
+  Spawn spawn{.argv = {test::build_folder() / "space"}, .env = environment_, .cwd = fleet()};
+  spawn.argv.insert(spawn.argv.end(), arguments.begin(), arguments.end());
+  return measure(std::move(spawn));
+}
+
+Measured ScratchHome::measure(Spawn spawn) const {
   const Fd out = Fd::open(root_.path() / "out", O_WRONLY | O_CREAT | O_TRUNC);
   const Fd err = Fd::open(root_.path() / "err", O_WRONLY | O_CREAT | O_TRUNC);
-  Spawn spawn{.argv = {test::build_folder() / "space"},
-              .env = environment_,
-              .cwd = fleet(),
-              .out = out.get(),
-              .err = err.get()};
-  spawn.argv.insert(spawn.argv.end(), arguments.begin(), arguments.end());
+  spawn.out = out.get();
+  spawn.err = err.get();
 
   const auto start = std::chrono::steady_clock::now();
   const Process process = Process::spawn(spawn);
   int status = 0;
   rusage usage{};
-  check_errno(wait4(process.pid(), &status, 0, &usage), "wait for space");
+  check_errno(wait4(process.pid(), &status, 0, &usage), "wait for the command");
   const auto wall = std::chrono::round<Duration>(std::chrono::steady_clock::now() - start);
 
   if (status != 0) {
-    throw Error("command_failed", fmt::format("space {} failed:\n{}", join(arguments, " "),
+    throw Error("command_failed", fmt::format("{} failed:\n{}", join(spawn.argv, " "),
                                               last_lines(read_file(root_.path() / "err"), 20)));
   }
   const Duration processor = std::chrono::seconds(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
@@ -65,8 +77,9 @@ Measured ScratchHome::space(const std::vector<std::string>& arguments) const {
 
 Measured ScratchHome::median_of(size_t runs, const std::vector<std::string>& arguments) const {
   std::vector<Measured> all(runs);
-  for (Measured& measured : all) measured = space(arguments);
+  for (Measured& measured : all) measured = saying("", space(arguments));
   std::ranges::sort(all, {}, &Measured::wall);
+  all[runs / 2].out = read_file(root_.path() / "out");
   return std::move(all[runs / 2]);
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "support/base/files.hpp"
+#include "support/base/process.hpp"
 #include "support/base/units.hpp"
 
 namespace space::bench {
@@ -15,6 +16,11 @@ struct Measured {
   Bytes peak_memory;     // resident
   std::string out;
 };
+
+// A figure counts only if the command did the work, so this throws unless it printed `words`. It drops the output.
+Measured saying(const std::string& words, Measured measured);
+// "120 ms, 35 MB"
+std::string cost(const Measured& measured);
 
 // A SPACE_HOME and a fleet folder in which a benchmark runs the real program. It leaves nothing behind.
 class ScratchHome {
@@ -30,7 +36,9 @@ class ScratchHome {
 
   // Runs `space`, and throws unless it exits with 0.
   Measured space(const std::vector<std::string>& arguments) const;
-  // The run with the median time.
+  // The same for any program.
+  Measured measure(Spawn spawn) const;
+  // The run with the median time, and the last one's output.
   Measured median_of(size_t runs, const std::vector<std::string>& arguments) const;
 
  private:
