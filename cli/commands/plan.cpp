@@ -15,15 +15,16 @@ int plan_fleet(const PlanCommand& options) {
   const PlanRequest& request = options.request;
   const std::set<Gate> gates = gates_of(request);
   if (options.out) check_plan_destination(*options.out);
+  HeadStart head_start(request.path, !request.no_refresh);
   LoadedFleet fleet(request);
 
-  ControlPlane control(Need::kObserve);
-  const Proposal proposal(control, control.database().read(fleet.manifest.fleet), fleet, request);
+  auto [control, snapshot] = head_start.finish(fleet.manifest.fleet);
+  const Proposal proposal(*control, std::move(snapshot), fleet, request);
   proposal.present(request.format);
 
   const bool tripped = proposal.trips(gates);
   const bool pending = options.detailed_exitcode && proposal.plan().has_changes();
-  if (options.out) save_plan(*options.out, proposal, fleet, request, control.database());
+  if (options.out) save_plan(*options.out, proposal, fleet, request, control->database());
   if (tripped) return kExitGateTripped;
   return pending ? kExitChangesPending : 0;
 }

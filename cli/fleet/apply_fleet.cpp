@@ -88,10 +88,10 @@ class Run {
                    tell("Waiting for the fleet's lock, held by " + holder.text());
                  }}) {}
 
-  planner::FleetState read_state() const {
-    planner::FleetState state = control_->database().read(fleet_);
-    state.locked_by.reset();  // by us
-    return state;
+  Snapshot snapshot(bool refresh) const {
+    Snapshot taken = take_snapshot(*control_, fleet_, refresh);
+    taken.state.locked_by.reset();  // by us
+    return taken;
   }
 
   int apply(const Proposal& proposal, Interruption& interruption) {
@@ -185,7 +185,7 @@ int apply_saved_plan(const ApplyOptions& options) {
   ControlPlane control(Need::kChange);
   planner::check_same_installation(saved.reviewed, control.database());
   Run run(options, control, saved.manifest.fleet, {.command = command_for(saved.destroy), .saved_plan = true});
-  return run.apply(Proposal(control, run.read_state(), saved), interruption);
+  return run.apply(Proposal(control, run.snapshot(saved.refresh), saved), interruption);
 }
 
 int apply_manifest(const ApplyOptions& options) {
@@ -198,7 +198,7 @@ int apply_manifest(const ApplyOptions& options) {
   Interruption interruption;
   ControlPlane control(Need::kChange);
   Run run(options, control, fleet.manifest.fleet, {.command = command_for(request.destroy)});
-  return run.apply(Proposal(control, run.read_state(), fleet, request), interruption);
+  return run.apply(Proposal(control, run.snapshot(!request.no_refresh), fleet, request), interruption);
 }
 
 }  // namespace

@@ -33,21 +33,22 @@ planner::Manifest manifest_for(const PlanRequest& request, planner::OutsideSourc
 LoadedFleet::LoadedFleet(const PlanRequest& request)
     : checkout(request.path), sources(request.path), manifest(manifest_for(request, sources)) {}
 
-Proposal::Proposal(ControlPlane& control, planner::FleetState state, const LoadedFleet& fleet,
-                   const PlanRequest& request)
-    : state_(std::move(state)),
-      observed_(request.no_refresh ? planner::Observed() : planner::refresh(state_, control.nodes())),
+Proposal::Proposal(const ControlPlane& control, Snapshot snapshot, const LoadedFleet& fleet, const PlanRequest& request)
+    : state_(std::move(snapshot.state)),
+      observed_(std::move(snapshot.observed)),
       plan_(planner::make_plan(fleet.manifest, state_, observed_, providers::builtin_kinds(), request.options)),
       origin_(fleet.checkout.origin_of(fleet.manifest)),
       notices_(
-          planner::notices_for(plan_, origin_, planner::read_precedent(control.database(), state_), fleet.checkout)) {
+          planner::notices_for(plan_, origin_, snapshot.precedent, fleet.checkout)) {
   review(control);
 }
 
-Proposal::Proposal(ControlPlane& control, planner::FleetState state, const planner::SavedPlan& saved)
-    : state_(std::move(state)), origin_(saved.origin), notices_(saved.notices) {
+Proposal::Proposal(const ControlPlane& control, Snapshot snapshot, const planner::SavedPlan& saved)
+    : state_(std::move(snapshot.state)),
+      observed_(std::move(snapshot.observed)),
+      origin_(saved.origin),
+      notices_(saved.notices) {
   planner::check_same_revision(saved.reviewed, state_);
-  if (saved.refresh) observed_ = planner::refresh(state_, control.nodes());
   require_every_node(observed_);
   plan_ = planner::make_plan(saved.manifest, state_, observed_, providers::builtin_kinds(), saved.options);
   planner::check_same_changes(saved.reviewed, plan_);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/fleet/control_plane.hpp"
+#include "cli/fleet/head_start.hpp"
 #include "cli/fleet/plan_request.hpp"
 #include "planner/history/saved_plan.hpp"
 
@@ -26,9 +26,9 @@ struct LoadedFleet {
 // A plan with all that it points into, but for the manifest, which must outlive it.
 class Proposal {
  public:
-  Proposal(ControlPlane& control, planner::FleetState state, const LoadedFleet& fleet, const PlanRequest& request);
+  Proposal(const ControlPlane& control, Snapshot snapshot, const LoadedFleet& fleet, const PlanRequest& request);
   // Throws "stale_plan" unless it comes out as it was reviewed.
-  Proposal(ControlPlane& control, planner::FleetState state, const planner::SavedPlan& saved);
+  Proposal(const ControlPlane& control, Snapshot snapshot, const planner::SavedPlan& saved);
   Proposal(const Proposal&) = delete;
   Proposal& operator=(const Proposal&) = delete;
   ~Proposal() = default;

@@ -12,14 +12,20 @@
 namespace space::cli {
 namespace {
 
-std::string embedded_database_url(const Home& home) {
+void check_may_start(Need need) {
+  if (need == Need::kRunning) throw Error("not_running", "the embedded stack is not running");
+}
+
+std::string embedded_database_url(Need need, const Home& home) {
   if (auto running = running_database(home)) return std::move(running->url);
+  check_may_start(need);
   const Fd lock = home.lock();
   return start_database(home).url;
 }
 
 std::optional<AgentRecord> agent_for(Need need, const Home& home) {
   if (auto running = running_agent(home)) return running;
+  check_may_start(need);
   if (need == Need::kObserve && !(fs::exists(home.agent_data()) && has_root_at_hand())) return std::nullopt;
   try {
     const Fd lock = home.lock();
@@ -45,7 +51,7 @@ Installation open_installation(Need need) {
 
   Installation installation{
       .name = database ? database->shown : fmt::format("the embedded stack in {}", home.path().string()),
-      .database_url = database ? database->url : embedded_database_url(home),
+      .database_url = database ? database->url : embedded_database_url(need, home),
       .likely_emulated = accelerator ? accelerator == "tcg" : !fs::exists("/dev/kvm")};
   if (const auto agent = agent_for(need, home)) {
     check_accelerator(home, *agent);

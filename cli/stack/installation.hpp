@@ -9,6 +9,7 @@ namespace space::cli {
 
 // What a command needs of the embedded stack, which starts what is missing.
 enum class Need {
+  kRunning,  // as kObserve, but it throws "not_running" rather than start anything
   kObserve,  // the database, and the agent only if this home has had one and it can start without asking for root
   kChange,   // the database and the agent
 };

@@ -23,10 +23,33 @@ auto place_of(Members& members, std::string_view key) {
   return std::ranges::lower_bound(members, key, {}, [](const Json::Member& m) { return std::string_view(m.first); });
 }
 
+// Sorts pointers, since members are costly to move. Of two with one key, the later stays.
+Json::Members sorted_by_key(Json::Members& members) {
+  std::vector<Json::Member*> order;
+  order.reserve(members.size());
+  for (Json::Member& member : members) order.push_back(&member);
+  std::ranges::sort(order, [](const Json::Member* left, const Json::Member* right) {
+    const int by_key = left->first.compare(right->first);
+    return by_key != 0 ? by_key < 0 : left > right;
+  });
+  Json::Members sorted;
+  sorted.reserve(members.size());
+  for (Json::Member* member : order) {
+    if (sorted.empty() || sorted.back().first != member->first) sorted.push_back(std::move(*member));
+  }
+  return sorted;
+}
+
 void write_string(std::string& out, std::string_view text) {
+  const auto is_plain = [](char byte) { return byte >= 0x20 && byte < 0x7F && byte != '"' && byte != '\\'; };
   out += '"';
   for (size_t length = 0; !text.empty(); text.remove_prefix(std::max<size_t>(length, 1))) {
     const char lead = text[0];
+    length = std::ranges::find_if_not(text, is_plain) - text.begin();
+    if (length > 0) {
+      out += text.substr(0, length);
+      continue;
+    }
     length = utf8_length(text);
     if (length == 0) {
       out += "\xEF\xBF\xBD";
@@ -38,10 +61,8 @@ void write_string(std::string& out, std::string_view text) {
       out += "\\n";
     } else if (lead == '\t') {
       out += "\\t";
-    } else if (lead < 0x20 || lead == 0x7F) {
-      out += fmt::format("\\u{:04x}", static_cast<int>(lead));
     } else {
-      out += lead;
+      out += fmt::format("\\u{:04x}", static_cast<int>(lead));
     }
   }
   out += '"';
@@ -142,9 +163,7 @@ Json Json::array(Array items) { return {std::move(items)}; }
 
 Json Json::object(Members members) {
   if (std::ranges::adjacent_find(members, std::greater_equal(), &Member::first) != members.end()) {
-    std::ranges::reverse(members);
-    std::ranges::stable_sort(members, {}, &Member::first);
-    members.erase(std::ranges::unique(members, {}, &Member::first).begin(), members.end());
+    members = sorted_by_key(members);
   }
   Json object;
   object.value_ = std::move(members);

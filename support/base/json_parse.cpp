@@ -23,13 +23,13 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
   bool string(std::string& value) override { return add(value); }
   bool binary(binary_t& /*value*/) override { return false; }
   bool key(std::string& name) override {
-    open_.back().members.emplace_back(name, nullptr);
+    members_.emplace_back(name, nullptr);
     return true;
   }
-  bool start_object(size_t /*size*/) override { return enter(); }
-  bool start_array(size_t /*size*/) override { return enter(); }
-  bool end_object() override { return leave(Json::object(std::move(open_.back().members))); }
-  bool end_array() override { return leave(std::move(open_.back().items)); }
+  bool start_object(size_t /*size*/) override { return enter({.is_object = true, .first = members_.size()}); }
+  bool start_array(size_t /*size*/) override { return enter({.is_object = false, .first = items_.size()}); }
+  bool end_object() override { return add(Json::object(leave(members_))); }
+  bool end_array() override { return add(leave(items_)); }
   // The library's message quotes the text, which may hold a secret.
   bool parse_error(size_t position, const std::string& /*token*/, const nlohmann::json::exception& /*why*/) override {
     throw Error("bad_json", "the text is not JSON, at byte " + std::to_string(position));
@@ -37,34 +37,41 @@ class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
 
  private:
   struct Open {
-    Json::Array items;
-    Json::Members members;
+    bool is_object = false;
+    size_t first = 0;  // of its entries in members_ or items_
   };
 
-  bool enter() {
+  bool enter(Open open) {
     if (open_.size() == kMaxDepth) throw Error("bad_json", "the JSON is nested more than 64 levels deep");
-    open_.emplace_back();
+    open_.push_back(open);
     return true;
   }
 
-  bool leave(Json finished) {
+  template <typename Entry>
+  std::vector<Entry> leave(std::vector<Entry>& entries) {
+    const auto first = entries.begin() + static_cast<ptrdiff_t>(open_.back().first);
+    std::vector<Entry> finished(std::make_move_iterator(first), std::make_move_iterator(entries.end()));
+    entries.erase(first, entries.end());
     open_.pop_back();
-    return add(std::move(finished));
+    return finished;
   }
 
   bool add(Json value) {
     if (open_.empty()) {
       root_ = std::move(value);
-    } else if (open_.back().members.empty()) {
-      open_.back().items.push_back(std::move(value));
+    } else if (open_.back().is_object) {
+      members_.back().second = std::move(value);
     } else {
-      open_.back().members.back().second = std::move(value);
+      items_.push_back(std::move(value));
     }
     return true;
   }
 
   Json root_;
   std::vector<Open> open_;
+  // All that are open share these, so that each gets one allocation, of its own size, when it ends.
+  Json::Array items_;
+  Json::Members members_;
 };
 
 }  // namespace
