@@ -46,7 +46,6 @@ struct RuleAt {
   std::string effect;  // "allow" or "deny"
   std::string host;
   std::string place;  // "egress.yaml:9", or empty for a rule that only state has
-  SPACE_FIELDS(policy, effect, host, place)
   auto operator<=>(const RuleAt&) const = default;
 };
 

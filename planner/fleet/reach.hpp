@@ -18,7 +18,6 @@ struct Reach {
   RuleAt rule;
   std::string was_denied_by;  // the policy, for a gain that a `deny` had stopped
   std::vector<uint16_t> ports;
-  SPACE_FIELDS(host, except, upstream, rule, was_denied_by, ports)
   auto operator<=>(const Reach&) const = default;
 };
 

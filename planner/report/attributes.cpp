@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "providers/sdk/sensitive.hpp"
 #include "support/base/text.hpp"
 
 namespace space::planner {
@@ -24,7 +25,15 @@ bool is_word(std::string_view text, std::string_view punctuation) {
 
 std::string in_quotes(const std::string& text) { return printable(Json(text).dump()); }
 
+bool is_sensitive(const std::string& text) { return text.find(providers::kMarkerEdge) != std::string::npos; }
+
+std::string masked_text(const std::string& text) {
+  const std::string shown = providers::masked(text).as_string();
+  return shown == "(sensitive)" ? shown : in_quotes(shown);
+}
+
 std::string string_text(const std::string& text) {
+  if (is_sensitive(text)) return masked_text(text);
   if (!is_word(text, "_-./:*@+=")) return in_quotes(text);
   return text.size() == kWholeDigest && text.starts_with("sha256:") ? text.substr(0, kShortDigest) : text;
 }
@@ -52,35 +61,42 @@ std::string path_to(const std::string& parent, const std::string& key) {
   return parent.empty() ? key : fmt::format("{}.{}", parent, key);
 }
 
-// A list's items, or a text's lines.
-std::vector<std::string> pieces_of(const Json& value) {
-  std::vector<std::string> pieces;
+// A list's item, or a text's line.
+struct Piece {
+  std::string text;
+  std::string unmasked;  // tells apart two that are masked alike, and is never shown
+  auto operator<=>(const Piece&) const = default;
+};
+using Pieces = std::vector<Piece>;
+
+Pieces pieces_of(const Json& value) {
+  Pieces pieces;
   if (value.is_array()) {
-    for (const Json& item : value.items()) pieces.push_back(value_text(item));
+    for (const Json& item : value.items()) pieces.push_back({value_text(item), item.dump()});
   } else if (value.is_string()) {
     for (std::string_view rest = value.as_string(); !rest.empty();) {
-      const size_t length = std::min(rest.find('\n'), rest.size() - 1) + 1;
-      pieces.push_back(in_quotes(std::string(rest.substr(0, length))));
-      rest.remove_prefix(length);
+      const std::string line(rest.substr(0, std::min(rest.find('\n'), rest.size() - 1) + 1));
+      pieces.push_back(is_sensitive(line) ? Piece{masked_text(line), line} : Piece{in_quotes(line)});
+      rest.remove_prefix(line.size());
     }
   } else if (!value.is_null()) {
-    pieces.push_back(value_text(value));
+    pieces.push_back({value_text(value), value.dump()});
   }
   return pieces;
 }
 
-std::vector<std::string> without(const std::vector<std::string>& pieces, const std::vector<std::string>& others) {
-  std::map<std::string_view, int> unmatched;
-  for (const std::string& other : others) ++unmatched[other];
-  std::vector<std::string> rest;
-  for (const std::string& piece : pieces) {
-    if (unmatched[piece]-- <= 0) rest.push_back(piece);
+Pieces without(const Pieces& pieces, const Pieces& others) {
+  std::map<std::pair<std::string_view, std::string_view>, int> unmatched;
+  for (const Piece& other : others) ++unmatched[{other.text, other.unmasked}];
+  Pieces rest;
+  for (const Piece& piece : pieces) {
+    if (unmatched[{piece.text, piece.unmasked}]-- <= 0) rest.push_back(piece);
   }
   return rest;
 }
 
 // Only the pieces that come and go, unless those that stay have moved: then all between the first and last difference.
-std::vector<std::string> compare_pieces(std::vector<std::string> before, std::vector<std::string> after) {
+std::vector<std::string> compare_pieces(Pieces before, Pieces after) {
   const auto [old_start, new_start] = std::ranges::mismatch(before, after);
   before.erase(before.begin(), old_start);
   after.erase(after.begin(), new_start);
@@ -88,12 +104,12 @@ std::vector<std::string> compare_pieces(std::vector<std::string> before, std::ve
     before.pop_back();
     after.pop_back();
   }
-  const std::vector<std::string> gone = without(before, after);
-  const std::vector<std::string> come = without(after, before);
+  const Pieces gone = without(before, after);
+  const Pieces come = without(after, before);
   const bool moved = without(before, gone) != without(after, come);
   std::vector<std::string> lines;
-  for (const std::string& piece : moved ? before : gone) lines.push_back("- " + piece);
-  for (const std::string& piece : moved ? after : come) lines.push_back("+ " + piece);
+  for (const Piece& piece : moved ? before : gone) lines.push_back("- " + piece.text);
+  for (const Piece& piece : moved ? after : come) lines.push_back("+ " + piece.text);
   return lines;
 }
 
@@ -104,7 +120,8 @@ void list(const std::string& path, const Json& value, std::vector<AttributeLine>
   } else if (std::string text = value_text(value); text.size() <= kLongestValue) {
     lines.push_back({.path = path, .value = std::move(text)});
   } else {
-    lines.push_back({.path = path, .below = pieces_of(value)});
+    lines.push_back({.path = path});
+    for (Piece& piece : pieces_of(value)) lines.back().below.push_back(std::move(piece.text));
   }
 }
 

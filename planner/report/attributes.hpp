@@ -8,7 +8,7 @@
 
 namespace space::planner {
 
-// One value, or one change of a value, for people. All of its text is printable.
+// One value, or one change of a value, for people. All of its text is printable, and sensitive values are masked.
 struct AttributeLine {
   std::string path;  // such as env.ROLE or files["/etc/motd"].content
   std::string value;

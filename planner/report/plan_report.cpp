@@ -21,29 +21,6 @@ Warning strays_warning(const std::vector<Stray>& strays) {
                       counted(strays.size(), "stray", "strays"), join(names, ", "))};
 }
 
-Json names_with(const Change& change, providers::Effect effect) {
-  Json names = Json::array();
-  for (const ChangedAttribute& attribute : change.attributes) {
-    if (attribute.effect == effect) names.push_back(attribute.name);
-  }
-  return names;
-}
-
-Json change_json(const Change& change) {
-  const Record* before = change.before();
-  return Json::object(
-      {{"action", name_of(change.action)},
-       {"address", change.address().text()},
-       {"after", change.desired != nullptr ? change.desired->attributes : Json()},
-       {"before", before != nullptr ? before->attributes : Json()},
-       {"forces_replacement", names_with(change, providers::Effect::kReplace)},
-       {"forces_restart",
-        change.action == Action::kUpdate ? names_with(change, providers::Effect::kRestart) : Json::array()},
-       {"id", before != nullptr ? Json(before->id) : Json()},
-       {"kind", change.address().kind},
-       {"reasons", to_json(change.reasons)}});
-}
-
 }  // namespace
 
 std::vector<Warning> plan_warnings(const Plan& plan, const Observed& observed,
@@ -70,6 +47,9 @@ std::vector<Warning> plan_warnings(const Plan& plan, const Observed& observed,
                                                   node)});
   }
   if (const auto strays = observed.strays(*plan.state); !strays.empty()) warnings.push_back(strays_warning(strays));
+  if (plan.targeted) {
+    warnings.push_back({"targeted", "with `--target`, the rest of the fleet may still differ from its manifest."});
+  }
   if (plan.desired.empty()) return warnings;
   for (const auto& [node, accelerator] : accelerators) {
     if (accelerator == "tcg") {
@@ -81,22 +61,6 @@ std::vector<Warning> plan_warnings(const Plan& plan, const Observed& observed,
     }
   }
   return warnings;
-}
-
-Json plan_json(const Plan& plan, const PlanContext& context) {
-  Json::Array changes;
-  changes.reserve(plan.changes.size());
-  for (const Change& change : plan.changes) changes.push_back(change_json(change));
-  Json summary;
-  for (const Action action : {Action::kCreate, Action::kUpdate, Action::kReplace, Action::kDelete}) {
-    summary.set(name_of(action), plan.count(action));
-  }
-  Json json = heading_json(*plan.state, context.installation);
-  json.set("changes", std::move(changes));
-  json.set("has_changes", !plan.changes.empty());
-  json.set("summary", std::move(summary));
-  json.set("warnings", to_json(context.warnings));
-  return json;
 }
 
 std::string heading_text(const FleetState& state, const std::string& installation) {

@@ -19,7 +19,7 @@ struct Warning {
 struct PlanContext {
   std::string installation;  // its name
   std::vector<Warning> warnings;
-  std::vector<Warning> notices;  // whole sentences, which a reviewer must read before the changes
+  std::vector<Warning> notices;  // what a reviewer must read before the changes
   std::string commit;            // in full, or empty outside git
   bool dirty = false;            // the files differ from that commit
   Review review;

@@ -1,0 +1,46 @@
+#include <memory>
+
+#include "cli/command.hpp"
+#include "cli/fleet/variable_options.hpp"
+#include "cli/terminal.hpp"
+#include "planner/manifest/load.hpp"
+#include "planner/report/explanation.hpp"
+#include "providers/registry.hpp"
+
+namespace space::cli {
+namespace {
+
+struct Options {
+  std::string address;
+  std::string url;
+  std::string path = ".";
+  std::string method = "GET";
+  std::string format = "text";
+  planner::LoadOptions load;
+};
+
+int explain(const Options& options) {
+  const auto url = policy::Url::parse(options.url);
+  const std::string method = policy::parse_method(options.method);
+  const planner::Manifest manifest = planner::load_manifest(options.path, providers::builtin_kinds(), options.load);
+  const planner::Explanation explanation = planner::explain_request(manifest, options.address, method, url);
+  print(options.format == "json" ? planner::explanation_json(explanation).dump_indented() + '\n'
+                                 : planner::explanation_text(explanation));
+  return 0;
+}
+
+}  // namespace
+
+void add_explain(Command& root) {
+  const auto options = std::make_shared<Options>();
+  Command command = root.subcommand("explain", "Say whether the manifest lets a request pass, and by which rule");
+  command.required("ADDR", options->address, "A sandbox, a pool, or a template for its build")
+      .required("URL", options->url, "What it asks for")
+      .option("PATH", options->path, "The fleet's folder or file")
+      .option("--method", options->method, "The request's method")
+      .choice("--format", options->format, {"text", "json"}, "The form of the output");
+  declare_variable_options(command, options->load);
+  command.action([options] { return explain(*options); });
+}
+
+}  // namespace space::cli

@@ -1,0 +1,88 @@
+#include "planner/report/review_json.hpp"
+
+namespace space::planner {
+namespace {
+
+Json addresses_json(const Addresses& addresses) {
+  return json_list(addresses, [](const providers::Address* address) { return address->to_json(); });
+}
+
+Json reach_json(const Reach& reach) {
+  return Json::object({{"except", to_json(reach.except)},
+                       {"host", reach.host},
+                       {"ports", to_json(reach.ports)},
+                       {"rule", rule_json(reach.rule)},
+                       {"upstream", text_or_null(reach.upstream)},
+                       {"was_denied_by", text_or_null(reach.was_denied_by)}});
+}
+
+Json access_json(const AccessChange& change) {
+  Json json = Json::object({{"direction", name_of(change.direction)}, {"left_without_network", change.cut_off}});
+  json.set("addresses", addresses_json(change.addresses));
+  json.set("destinations", json_list(change.reach, reach_json));
+  return json;
+}
+
+Json definition_json(const Check* check) {
+  if (check == nullptr) return {};
+  return Json::object({{"from", to_json(check->from)},
+                       {"limit", is_limit(check->type) ? Json(check->limit) : Json()},
+                       {"method", text_or_null(check->method)},
+                       {"type", name_of(check->type)},
+                       {"url", text_or_null(check->url)}});
+}
+
+Json result_json(const CheckResult& result) {
+  const bool limits = is_limit(result.check->type);
+  Json json = Json::object({{"definition", definition_json(result.check)},
+                            {"name", result.check->name},
+                            {"passed", result.passed()},
+                            {"place", text_or_null(result.place)},
+                            {"total", limits ? Json(result.total) : Json()}});
+  json.set("at_fault", json_list(result.culprits, [&](const Culprit& culprit) {
+             return Json::object({{"addresses", addresses_json(culprit.addresses)},
+                                  {"amount", limits ? Json(culprit.amount) : Json()},
+                                  {"rule", rule_json(culprit.ruling.rule)}});
+           }));
+  return json;
+}
+
+Json check_change_json(const CheckChange& change) {
+  return Json::object({{"action", name_of(change.action)},
+                       {"after", definition_json(change.after)},
+                       {"before", definition_json(change.before)},
+                       {"name", change.name()},
+                       {"weakens", change.weakens}});
+}
+
+Json capacity_json(const Review& review) {
+  Json json = Json::object({{"fits", review.fits()}});
+  for (const Demand& demand : review.capacity) {
+    json.set(demand.name, Json::object({{"after", demand.after},
+                                        {"before", demand.before},
+                                        {"capacity", to_json(demand.capacity)},
+                                        {"other_fleets", demand.other_fleets},
+                                        {"refused", demand.refused()}}));
+  }
+  return json;
+}
+
+}  // namespace
+
+void add_review(Json& plan, const Review& review) {
+  plan.set("widens", review.widens());
+  plan.set("access_changes", json_list(review.access, access_json));
+  plan.set("checks", json_list(review.checks, result_json));
+  plan.set("check_changes", json_list(review.check_changes, check_change_json));
+  plan.set("capacity", capacity_json(review));
+}
+
+Json rule_json(const RuleAt& rule) {
+  if (rule.policy.empty()) return {};
+  return Json::object(
+      {{"effect", rule.effect}, {"host", rule.host}, {"place", text_or_null(rule.place)}, {"policy", rule.policy}});
+}
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+}  // namespace space::planner

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "planner/fleet/review.hpp"
+#include "support/base/json.hpp"
+
+namespace space::planner {
+
+// Sets a JSON plan's `widens`, `access_changes`, `checks`, `check_changes` and `capacity`.
+void add_review(Json& plan, const Review& review);
+
+// Null for no rule.
+Json rule_json(const RuleAt& rule);
+Json text_or_null(const std::string& text);
+
+template <typename Items, typename Convert>
+Json json_list(const Items& items, const Convert& convert) {
+  Json::Array list;
+  list.reserve(items.size());
+  for (const auto& item : items) list.push_back(convert(item));
+  return list;
+}
+
+}  // namespace space::planner
