@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "cli/fleet/interruption.hpp"
+#include "cli/fleet/lock_wait.hpp"
 #include "cli/fleet/plan_file.hpp"
 #include "cli/fleet/progress.hpp"
 #include "cli/fleet/prompt.hpp"
@@ -13,7 +14,6 @@
 #include "providers/registry.hpp"
 #include "support/base/text.hpp"
 #include "support/base/undo.hpp"
-#include "support/base/units.hpp"
 
 namespace space::cli {
 namespace {
@@ -23,15 +23,6 @@ using planner::Action;
 constexpr int kMostParallelism = 100'000;
 constexpr size_t kMostFailuresShown = 20;
 constexpr size_t kMostStepsNamed = 5;
-
-Duration lock_timeout_of(const ApplyOptions& options) {
-  try {
-    return options.lock_timeout == "0" ? 0ms : parse_duration(options.lock_timeout);
-  } catch (Error& error) {
-    error.add_context("--lock-timeout");
-    throw;
-  }
-}
 
 std::string name_steps(const std::vector<const planner::Step*>& steps) {
   std::vector<std::string> names;
@@ -83,10 +74,7 @@ class Run {
         control_(&control),
         fleet_(fleet),
         intent_(std::move(intent)),
-        locked_(control.database(), fleet,
-                {.timeout = lock_timeout_of(options), .on_wait = [](const planner::LockHolder& holder) {
-                   tell("Waiting for the fleet's lock, held by " + holder.text());
-                 }}) {}
+        locked_(control.database(), fleet, lock_wait_of(options.lock_timeout)) {}
 
   planner::FleetState read_state() const {
     planner::FleetState state = control_->database().read(fleet_);
@@ -212,7 +200,7 @@ void declare_apply_options(Command& command, ApplyOptions& options) {
 
 int apply_fleet(const ApplyOptions& options) {
   // A mistake in a flag is told before anything starts.
-  lock_timeout_of(options);
+  lock_wait_of(options.lock_timeout);
   gates_of(options.plan);
   return planner::is_meant_as_plan(options.plan.path) ? apply_saved_plan(options) : apply_manifest(options);
 }
