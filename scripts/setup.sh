@@ -8,7 +8,8 @@ BUILD_PACKAGES=(
 )
 RUN_PACKAGES=(postgresql qemu-system-x86 btrfs-progs e2fsprogs mmdebstrap debian-archive-keyring ca-certificates git)
 DEMO_PACKAGES=(python3)
-TEST_PACKAGES=(curl dnsmasq-base docker-registry git iproute2 nftables openssl python3 skopeo sudo tmux umoci)
+TEST_PACKAGES=(cmark-gfm curl dnsmasq-base docker-registry git iproute2 nftables openssl python3 python3-jsonschema
+  skopeo sudo tmux umoci)
 LINT_PACKAGES=(git python3-venv shellcheck)
 LINTER_VERSIONS=(clang-format==23.1.5 clang-tidy==23.1.7 mypy==2.5.0 ruff==0.17.8)
 

@@ -66,7 +66,7 @@ void Proposal::present(const std::string& format) const {
   if (format == "json") {
     print_json(planner::plan_json(plan_, context_));
   } else {
-    print(format == "markdown" ? planner::plan_text(plan_, context_, {})
+    print(format == "markdown" ? planner::plan_markdown(plan_, context_)
                                : planner::plan_text(plan_, context_, stdout_style()));
   }
   planner::check_not_protected(plan_);

@@ -85,8 +85,10 @@ bool have_one_body(const Change& left, const Change& right) {
          (left.action == Action::kCreate || left.before()->attributes == right.before()->attributes);
 }
 
+// What becomes of the old data.
 std::string disks_text(const Change& change, const Review& review) {
   std::string text = change.restores ? ", from its kept disk" : "";
+  if (change.spares_retired) text += " (the old one stays while it is in use)";
   const auto kept = review.disk_kept_for.find(change.retired);
   if (kept == review.disk_kept_for.end()) return text;
   if (kept->second == 0) return text + " (its disk is not kept)";

@@ -20,8 +20,9 @@ Json names_with(const Change& change, std::optional<Effect> effect) {
 
 Json disk_json(const Change& change) {
   if (!change.disk) return {};
+  const int64_t end = change.disk->expires_at;
   return Json::object(
-      {{"expires_at", time_text(change.disk->expires_at)}, {"id", change.disk->id}, {"restores", change.restores}});
+      {{"expires_at", end == 0 ? Json() : Json(time_text(end))}, {"id", change.disk->id}, {"restores", change.restores}});
 }
 
 // Members are moved into place: a list in braces would copy each, attributes and all.

@@ -42,9 +42,7 @@ std::vector<Warning> plan_warnings(const Plan& plan, const Observed& observed,
   for (const auto& [node, report] : observed.reports) {
     const auto was_there = [&name = node](const Record& record) { return record.existed && record.node == name; };
     if (!report.resources.empty() || std::ranges::none_of(plan.state->records, was_there)) continue;
-    warnings.push_back({"node_empty", fmt::format("node {} has none of this fleet. If it was applied from another "
-                                                  "machine or SPACE_HOME, go there: this would lose track of it.",
-                                                  node)});
+    warnings.push_back({"node_empty", fmt::format("node {} has none of this fleet, although state says that it was applied there.", node)});
   }
   if (const auto strays = observed.strays(*plan.state); !strays.empty()) warnings.push_back(strays_warning(strays));
   if (plan.targeted) {

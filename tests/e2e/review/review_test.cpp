@@ -1,0 +1,109 @@
+#include <fmt/core.h>
+
+#include "tests/e2e/harness/home.hpp"
+#include "tests/kit/catch.hpp"
+#include "tests/kit/plan_schema.hpp"
+
+namespace space::test {
+namespace {
+
+constexpr std::string_view kCheck = "checks: {no-code: {from: sandbox.dev, cannot_reach: 'https://api.code.test/'}}\n";
+
+// The policy stands on line 4.
+std::string fleet_with(std::string_view rules, std::string_view rest = {}) {
+  return fmt::format(
+      "templates: {{tiny: {{from: {{builtin: busybox}}, memory: 256MiB}}}}\n"
+      "egress: {{web: {{{}}}}}\n"
+      "sandboxes: {{dev: {{template: tiny, egress: web}}}}\n{}",
+      rules, rest);
+}
+
+int gate(const Home& home) { return home.space({"plan", "--fail-on", "widen"}).exit_code; }
+
+TEST_CASE("a plan says who gains what, and a check stops both plan and apply") {
+  const Home home(Environment{{"SPACE_ACCEL", "none"}});
+  home.apply(fleet_with("allow: ['*.example.com']", kCheck));
+
+  home.write_manifest(fleet_with("allow: [a.example.com, '*.example.com']", kCheck));
+  CHECK(gate(home) == 0);
+  CHECK(home.json({"plan"})["access_changes"].items().empty());
+
+  home.write_manifest(fleet_with("allow: ['*.example.com', 'git.test:8443']", kCheck));
+  CHECK(gate(home) == 3);
+  CHECK_THAT(home.checked({"plan"}), contains("+ sandbox.dev gains git.test on port 8443\n      by egress.web (fleet.yaml:4)") &&
+                                         contains("Checks: 1 passed.") && contains("Access widens."));
+  CHECK_THAT(home.checked({"plan", "--format", "markdown"}), contains("#### Access widens"));
+  CHECK(plan_schema_faults(home.json({"plan"})).empty());
+  CHECK(plan_schema_faults(home.json({"plan", "--destroy"})).empty());
+
+  home.write_manifest(fleet_with("allow: ['*.code.test']", kCheck));
+  for (const Arguments& command : {Arguments{"plan"}, Arguments{"apply", "--auto-approve"}}) {
+    const Finished refused = home.space(command);
+    CHECK(refused.exit_code == 1);
+    CHECK_THAT(refused.out, contains("sandbox.dev can reach it; allowed by egress.web: allow *.code.test (fleet.yaml:4)"));
+    CHECK_THAT(refused.err, contains("1 check failed: check.no-code"));
+  }
+
+  // The refused apply changed nothing, so only the check differs.
+  home.write_manifest(fleet_with("allow: ['*.example.com']"));
+  CHECK(gate(home) == 3);
+  CHECK_THAT(home.checked({"apply", "--auto-approve"}), contains("0 to update") && contains("check.no-code will be removed"));
+  CHECK(gate(home) == 0);
+}
+
+TEST_CASE("explain answers from the manifest alone, and refuses what it cannot answer") {
+  const Home home;
+  home.write_manifest(fleet_with("allow: ['*.a.test'], deny: [ads.a.test]", "pools: {agents: {template: tiny}}"));
+
+  CHECK(home.checked({"explain", "sandbox.dev", "https://x.a.test/v1", "--method", "post"}) ==
+        "sandbox.dev can reach POST https://x.a.test/v1\n  allowed by egress.web: allow *.a.test (fleet.yaml:4)\n");
+  CHECK_THAT(home.checked({"explain", "sandbox.dev", "https://x.a.test:8443", "."}),
+             contains("cannot reach") && contains("no rule of egress.web allows x.a.test on port 8443"));
+  CHECK_THAT(home.checked({"explain", "pool.agents", "https://x.a.test"}), contains("no network"));
+  const Json denied = home.json({"explain", "sandbox.dev", "http://ads.a.test"});
+  CHECK(denied["verdict"] == "denied");
+  CHECK(denied["rule"] == Json::parse(R"({"effect": "deny", "host": "ads.a.test", "place": "fleet.yaml:4", "policy": "egress.web"})"));
+
+  for (const auto& [address, url, message] : {std::tuple("sandbox.dve", "https://a.test", "did you mean sandbox.dev?"),
+                                              std::tuple("dev", "https://a.test", "did you mean sandbox.dev?"),
+                                              std::tuple("egress.web", "https://a.test", "no sandbox, pool or template"),
+                                              std::tuple("sandbox.dev", "a.test", "does not start with http://")}) {
+    const Finished refused = home.space({"explain", address, url});
+    CHECK(refused.exit_code == 1);
+    CHECK_THAT(refused.err, contains(message));
+  }
+  CHECK(list_folder(home.path()).empty());
+}
+
+TEST_CASE("on a real node the gateway does as explain says, and what cannot fit is refused untouched") {
+  const Home home;
+  // Nothing listens on port 1 of the loopback address, so a request that passes gets 502, and one that does not 403.
+  const std::string rules = R"(allow: [{host: "*.a.test", port: [80, 8080], upstream: "127.0.0.1:1"}], deny: [ads.a.test])";
+  home.apply(fleet_with(rules));
+
+  for (const auto& [host, port, passes] :
+       {std::tuple("x.a.test", 80, true), std::tuple("deep.x.a.test", 8080, true), std::tuple("ads.a.test", 8080, true),
+        std::tuple("ads.a.test", 80, false), std::tuple("a.test", 80, false), std::tuple("x.a.test", 81, false)}) {
+    CAPTURE(host, port);
+    const Json said = home.json({"explain", "sandbox.dev", fmt::format("http://{}:{}/", host, port)});
+    const Finished asked = home.exec(
+        "sandbox.dev", fmt::format(R"(printf 'GET / HTTP/1.1\r\nHost: {0}:{1}\r\nConnection: close\r\n\r\n' | nc x.a.test {1})", host, port));
+    CHECK(said["allowed"] == passes);
+    CHECK_THAT(asked.out, contains(passes ? " 502 " : " 403 "));
+  }
+
+  const Json before = home.sandbox("sandbox.dev");
+  home.write_manifest(fleet_with(rules, "pools: {huge: {template: tiny, warm: 1000, memory: 1024GiB}}"));
+  const Json plan = home.json({"plan"});
+  CHECK(plan["capacity"]["memory"]["refused"] == true);
+  CHECK(plan_schema_faults(plan).empty());
+  const Finished refused = home.space({"apply", "--auto-approve"});
+  CHECK(refused.exit_code == 1);
+  CHECK_THAT(refused.err, contains("the fleet would need"));
+  CHECK(home.json({"plan"}) == plan);
+  CHECK(home.sandbox("sandbox.dev") == before);
+  CHECK_THAT(home.checked({"plan", "--destroy"}), contains("sandbox.dev will be deleted (its disk is kept for "));
+}
+
+}  // namespace
+}  // namespace space::test

@@ -1,0 +1,75 @@
+#include "tests/unit/fleet/reviewed.hpp"
+
+#include <fmt/core.h>
+
+#include "planner/report/names.hpp"
+#include "providers/registry.hpp"
+#include "support/base/files.hpp"
+#include "support/base/text.hpp"
+
+namespace space::test {
+namespace {
+
+std::string id_at(size_t index) { return fmt::format("id-{:07}", index); }
+
+}  // namespace
+
+planner::Manifest manifest_of(std::string_view text, const planner::LoadOptions& options) {
+  std::string yaml = "version: 1\nfleet: test\n";
+  if (text.find("templates:") == std::string_view::npos) yaml += "templates: {tiny: {from: {builtin: busybox}}}\n";
+  if (text.starts_with('\n')) text.remove_prefix(1);
+  const size_t indent = text.find_first_not_of(' ');
+  for (const std::string_view line : split(text, '\n')) yaml.append(line.substr(std::min(indent, line.size()))) += '\n';
+  const TemporaryFolder folder;
+  write_file(folder.path() / "fleet.yaml", yaml);
+  // From inside it, so that places do not name the folder.
+  const fs::path start = fs::current_path();
+  fs::current_path(folder.path());
+  const planner::Validation validation = planner::validate_manifest(".", providers::builtin_kinds(), options);
+  fs::current_path(start);
+  validation.throw_if_invalid();
+  return validation.manifest;
+}
+
+Reviewed::Reviewed(const planner::Manifest& before, planner::Manifest after)
+    : manifest(std::move(after)),
+      state{.fleet = "test", .revision = 41, .outputs = before.outputs, .checks = before.checks} {
+  wire::NodeReport& report = observed.reports["local"];
+  for (const providers::Resource& resource : before.resources) {
+    planner::Record record{.id = id_at(state.records.size()),
+                           .address = resource.address,
+                           .attributes = resource.attributes,
+                           .node = "local",
+                           .generation = 1,
+                           .status = planner::Status::kDone,
+                           .existed = true,
+                           .lifecycle = resource.lifecycle,
+                           .depends_on = resource.depends_on};
+    for (const auto& used : resource.uses) record.uses.push_back(id_at(planner::index_of(before.resources, used)));
+    report.resources.push_back({resource.address.kind, record.id, resource.address.text(), record.generation});
+    state.records.push_back(std::move(record));
+  }
+  plan_again();
+}
+
+void Reviewed::plan_again(const planner::PlanOptions& options) {
+  plan = planner::make_plan(manifest, state, observed, providers::builtin_kinds(), options);
+  context.review = planner::review_plan(plan, manifest, observed);
+}
+
+Lines Reviewed::access() const {
+  Lines lines;
+  for (const planner::AccessChange& change : review().access) {
+    for (const planner::Reach& reach : change.reach) {
+      Lines ports;
+      for (const uint16_t port : reach.ports) ports.push_back(std::to_string(port));
+      std::string line = fmt::format("{} {} {}:{}", join(planner::names_of(change.addresses), " "),
+                                     name_of(change.direction), reach.host, join(ports, ","));
+      if (!reach.except.empty()) line += " except " + join(reach.except, " ");
+      lines.push_back(reach.upstream.empty() ? line : line + " via " + reach.upstream);
+    }
+  }
+  return lines;
+}
+
+}  // namespace space::test
