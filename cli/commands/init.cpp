@@ -36,7 +36,7 @@ sandboxes:
 struct Options {
   std::string path = ".";
   std::vector<std::string> upgrades;
-  planner::LoadOptions load;
+  planner::LoadOptions load{.variables_may_be_unset = true};
 };
 
 std::string fleet_name_for(const fs::path& folder) {

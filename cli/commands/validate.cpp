@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "cli/command.hpp"
+#include "cli/fleet/variable_options.hpp"
 #include "cli/terminal.hpp"
 #include "planner/manifest/load.hpp"
 #include "providers/registry.hpp"
@@ -15,6 +16,7 @@ namespace {
 struct Options {
   std::string path = ".";
   std::string format = "text";
+  planner::LoadOptions load{.variables_may_be_unset = true};
 };
 
 Json report_of(const planner::Validation& validation) {
@@ -24,17 +26,22 @@ Json report_of(const planner::Validation& validation) {
                        {"fleet", manifest.fleet.empty() ? Json() : Json(manifest.fleet)},
                        {"resources", manifest.resources.size()},
                        {"diagnostics", to_json(validation.diagnostics)},
+                       {"unset_variables", to_json(validation.unset_variables)},
                        {"truncated", validation.has_more_errors}});
 }
 
 int validate(const Options& options) {
-  const planner::Validation validation = planner::validate_manifest(options.path, providers::builtin_kinds());
+  const planner::Validation validation = planner::validate_manifest(options.path, providers::builtin_kinds(), options.load);
   if (options.format == "json") {
     print(report_of(validation).dump_indented() + "\n");
     return validation.errors() == 0 ? 0 : 1;
   }
   validation.throw_if_invalid();
   for (const std::string& warning : validation.manifest.warnings) tell(warning);
+  if (!validation.unset_variables.empty()) {
+    tell(fmt::format("These variables have no value, so what depends on them was not checked: {}.",
+                     join(validation.unset_variables, ", ")));
+  }
   print(fmt::format("Fleet {} is valid: {}.\n", validation.manifest.fleet,
                     counted(validation.manifest.resources.size(), "resource", "resources")));
   return 0;
@@ -44,8 +51,9 @@ int validate(const Options& options) {
 
 void add_validate(Command& root) {
   const auto options = std::make_shared<Options>();
-  root.subcommand("validate", "Check a manifest, with no database, agent or network")
-      .option("PATH", options->path, "The fleet's folder or file")
+  Command command = root.subcommand("validate", "Check a manifest, with no database, agent or network");
+  declare_variable_options(command, options->load);
+  command.option("PATH", options->path, "The fleet's folder or file")
       .choice("--format", options->format, {"text", "json"}, "How to print the result")
       .action([options] { return validate(*options); });
 }

@@ -52,8 +52,7 @@ providers::SensitiveValues ask_again(const planner::Manifest& manifest, const pl
   std::vector<std::string> names;
   for (const auto& [name, fingerprint] : fingerprints) names.push_back(name);
 
-  providers::SensitiveValues values;  // given_values(names, given)
-  (void)given;
+  providers::SensitiveValues values = planner::given_values(names, given);
   for (const auto& [name, fingerprint] : fingerprints) {
     if (!values.contains(name) && !is_terminal(STDIN_FILENO)) {
       throw Error("missing_variable",

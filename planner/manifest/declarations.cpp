@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "planner/manifest/secrets.hpp"
 #include "planner/manifest/top_level.hpp"
 #include "support/base/suggest.hpp"
 #include "support/base/text.hpp"
@@ -17,76 +18,131 @@ Mistake bad_name(Span span, std::string_view name) {
                       providers::kLongestName)};
 }
 
-// Each place that gives the key. It must be given somewhere, unless it is there in a spelling that is refused anyway.
-std::vector<const Value*> find_needed(FleetFiles& files, std::string_view key, std::string_view example) {
+std::vector<const Value*> find_members(const Documents& documents, const auto& is_wanted) {
   std::vector<const Value*> found;
-  bool is_misspelt = false;
-  for (const auto* documents : {&files.documents(), &files.fragments()}) {
-    for (const Value& document : *documents) {
+  for (const auto* some : {&documents.complete, &documents.fragments}) {
+    for (const Value& document : *some) {
       for (const Value& member : document.children) {
-        if (member.key == key) found.push_back(&member);
-        is_misspelt = is_misspelt || nearest_spelling(member.key, std::array{key});
+        if (is_wanted(member.key)) found.push_back(&member);
       }
     }
   }
-  if (found.empty() && files.whole() && !is_misspelt) {
-    files.diagnostics().error({files.documents().front().span, fmt::format("the manifest has no \"{}\"", key),
+  return found;
+}
+
+std::vector<const Value*> find_key(const Documents& documents, std::string_view key) {
+  return find_members(documents, [&](std::string_view each) { return each == key; });
+}
+
+// Each place that gives the key. It must be given somewhere, unless it is there in a spelling that is refused anyway.
+std::vector<const Value*> find_needed(const Documents& documents, FleetFiles& files, std::string_view key,
+                                      std::string_view example) {
+  const auto is_near = [&](std::string_view each) { return nearest_spelling(each, std::array{key}).has_value(); };
+  std::vector<const Value*> found = find_key(documents, key);
+  if (found.empty() && documents.whole && find_members(documents, is_near).empty()) {
+    files.diagnostics().error({documents.complete.front().span, fmt::format("the manifest has no \"{}\"", key),
                                fmt::format("add \"{}: {}\" to one of its files", key, example)});
   }
   return found;
 }
 
-void check_version(FleetFiles& files) {
-  for (const Value* version : find_needed(files, "version", kManifestVersion)) {
-    if (version->text == kManifestVersion) continue;
-    const bool is_newer = parse_integer(version->text) > parse_integer(kManifestVersion);
-    files.diagnostics().error(
-        {version->place(),
-         fmt::format("this space reads manifests of version {}, not {}", kManifestVersion, in_quotes(version->text)),
-         is_newer ? "use a newer space" : fmt::format("write version: {}", kManifestVersion)});
+class Merger {
+ public:
+  Merger(const Within& within, const providers::Registry& kinds, FleetFiles& files)
+      : within_(&within), files_(&files), keys_(top_level_keys(kinds)) {
+    for (const providers::Schema* schema : schemas_of(kinds)) {
+      all_.resources.push_back({schema->section, schema->kind, schema});
+    }
+    std::ranges::sort(all_.resources, {}, &Section::noun);
   }
-}
 
-// False if the section could not be read.
-bool declare(Section& section, const Value& members, FleetFiles& files) {
-  if (members.shape == Value::Shape::kNothing) return true;
-  if (!members.is_map()) {
-    files.diagnostics().error(providers::wrong_shape(members, "a map"));
-    return false;
+  Declarations merge(const Documents& documents) && {
+    all_.whole = documents.whole;
+    check_head(documents);
+    for (const Value& document : documents.complete) {
+      if (document.is_map()) {
+        for (const Value& member : document.children) merge_member(member);
+      } else if (document.shape != Value::Shape::kNothing) {
+        error({document.span, "a manifest is a map of keys, and this document is not",
+               "its keys are " + join(keys_, ", ")});
+      }
+    }
+    return std::move(all_);
   }
-  for (const Value& body : members.children) {
-    if (!providers::is_name(body.key)) files.diagnostics().error(bad_name(body.key_span, body.key));
-    const auto [first, is_new] = section.bodies.emplace(body.key, &body);
-    if (is_new || files.diagnostics().overflowed()) continue;
-    files.diagnostics().error({body.key_span,
-                               fmt::format("duplicate {} {}: it is also declared at {}", section.schema->kind,
-                                           in_quotes(body.key), files.sources().locate(first->second->key_span).text()),
-                               "remove or rename one of the two"});
-  }
-  return true;
-}
 
-void merge_member(Declarations& all, const Value& member, FleetFiles& files, const std::vector<std::string>& keys) {
-  if (member.key == "version" || member.key == "fleet") return;
-  const auto section = std::ranges::find(all.sections, member.key,
-                                         [](const Section& each) { return std::string_view(each.schema->section); });
-  if (section != all.sections.end()) {
-    all.whole = declare(*section, member, files) && all.whole;
-    return;
+ private:
+  void error(const Mistake& mistake) { files_->diagnostics().error(mistake, *within_); }
+
+  void check_head(const Documents& documents) {
+    const bool is_module = !within_->inclusions.empty();
+    for (const Value* version :
+         is_module ? find_key(documents, "version") : find_needed(documents, *files_, "version", kManifestVersion)) {
+      if (version->text == kManifestVersion) continue;
+      const bool is_newer = parse_integer(version->text) > parse_integer(kManifestVersion);
+      error({version->place(),
+             fmt::format("this space reads manifests of version {}, not {}", kManifestVersion, in_quotes(version->text)),
+             is_newer ? "use a newer space" : fmt::format("write version: {}", kManifestVersion)});
+    }
+    if (!is_module) return;
+    for (const Value* name : find_key(documents, "fleet")) {
+      error({name->key_span, "a module has no \"fleet\"", "remove it: a module is a part of the fleet that includes it"});
+    }
   }
-  Mistake mistake = providers::unknown_key(member, keys, planned_sections());
-  if (member.key.starts_with("x-") || member.key.starts_with('.')) {
-    mistake.help = "to share keys, put the anchor on the first resource that has them";
+
+  Section* section_of(std::string_view key) {
+    for (Section* section : {&all_.variables, &all_.modules, &all_.outputs, &all_.checks}) {
+      if (section->key == key) return section;
+    }
+    const auto found = std::ranges::find(all_.resources, key, &Section::key);
+    return found == all_.resources.end() ? nullptr : &*found;
   }
-  files.diagnostics().error(mistake);
-  if (nearest_spelling(member.key, keys) && !member.is_text()) all.whole = false;
-}
+
+  void merge_member(const Value& member) {
+    if (member.key == "version" || member.key == "fleet") return;
+    if (member.key == "moved") return all_.moved.push_back(&member);
+    if (Section* section = section_of(member.key)) return declare(*section, member);
+    Mistake mistake = providers::unknown_key(member, keys_, planned_sections());
+    if (member.key.starts_with("x-") || member.key.starts_with('.')) {
+      mistake.help = "to share keys, put the anchor on the first resource that has them";
+    }
+    error(mistake);
+    if (nearest_spelling(member.key, keys_) && !member.is_text()) all_.whole = false;
+  }
+
+  void declare(Section& section, const Value& members) {
+    if (members.shape == Value::Shape::kNothing) return;
+    if (!members.is_map()) {
+      all_.whole = false;
+      return error(providers::wrong_shape(members, "a map"));
+    }
+    for (const Value& body : members.children) {
+      if (!providers::is_name(body.key)) error(bad_name(body.key_span, body.key));
+      if (&section == &all_.variables && is_declared_sensitive(body)) conceal(body, files_->diagnostics());
+      const auto [first, is_new] = section.bodies.emplace(body.key, &body);
+      if (is_new || files_->diagnostics().overflowed()) continue;
+      error({body.key_span,
+             fmt::format("duplicate {} {}: it is also declared at {}", section.noun, in_quotes(body.key),
+                         files_->sources().locate(first->second->key_span).text()),
+             "remove or rename one of the two"});
+    }
+  }
+
+  const Within* within_;
+  FleetFiles* files_;
+  std::vector<std::string> keys_;
+  Declarations all_;
+};
 
 }  // namespace
 
-std::string read_fleet_name(FleetFiles& files) {
+const Section* Declarations::of_kind(std::string_view kind) const {
+  const auto found = std::ranges::find(resources, kind, &Section::noun);
+  return found == resources.end() ? nullptr : &*found;
+}
+
+std::string read_fleet_name(const Documents& documents, FleetFiles& files) {
   const size_t errors_before = files.diagnostics().errors_raised();
-  const std::vector<const Value*> names = find_needed(files, "fleet", "NAME");
+  const std::vector<const Value*> names = find_needed(documents, files, "fleet", "NAME");
   for (const Value* name : names) {
     if (!name->is_text()) {
       files.diagnostics().error(providers::wrong_shape(*name, "a name"));
@@ -104,20 +160,9 @@ std::string read_fleet_name(FleetFiles& files) {
   return names.empty() || files.diagnostics().errors_raised() != errors_before ? "" : std::string(names.front()->text);
 }
 
-Declarations merge_documents(FleetFiles& files, const providers::Registry& kinds) {
-  Declarations all{.fleet = read_fleet_name(files), .whole = files.whole()};
-  check_version(files);
-  for (const providers::Schema* schema : schemas_of(kinds)) all.sections.push_back({schema});
-  const std::vector<std::string> keys = top_level_keys(kinds);
-  for (const Value& document : files.documents()) {
-    if (document.is_map()) {
-      for (const Value& member : document.children) merge_member(all, member, files, keys);
-    } else if (document.shape != Value::Shape::kNothing) {
-      files.diagnostics().error(
-          {document.span, "a manifest is a map of keys, and this document is not", "its keys are " + join(keys, ", ")});
-    }
-  }
-  return all;
+Declarations merge_documents(const Documents& documents, const Within& within, const providers::Registry& kinds,
+                             FleetFiles& files) {
+  return Merger(within, kinds, files).merge(documents);
 }
 
 }  // namespace space::planner

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <deque>
+#include <map>
+#include <set>
 #include <vector>
 
 #include "planner/manifest/repository.hpp"
@@ -9,45 +11,74 @@
 #include "planner/manifest/yaml.hpp"
 #include "providers/sdk/provider.hpp"
 #include "support/base/diagnostic.hpp"
+#include "support/base/error.hpp"
 
 namespace space::planner {
 
-// The YAML documents of one fleet, from a folder or one file, with all that they point to.
+// The folder of a fleet or of a module.
+struct Home {
+  fs::path folder;                   // with no links
+  fs::path shown;                    // in messages
+  fs::path from_fleet;               // in plans, which are the same from every checkout
+  Repository* repository = nullptr;  // bounds its paths
+};
+
+// The YAML of one home.
+struct Documents {
+  Home home;
+  std::vector<Value> complete;
+  std::vector<Value> fragments;  // the beginnings of files that could not be read to their end
+  bool whole = true;             // false if a file could not be read, so that what seems to be missing may be in it
+};
+
+// Owns all the text that one load reads. What is wrong with a file goes to diagnostics().
 class FleetFiles {
  public:
-  // Reads them. What is wrong with them goes to diagnostics().
-  FleetFiles(const fs::path& path, const providers::Registry& kinds);
+  // Files of variables are never a part of the fleet, even in its folder.
+  explicit FleetFiles(const providers::Registry& kinds, const std::vector<std::string>& variable_files = {});
   FleetFiles(const FleetFiles&) = delete;
   FleetFiles& operator=(const FleetFiles&) = delete;
   ~FleetFiles() = default;
 
-  const std::vector<Value>& documents() const { return documents_; }
-  // The beginnings of files that could not be read to their end.
-  const std::vector<Value>& fragments() const { return fragments_; }
-  // False if a file could not be read, so that what seems to be missing may be in it.
-  bool whole() const { return whole_; }
+  // From a folder or one file. It comes first.
+  Documents read_fleet(const fs::path& path);
+  Documents read_module(const Home& home, const Within& within);
+  // No message shows a line of these. Paths in them are relative to the fleet's folder.
+  std::vector<Value> read_variable_file(const fs::path& path);
+  std::vector<Value> read_variable_text(const std::string& name, std::string text);
+
+  Repository& add_repository(Repository repository) { return repositories_.emplace_back(std::move(repository)); }
+  const Home& home_of(Span span) const;
+  // "egress.yaml:9"
+  std::string place_of(Span span) const;
 
   const Sources& sources() const { return sources_; }
   Diagnostics& diagnostics() { return diagnostics_; }
-  // There is one if there are documents.
-  Repository& repository() { return repository_.value(); }
+  ValueStore& store() { return store_; }
 
  private:
-  void read_folder(const providers::Registry& kinds);
-  void read_neighbour(const std::string& name, const providers::Registry& kinds);
-  void warn_if_fleet(const fs::path& hidden, const providers::Registry& kinds);
-  YamlFile parse(const fs::path& file, uint64_t& weight);
-  void take(const YamlFile& file);
-  void refuse(const fs::path& file, std::string_view cause, std::string_view help);
+  struct Parsed {
+    const SourceFile* source;
+    YamlFile yaml;
+  };
 
-  fs::path path_;
+  void read_folder(Documents& into, const Within& within);
+  void read_neighbour(const std::string& name, Documents& into, const Within& within);
+  void warn_if_fleet(const std::string& hidden, const Home& home, const Within& within);
+  std::string read_text(const fs::path& file);
+  Parsed parse(const fs::path& file, const fs::path& shown, uint64_t& weight);
+  void take(const Parsed& file, Span secret, Documents& into, const Within& within);
+  Span secret_part(const Parsed& file) const;
+  void refuse(const fs::path& file, const Error& error, Documents& into, const Within& within = {});
+
+  const providers::Registry* kinds_;
+  std::set<fs::path> variable_files_;
   Sources sources_;
   ValueStore store_;
   Diagnostics diagnostics_{sources_};
-  std::optional<Repository> repository_;
-  std::vector<Value> documents_;
-  std::vector<Value> fragments_;
-  bool whole_ = true;
+  std::deque<Repository> repositories_;
+  Home fleet_home_;
+  std::map<const SourceFile*, Home> homes_;
   uint64_t bytes_ = 0;
   uint64_t weight_ = 0;
 };

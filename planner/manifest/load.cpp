@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "planner/manifest/declarations.hpp"
-#include "planner/manifest/fleet_files.hpp"
-#include "planner/manifest/resources.hpp"
+#include "planner/manifest/checks.hpp"
+#include "planner/manifest/evaluation.hpp"
+#include "planner/manifest/moves.hpp"
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
 
@@ -25,12 +25,29 @@ void Validation::throw_if_invalid() const {
   throw Error("invalid_manifest", std::move(text));
 }
 
-Validation validate_manifest(const fs::path& path, const providers::Registry& kinds, const LoadOptions& /*options*/) {
-  FleetFiles files(path, kinds);
-  const Declarations declarations = merge_documents(files, kinds);
-  Validation validation{.manifest = {declarations.fleet, read_resources(declarations, files)},
-                        .diagnostics = files.diagnostics().sorted(),
-                        .has_more_errors = files.diagnostics().overflowed()};
+Validation validate_manifest(const fs::path& path, const providers::Registry& kinds, const LoadOptions& options) {
+  FleetFiles files(kinds, options.variable_files);
+  const Documents documents = files.read_fleet(path);
+  Validation validation;
+  Manifest& manifest = validation.manifest;
+  manifest.fleet = read_fleet_name(documents, files);
+  const auto declarations = std::make_shared<Declarations>(merge_documents(documents, {}, kinds, files));
+  if (!documents.complete.empty()) {
+    const auto locked = options.sources == nullptr ? locked_sources(path) : nullptr;
+    Evaluation all{kinds, files, locked ? *locked : *options.sources, manifest.fleet};
+    all.modules.push_back({.home = documents.home, .declarations = declarations});
+    include_modules(all);
+    all.resources.declare();
+    all.variables.settle_all(options);
+    manifest.outputs = all.outputs.read_all();
+    manifest.resources = all.resources.read_all();
+    manifest.moves = read_moves(all, manifest.resources);
+    read_checks(all, manifest);
+    manifest.sensitive_values = all.variables.sensitive_values();
+    validation.unset_variables = all.variables.unset();
+  }
+  validation.diagnostics = files.diagnostics().sorted();
+  validation.has_more_errors = files.diagnostics().overflowed();
   for (const Diagnostic& diagnostic : validation.diagnostics) {
     if (diagnostic.severity == Severity::kWarning) validation.manifest.warnings.push_back(diagnostic.render());
   }
@@ -46,11 +63,26 @@ Manifest load_manifest(const fs::path& path, const providers::Registry& kinds, c
 
 std::string load_fleet_name(const fs::path& path) {
   // A file that names the fleet belongs to it whatever else it holds, so no kind need be known.
-  FleetFiles files(path, providers::Registry());
-  std::string name = read_fleet_name(files);
+  const providers::Registry no_kinds;
+  FleetFiles files(no_kinds);
+  std::string name = read_fleet_name(files.read_fleet(path), files);
   if (!name.empty()) return name;
   Validation{.diagnostics = files.diagnostics().sorted()}.throw_if_invalid();
   throw Error("invalid_manifest", "error: the manifest has no \"fleet\"\n  help: space validate shows what is wrong\n");
+}
+
+providers::SensitiveValues given_values(const std::vector<std::string>& names, const LoadOptions& options) {
+  const providers::Registry no_kinds;
+  FleetFiles files(no_kinds);
+  const GivenValues given(options, files);
+  Validation{.diagnostics = files.diagnostics().sorted()}.throw_if_invalid();
+  providers::SensitiveValues values;
+  for (const std::string& name : names) {
+    const auto found = given.find(name);
+    if (found && !found->source.empty()) values.emplace(name, found->text);
+    if (found && found->value.is_text()) values.emplace(name, found->value.text);
+  }
+  return values;
 }
 
 }  // namespace space::planner

@@ -16,12 +16,14 @@ struct LoadOptions {
   OutsideSources* sources = nullptr;        // locked_sources(), unless `space init` brings its own
   std::vector<std::string> variables;       // NAME=VALUE. These win over the files, and those over SPACE_VAR_NAME.
   std::vector<std::string> variable_files;  // a later one wins
+  bool variables_may_be_unset = false;      // then what depends on one is not checked, and the manifest is partial
 };
 
 struct Validation {
   Manifest manifest;                    // with no resources if there are errors
   std::vector<Diagnostic> diagnostics;  // errors and warnings, by file and place
   bool has_more_errors = false;         // past Diagnostics::kMostErrors
+  std::vector<std::string> unset_variables;
 
   size_t errors() const;
   // As load_manifest() does.
@@ -39,5 +41,8 @@ Manifest load_manifest(const std::filesystem::path& path, const providers::Regis
 
 // The fleet's name alone, which works while the rest of the manifest is wrong.
 std::string load_fleet_name(const std::filesystem::path& path);
+
+// Those of these variables that the options or the environment give, as text, with no manifest. Throws as above.
+providers::SensitiveValues given_values(const std::vector<std::string>& names, const LoadOptions& options);
 
 }  // namespace space::planner

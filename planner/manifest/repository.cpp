@@ -13,19 +13,22 @@ namespace space::planner {
 
 Repository::Repository(const fs::path& fleet_folder) : root_(fs::canonical(fleet_folder)) {
   std::error_code unreadable;
-  for (fs::path folder = root_; !is_git_ && folder.has_relative_path(); folder = folder.parent_path()) {
-    is_git_ = fs::exists(folder / ".git", unreadable);
-    if (is_git_) root_ = folder;
+  for (fs::path folder = root_; folder.has_relative_path(); folder = folder.parent_path()) {
+    if (!fs::exists(folder / ".git", unreadable)) continue;
+    root_ = folder;
+    bounds_ = "the git repository";
+    return;
   }
 }
 
+bool Repository::holds(const fs::path& place) const { return std::ranges::mismatch(root_, place).in1 == root_.end(); }
+
 fs::path Repository::find(const fs::path& folder, std::string_view path) const {
-  const std::string_view bounds = is_git_ ? "the git repository" : "the fleet's folder";
   const auto refuse_outside = [&](const fs::path& place) {
     const auto [in_root, in_place] = std::ranges::mismatch(root_, place);
     if (in_root != root_.end()) {
-      throw Error("bad_path", fmt::format("{} leads outside {}", in_quotes(path), bounds),
-                  fmt::format("copy the file into {}: neither .. nor a link may leave it", bounds));
+      throw Error("bad_path", fmt::format("{} leads outside {}", in_quotes(path), bounds_),
+                  fmt::format("copy the file into {}: neither .. nor a link may leave it", bounds_));
     }
     // A pipeline's checkout keeps its token there.
     if (std::find(in_place, place.end(), ".git") != place.end()) {

@@ -12,6 +12,11 @@ namespace space::planner {
 class Repository {
  public:
   explicit Repository(const fs::path& fleet_folder);
+  // For a module from outside. Messages call its root `bounds`.
+  Repository(const fs::path& root, std::string bounds) : root_(fs::canonical(root)), bounds_(std::move(bounds)) {}
+
+  // Takes an absolute path as it is spelt, with no look at the disk.
+  bool holds(const fs::path& place) const;
 
   // Follows `path` from `folder`, links included. Throws "bad_path" if it leads outside or to nothing.
   fs::path find(const fs::path& folder, std::string_view path) const;
@@ -20,7 +25,7 @@ class Repository {
 
  private:
   fs::path root_;
-  bool is_git_ = false;
+  std::string bounds_ = "the fleet's folder";
   std::map<fs::path, std::string> digests_;
 };
 

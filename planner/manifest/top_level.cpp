@@ -20,7 +20,7 @@ bool looks_like_resource(const Value& value, const Schema& schema) {
   const auto is_known = [&](const Value& member) {
     return schema.body.find(member.key) != nullptr || is_among(member.key, schema.body.planned);
   };
-  const auto is_there = [&](const providers::Field& field) { return value.find(field.name) != nullptr; };
+  const auto is_there = [&](const providers::Field& field) { return !field.is_common && value.find(field.name) != nullptr; };
   const auto is_missing = [&](const providers::Field& field) { return field.required && !is_there(field); };
   return value.is_map() && std::ranges::any_of(schema.body.fields, is_there) &&
          std::ranges::all_of(value.children, is_known) && std::ranges::none_of(schema.body.fields, is_missing);
@@ -45,10 +45,12 @@ bool is_fleet_document(const Value& document, const providers::Registry& kinds) 
   const Value* version = document.find("version");
   const auto others = std::ssize(document.children) - (version == nullptr ? 0 : 1);
   if (others == 0) return version != nullptr && version->text == kManifestVersion;
-  const auto is_planned = [](const Value& member) {
-    return !member.is_text() && is_among(member.key, planned_sections());
+  const auto is_ours = [](const Value& member) {
+    if (member.is_text()) return false;
+    return is_among(member.key, planned_sections()) || is_among(member.key, language_sections()) ||
+           (std::ranges::any_of(member.children, &Value::is_map) && nearest_spelling(member.key, language_sections()));
   };
-  if (std::ranges::count_if(document.children, is_planned) == others) return true;
+  if (std::ranges::count_if(document.children, is_ours) == others) return true;
   return std::ranges::any_of(schemas_of(kinds), [&](const Schema* schema) {
     return std::ranges::any_of(document.children,
                                [&](const Value& member) { return looks_like_section(member, *schema, others == 1); });
@@ -68,12 +70,17 @@ std::vector<const Schema*> schemas_of(const providers::Registry& kinds) {
 std::vector<std::string> top_level_keys(const providers::Registry& kinds) {
   std::vector<std::string> keys{"version", "fleet"};
   for (const Schema* schema : schemas_of(kinds)) keys.push_back(schema->section);
+  keys.insert(keys.end(), language_sections().begin(), language_sections().end());
   return keys;
 }
 
+const std::vector<std::string>& language_sections() {
+  static const std::vector<std::string> sections{"variables", "modules", "outputs", "checks", "moved"};
+  return sections;
+}
+
 const std::vector<std::string>& planned_sections() {
-  static const std::vector<std::string> sections{"variables", "modules", "outputs", "credentials",
-                                                 "checks",    "moved",   "keys",    "stores"};
+  static const std::vector<std::string> sections{"credentials", "keys", "stores"};
   return sections;
 }
 

@@ -13,6 +13,8 @@ constexpr std::string_view kManifestVersion = "1";
 
 // Of the kinds that a manifest can declare, in the registry's order.
 std::vector<const providers::Schema*> schemas_of(const providers::Registry& kinds);
+// The sections that hold no resources.
+const std::vector<std::string>& language_sections();
 std::vector<std::string> top_level_keys(const providers::Registry& kinds);
 // Kept for later releases, and refused as such.
 const std::vector<std::string>& planned_sections();

@@ -11,9 +11,11 @@
 
 #include "planner/manifest/encoding.hpp"
 #include "planner/manifest/limits.hpp"
+#include "planner/manifest/operands.hpp"
 #include "planner/manifest/syntax_advice.hpp"
 #include "planner/manifest/tree_builder.hpp"
 #include "planner/manifest/yaml_text.hpp"
+#include "providers/sdk/sensitive.hpp"
 #include "support/base/text.hpp"
 
 namespace space::planner {
@@ -113,9 +115,14 @@ class Events final : public YAML::EventHandler {
     } else {
       value.text = store_->keep(text_.substr(start).starts_with('"') ? mend_escapes(text) : text);
     }
+    if (tag == "?") value.scalar = scalar_of(text);
     if (!check_tag(mark, tag)) value.shape = Value::Shape::kFaulty;
     if (text.find('\0') != std::string::npos) {
       tree_->note({value.span, "a text cannot hold a NUL character", "for binary data, use a file's source"});
+      value.shape = Value::Shape::kFaulty;
+    }
+    if (value.text.find(providers::kMarkerEdge) != kNowhere) {
+      tree_->note({value.span, "a text cannot hold the character U+FDD0", "for binary data, use a file's source"});
       value.shape = Value::Shape::kFaulty;
     }
     tree_->scalar(value, anchor);

@@ -75,8 +75,7 @@ Schema egress_schema() {
           .body = {{{.name = "allow", .type = allow_rules(), .doc = "What may be reached."},
                     {.name = "deny",
                      .type = deny_rules(),
-                     .doc = "What may not, whichever policy of the sandbox allows it."}},
-                   {"count", "for_each", "lifecycle", "depends_on"}},
+                     .doc = "What may not, whichever policy of the sandbox allows it."}}},
           .complete = check_alone};
 }
 

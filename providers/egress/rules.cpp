@@ -84,10 +84,13 @@ Json read_long_rule(const Record& record, const Value& value, Reading& reading) 
   return to_json(rule);
 }
 
-Type one_rule(const Record& record) {
+// `list` is "allow" or "deny".
+Type one_rule(const std::string& list, const Record& record) {
   return {"rules", Json::object({{"anyOf", Json::array({Json::object({{"type", "string"}}), record.json_schema()})}}),
-          [record, host = short_rule()](const Value& value, Reading& reading) {
-            return value.is_map() ? read_long_rule(record, value, reading) : host.read(value, reading);
+          [list, record, host = short_rule()](const Value& value, Reading& reading) {
+            Json rule = value.is_map() ? read_long_rule(record, value, reading) : host.read(value, reading);
+            if (!rule.is_null()) reading.note_place(list + " " + rule["host"].as_string(), value.span);
+            return rule;
           },
           record.fields};
 }
@@ -111,7 +114,7 @@ Type allow_rules() {
        .type = types::parsed("host:port", policy::parse_upstream),
        .doc = "A server of yours to connect to in place of the host. It may be a private address."});
   record.planned.insert(record.planned.end(), {"credential", "as", "ca"});
-  return list_of(types::refined(one_rule(record), [](Json rule, const Value&, Reading&) {
+  return list_of(types::refined(one_rule("allow", record), [](Json rule, const Value&, Reading&) {
     if (std::ranges::count(rule["ports"].items(), Json(kDnsPort)) != 0) {
       throw Error("bad_port", "port 53 cannot be allowed", "the gateway answers DNS itself, for the allowed names");
     }
@@ -119,7 +122,7 @@ Type allow_rules() {
   }));
 }
 
-Type deny_rules() { return list_of(one_rule(long_rule())); }
+Type deny_rules() { return list_of(one_rule("deny", long_rule())); }
 
 std::vector<policy::Rule> rules_of(const Json& items) {
   std::map<std::pair<policy::HostPattern, std::string>, std::set<uint16_t>> merged;

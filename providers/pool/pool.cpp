@@ -39,7 +39,7 @@ Schema pool_schema() {
   return {.kind = "pool",
           .section = "pools",
           .doc = "Identical VMs that are booted ahead of need, and replaced when they die.",
-          .body = {std::move(fields), {"count", "for_each", "lifecycle", "depends_on", "snapshots", "idle_suspend"}},
+          .body = {std::move(fields), {"snapshots", "idle_suspend"}},
           .complete = complete,
           .derived = {{"template_hash", Effect::kInPlace}}};
 }

@@ -7,20 +7,33 @@
 #include "providers/sandbox/machine.hpp"
 #include "providers/sdk/types.hpp"
 #include "support/base/text.hpp"
+#include "support/crypto/hash.hpp"
 
 namespace space::providers {
 namespace {
 
 constexpr size_t kLongestLabel = 63;
+constexpr size_t kDigestDigits = 10;
 
-// A DNS label: sandbox.Builder_a[0] is builder-a-0.
-std::string hostname_of(const Address& address) {
-  const auto* index = std::get_if<int64_t>(&address.key);
-  const std::string suffix = index == nullptr ? "" : fmt::format("-{}", *index);
-  std::string label = to_lower(address.name).substr(0, kLongestLabel - suffix.size());
-  std::ranges::replace(label, '_', '-');
+std::string as_label(std::string_view text, size_t limit) {
+  std::string label = to_lower(text.substr(0, limit));
+  std::ranges::replace_if(label, [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); }, '-');
   label.erase(label.find_last_not_of('-') + 1);
-  return label + suffix;
+  return label;
+}
+
+// A DNS label: sandbox.Builder_a[0] is builder-a-0. Where a key or a module's name would not survive as it is, a
+// digest of the address keeps the label distinct.
+std::string hostname_of(const Address& address) {
+  const std::string name = address.modules.empty() ? address.name : join(address.modules, "-") + "-" + address.name;
+  const auto* index = std::get_if<int64_t>(&address.key);
+  const auto* key = std::get_if<std::string>(&address.key);
+  const std::string number = index == nullptr ? "" : fmt::format("-{}", *index);
+  if (key == nullptr && address.modules.empty()) return as_label(name, kLongestLabel - number.size()) + number;
+  std::string whole = key == nullptr ? name + number : name + "-" + *key;
+  if (as_label(whole, kLongestLabel) == whole) return whole;
+  const std::string digest = crypto::digest_of(address.text());
+  return as_label(whole, kLongestLabel - kDigestDigits - 1) + "-" + digest.substr(digest.size() - kDigestDigits);
 }
 
 Schema sandbox_schema() {
@@ -29,11 +42,10 @@ Schema sandbox_schema() {
                     .type = types::choice({"running", "paused", "stopped"}, {"suspended"}),
                     .doc = "`paused` keeps its memory, and `stopped` its disk alone.",
                     .fallback = "running"});
-  fields.push_back(types::count_field());
   return {.kind = "sandbox",
           .section = "sandboxes",
           .doc = "One VM, with a disk of its own.",
-          .body = {std::move(fields), {"for_each", "lifecycle", "depends_on", "snapshots", "idle_suspend"}},
+          .body = {std::move(fields), {"snapshots", "idle_suspend"}},
           .complete = inherit_from_template,
           .derived = {{"template_hash", Effect::kReplace}}};
 }

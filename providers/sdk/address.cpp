@@ -60,7 +60,7 @@ Address Address::parse(std::string_view text) {
 std::string Address::text() const {
   std::string out;
   for (const std::string& module : modules) out.append("module.").append(module).append(".");
-  if (is_module()) return out.substr(0, out.size() - 1);
+  if (is_module()) return out.substr(0, out.rfind('.'));
   out.append(kind).append(".").append(name);
   if (const auto* index = std::get_if<int64_t>(&key)) out.append("[").append(std::to_string(*index)).append("]");
   if (const auto* label = std::get_if<std::string>(&key)) out.append("[").append(Json(*label).dump()).append("]");

@@ -65,7 +65,7 @@ class Provider {
   virtual Json secrets(const Resource& /*resource*/) const { return {}; }
 };
 
-// The kinds, found by name. Each comes after the kinds whose attributes it reads.
+// The kinds, found by name.
 class Registry {
  public:
   // A kind that is there already is an error.

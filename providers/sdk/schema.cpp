@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "providers/sdk/common_fields.hpp"
 #include "support/base/error.hpp"
 #include "support/base/suggest.hpp"
 #include "support/base/text.hpp"
@@ -58,6 +59,8 @@ Json Record::read(const Value& value, Reading& reading) const {
     const Field* field = find(member.key);
     if (field == nullptr) {
       reading.error(unknown_key(member, names_of(fields), planned));
+    } else if (field->is_common) {
+      continue;
     } else if (Json canonical = field->type.read(member, reading); !is_empty(canonical)) {
       members.emplace_back(field->name, std::move(canonical));
     }
@@ -79,7 +82,7 @@ Json Record::json_schema() const {
   Json properties;
   Json required;
   for (const Field& field : fields) {
-    Json property = field.type.json_schema;
+    Json property = field.is_literal ? field.type.json_schema : or_expression(field.type.json_schema);
     property.set("description", field.doc);
     if (!field.fallback.is_null()) property.set("default", field.fallback);
     properties.set(field.name, std::move(property));
@@ -92,6 +95,20 @@ Json Record::json_schema() const {
     schema.set("required", std::move(required));
   }
   return schema;
+}
+
+Json or_expression(Json json_schema) {
+  const Json& type = json_schema["type"];
+  const bool takes_text = type == "string" || (type.is_array() && std::ranges::count(type.items(), "string") != 0);
+  if (json_schema.members().empty() || (takes_text && json_schema["pattern"].is_null())) return json_schema;
+  Json choices = json_schema["anyOf"].is_null() ? Json::array({json_schema}) : json_schema["anyOf"];
+  const Json expression = Json::object({{"type", "string"}, {"pattern", R"(\$\{\{)"}});
+  if (std::ranges::count(choices.items(), expression) == 0) choices.push_back(expression);
+  return Json::object({{"anyOf", std::move(choices)}});
+}
+
+SchemaProvider::SchemaProvider(Schema schema) : schema_(std::move(schema)) {
+  for (Field& field : common_fields(schema_.body.fields)) schema_.body.fields.push_back(std::move(field));
 }
 
 Effect SchemaProvider::effect_of(std::string_view attribute) const {
@@ -125,6 +142,10 @@ Mistake wrong_shape(const Value& value, std::string_view wanted) {
             wanted == "text"
                 ? fmt::format("give it one, or remove it; to mean the text itself, write \"{}\"", value.text)
                 : fmt::format("give it {}, or remove it", wanted)};
+  }
+  if (value.is_resource()) {
+    return {value.span, fmt::format("{} must be {}, not the resource {}", value.label(), wanted, value.text),
+            "for its name or its address as text, add .name or .address"};
   }
   const std::string_view found = value.is_text() ? "text" : (value.is_list() ? "a list" : "a map");
   Mistake mistake{value.place(), fmt::format("{} must be {}, not {}", value.label(), wanted, found)};

@@ -35,6 +35,8 @@ struct Field {
   Json fallback;             // the canonical default
   std::string fallback_doc;  // describes a default that is worked out instead
   Effect effect = Effect::kInPlace;
+  bool is_common = false;   // every kind has it, and the manifest's reader reads it, so it is no attribute
+  bool is_literal = false;  // no expression may stand for it
 };
 
 // A map with fixed keys.
@@ -63,7 +65,8 @@ struct Schema {
 // A provider that takes its name and its effects from its schema.
 class SchemaProvider : public Provider {
  public:
-  explicit SchemaProvider(Schema schema) : schema_(std::move(schema)) {}
+  // Adds the common fields.
+  explicit SchemaProvider(Schema schema);
 
   const Schema* schema() const final { return &schema_; }
   std::string_view kind() const final { return schema_.kind; }
@@ -72,6 +75,9 @@ class SchemaProvider : public Provider {
  private:
   Schema schema_;
 };
+
+// A JSON Schema that also accepts text with an expression.
+Json or_expression(Json json_schema);
 
 // The mistake of a key that is not among `known`, with the nearest that is.
 Mistake unknown_key(const Value& member, const std::vector<std::string>& known,

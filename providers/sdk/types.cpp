@@ -16,8 +16,6 @@ namespace {
 constexpr Bytes kLongestWord(4 << 10);
 constexpr Bytes kLongestVariable(64 << 10);
 constexpr Bytes kLargestEnvironment(128 << 10);
-constexpr int64_t kHighestCount = 100'000;
-constexpr std::string_view kExpressionPattern = R"(\$\{\{)";
 
 Json any_of(Json::Array choices) { return Json::object({{"anyOf", std::move(choices)}}); }
 Json of_type(std::string_view name) { return Json::object({{"type", name}}); }
@@ -30,6 +28,10 @@ Type bounded(std::string name, std::string wanted, Bytes limit, std::function<Js
             if (!value.is_text()) {
               reading.error(wrong_shape(value, wanted));
               return Json();
+            }
+            if (value.is_sensitive) {
+              throw Error("sensitive_value", fmt::format("{} cannot hold a sensitive value", value.label()),
+                          "one may only go into env, run, a file's content, or a sensitive output");
             }
             if (value.text.size() > limit.count()) {
               throw Error("too_large", fmt::format("{} is longer than the limit of {}", value.label(), limit.text()));
@@ -63,6 +65,15 @@ Type text(Bytes limit) {
   return bounded("text", "text", limit, [](const Value& value, Reading&) { return Json(value.text); });
 }
 
+Type guest_text(Bytes limit) {
+  Type type = text(limit);
+  type.convert = [convert = std::move(type.convert)](Value value, Reading& reading) {
+    value.is_sensitive = false;
+    return convert(value, reading);
+  };
+  return type;
+}
+
 Type scalar(std::string name, std::function<Json(const Value&, Reading&)> convert) {
   return bounded(std::move(name), "text", kLongestWord, std::move(convert));
 }
@@ -70,6 +81,16 @@ Type scalar(std::string name, std::function<Json(const Value&, Reading&)> conver
 Type parsed(std::string name, std::function<std::string(std::string_view)> canonical) {
   return scalar(std::move(name),
                 [canonical = std::move(canonical)](const Value& value, Reading&) { return canonical(value.text); });
+}
+
+Type boolean() {
+  Type type = bounded("true, false", "true or false", kLongestWord, [](const Value& value, Reading&) {
+    const std::string word = to_lower(value.text);
+    if (word == "true" || word == "false") return Json(word == "true");
+    throw Error("bad_boolean", fmt::format("{} must be true or false, not {}", value.label(), in_quotes(value.text)));
+  });
+  type.json_schema = Json::object({{"enum", Json::array({true, false, "true", "false"})}});
+  return type;
 }
 
 Type integer(int64_t least, int64_t most) {
@@ -83,7 +104,7 @@ Type integer(int64_t least, int64_t most) {
   };
   Type type = bounded(fmt::format("{} to {}", least, most), "a whole number", kLongestWord, convert);
   type.json_schema = any_of({Json::object({{"type", "integer"}, {"minimum", least}, {"maximum", most}}),
-                             text_like(fmt::format("^[0-9]+$|{}", kExpressionPattern))});
+                             text_like("^[0-9]+$")});
   return type;
 }
 
@@ -102,7 +123,7 @@ Type size(Bytes least, Bytes most) {
     return Json(size.text());
   };
   Type type = bounded(fmt::format("{} to {}", least.text(), most.text()), "a size", kLongestWord, convert);
-  type.json_schema = text_like(fmt::format("^ *[0-9.]+ *([KMGTkmgt][Ii]?[Bb]?|[Bb]) *$|{}", kExpressionPattern));
+  type.json_schema = text_like("^ *[0-9.]+ *([KMGTkmgt][Ii]?[Bb]?|[Bb]) *$");
   return type;
 }
 
@@ -123,23 +144,27 @@ Type choice(const std::vector<std::string>& options, const std::vector<std::stri
 }
 
 Type reference(const std::string& kind) {
-  return bounded(kind + " name", "a name", kLongestWord, [kind](const Value& value, Reading& reading) {
+  const auto use = [kind](const Value& value, Reading& reading) {
     const auto address = reading.use(kind, value);
     return address ? Json(address->text()) : Json();
-  });
+  };
+  Type type = bounded(kind + " name", "a name", kLongestWord, use);
+  type.convert = [use, by_name = std::move(type.convert)](const Value& value, Reading& reading) {
+    return value.is_resource() ? use(value, reading) : by_name(value, reading);
+  };
+  return type;
 }
 
 Type list(const Type& item) {
   const auto convert = [item](const Value& value, Reading& reading) {
     Json items = Json::array();
-    if (value.shape == Value::Shape::kNothing) return items;
-    for (const Value& each : value.is_list() ? value.children : std::span(&value, 1)) {
+    for (const Value& each : value.items()) {
       if (Json canonical = item.read(each, reading); !canonical.is_null()) items.push_back(std::move(canonical));
     }
     return items;
   };
   return {"list of " + item.name,
-          any_of({Json::object({{"type", "array"}, {"items", item.json_schema}}), item.json_schema, of_type("null")}),
+          any_of({Json::object({{"type", "array"}, {"items", or_expression(item.json_schema)}}), item.json_schema, of_type("null")}),
           convert, item.fields};
 }
 
@@ -174,7 +199,7 @@ Type map(std::string name, std::function<std::string(std::string_view)> canonica
     return Json::object({std::make_move_iterator(members.begin()), std::make_move_iterator(members.end())});
   };
   return {std::move(name),
-          Json::object({{"type", Json::array({"object", "null"})}, {"additionalProperties", item.json_schema}}),
+          Json::object({{"type", Json::array({"object", "null"})}, {"additionalProperties", or_expression(item.json_schema)}}),
           convert, item.fields};
 }
 
@@ -192,7 +217,7 @@ Type refined(Type type, std::function<Json(Json, const Value&, Reading&)> finish
 }
 
 Type environment() {
-  return refined(map("map of text", variable_name, text(kLongestVariable)), [](Json variables, const Value&, Reading&) {
+  return refined(map("map of text", variable_name, guest_text(kLongestVariable)), [](Json variables, const Value&, Reading&) {
     size_t total = 0;
     for (const auto& [name, value] : variables.members()) total += name.size() + value.as_string().size();
     if (total > kLargestEnvironment.count()) {
@@ -203,11 +228,8 @@ Type environment() {
   });
 }
 
-Field count_field() {
-  return {.name = "count",
-          .type = integer(0, kHighestCount),
-          .doc = "Makes this many, numbered from `[0]`. `${{ count.index }}` in a value is each one's number.",
-          .fallback_doc = "one, with no number"};
+Type anything() {
+  return {"any", Json::object(), [](const Value&, Reading&) { return Json(); }};
 }
 
 }  // namespace space::providers::types

@@ -14,15 +14,18 @@ namespace space::providers::types {
 
 // Any scalar, as it was written, up to `limit`.
 Type text(Bytes limit);
+// The same for text that only a guest gets. It alone may hold a sensitive value.
+Type guest_text(Bytes limit);
 // Text of at most 4 KiB, in the form that `canonical` gives it. That throws Error for text that it refuses.
 Type parsed(std::string name, std::function<std::string(std::string_view)> canonical);
 // Text that needs the rest of the fleet, or the files around it, to be understood.
 Type scalar(std::string name, std::function<Json(const Value&, Reading&)> convert);
+Type boolean();
 Type integer(int64_t least, int64_t most);
 // Whole MiB, spelt as by Bytes::text().
 Type size(Bytes least, Bytes most);
 Type choice(const std::vector<std::string>& options, const std::vector<std::string>& planned = {});
-// The name of another resource, which becomes its address and an edge.
+// The name of another resource, or that resource from an expression, which becomes its address and an edge.
 Type reference(const std::string& kind);
 
 // A list, or one item alone.
@@ -38,7 +41,7 @@ Type refined(Type type, std::function<Json(Json, const Value&, Reading&)> finish
 // Environment variables.
 Type environment();
 
-// The key `count`. A kind that lists it is expanded by the manifest's reader, so it never becomes an attribute.
-Field count_field();
+// A key whose value its owner reads as it is written. It gives null.
+Type anything();
 
 }  // namespace space::providers::types

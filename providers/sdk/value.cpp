@@ -10,4 +10,8 @@ const Value* Value::find(std::string_view name) const {
   return found == children.end() ? nullptr : &*found;
 }
 
+std::span<const Value> Value::items() const {
+  return is_list() || shape == Shape::kNothing ? children : std::span(this, 1);
+}
+
 }  // namespace space::providers

@@ -17,14 +17,20 @@ struct Value {
     kText,
     kList,
     kMap,
-    kFaulty,  // a mistake that has been reported already
+    kResource,  // from an expression: the text is its address, in full
+    kFaulty,    // a mistake that has been reported already, or what depends on a variable with no value
   };
+  // What text stands for in an output or a comparison.
+  enum class Scalar : uint8_t { kString, kInteger, kNumber, kBoolean };
 
   Shape shape = Shape::kNothing;
+  Scalar scalar = Scalar::kString;
   bool has_expression = false;  // here or below
+  bool is_sensitive = false;    // here or below
   uint32_t weight = 0;          // about how many bytes it takes with every alias written out
   Span span;
   Span key_span;
+  Span origin;  // where it was written, if an expression brought it here
   std::string_view key;  // if it is a member of a map
   std::string_view text;
   std::span<const Value> children;  // a list's items or a map's members, in the order written
@@ -32,6 +38,10 @@ struct Value {
   bool is_text() const { return shape == Shape::kText; }
   bool is_list() const { return shape == Shape::kList; }
   bool is_map() const { return shape == Shape::kMap; }
+  bool is_resource() const { return shape == Shape::kResource; }
+  bool is_faulty() const { return shape == Shape::kFaulty; }
+  // A list's items, or else itself alone, unless it is nothing.
+  std::span<const Value> items() const;
 
   // A map's member, or null.
   const Value* find(std::string_view name) const;

@@ -52,7 +52,7 @@ Type guest_files() {
     return reading.upload(reading.local_path(value, value.text));
   };
   const Record file{
-      {{.name = "content", .type = types::text(Bytes::mib(1)), .doc = "The file's text."},
+      {{.name = "content", .type = types::guest_text(Bytes::mib(1)), .doc = "The file's text."},
        {.name = "source", .type = types::scalar("path", read_source), .doc = "A local file to copy instead."},
        {.name = "mode",
         .type = types::parsed("octal", [](std::string_view text) { return fmt::format("{:04o}", parse_mode(text)); }),

@@ -35,6 +35,23 @@ std::string recipe_hash(const Json& attributes) {
   return digest.substr(digest.find(':') + 1, kHashDigits);
 }
 
+void pin_image(Json& attributes, const Value& body, Reading& reading) {
+  Json from = attributes["from"];
+  if (from["image"].is_null()) return;
+  const Span place = body.find("from")->find("image")->span;
+  try {
+    const std::string image = reading.pinned_image(from["image"].as_string());
+    if (image.find('@') == std::string::npos) {
+      reading.warn({place, "this image's tag is not pinned, so two builds may differ",
+                    "run `space init`, and commit space.lock"});
+    }
+    from.set("image", image);
+    attributes.set("from", std::move(from));
+  } catch (const Error& error) {
+    reading.error({place, error.cause(), error.remedy()});
+  }
+}
+
 // The parent's sizes take the place of the defaults.
 void inherit_from_parent(Json& attributes, const Json& parent, const Value& body, Reading& reading) {
   const Address address = Address::from_json(parent);
@@ -47,6 +64,7 @@ void inherit_from_parent(Json& attributes, const Json& parent, const Value& body
 }
 
 void complete(Json& attributes, const Value& body, Reading& reading) {
+  pin_image(attributes, body, reading);
   const Json from = attributes["from"];
   if (const Json* parent = from.find("template")) inherit_from_parent(attributes, *parent, body, reading);
   // Only an image or a template can name another user, so for the other sources this writes out a default.
@@ -68,7 +86,7 @@ Schema template_schema() {
        .doc = "Files to write before `run`, by absolute path.",
        .effect = kReplace},
       {.name = "run",
-       .type = types::list(types::text(Bytes(64 << 10))),
+       .type = types::list(types::guest_text(Bytes(64 << 10))),
        .doc = "Shell commands, run in order in a VM and never on the host.",
        .effect = kReplace},
       {.name = "env", .type = types::environment(), .doc = "Environment variables for commands.", .effect = kReplace},
@@ -98,7 +116,7 @@ Schema template_schema() {
   return {.kind = "template",
           .section = "templates",
           .doc = "A disk image that sandboxes are cloned from.",
-          .body = {std::move(fields), {"services", "count", "for_each", "lifecycle", "depends_on"}},
+          .body = {std::move(fields), {"services"}},
           .complete = complete,
           .derived = {{"hash", kReplace}}};
 }

@@ -49,6 +49,26 @@ void add_excerpt(Diagnostic& diagnostic, const SourceFile& file, Span span) {
   diagnostic.underline = std::string(count_characters(before), ' ') + std::string(std::max<size_t>(width, 1), '^');
 }
 
+std::string way_to(const std::string& address, const std::vector<Inclusion>& inclusions) {
+  if (inclusions.empty()) return address.empty() ? "" : "\n  in " + address;
+  const size_t prefix = inclusions.front().module.size() + 1;
+  std::string part = address.size() > prefix ? address.substr(prefix) + " of " : "";
+  std::string way;
+  for (const Inclusion& inclusion : inclusions) {
+    way += fmt::format("\n  in {}{}, included at {}", part, inclusion.module, inclusion.location.text());
+    part.clear();
+  }
+  return way;
+}
+
+void place_within(Diagnostic& diagnostic, const Within& within) {
+  diagnostic.within = one_line(within.address);
+  for (Inclusion inclusion : within.inclusions) {
+    inclusion.location.file = one_line(inclusion.location.file);
+    diagnostic.inclusions.push_back(std::move(inclusion));
+  }
+}
+
 }  // namespace
 
 std::string Diagnostic::render() const {
@@ -57,7 +77,7 @@ std::string Diagnostic::render() const {
     const std::string number = fmt::format("{:5}", location.line);
     text += fmt::format("\n{} | {}\n{} | {}", number, excerpt, std::string(number.size(), ' '), underline);
   }
-  if (!within.empty()) text += "\n  in " + within;
+  text += way_to(within, inclusions);
   if (!help.empty()) text += "\n  help: " + help;
   return text;
 }
@@ -67,8 +87,13 @@ Json Diagnostic::to_json() const {
   if (location.line != 0) {
     json.set("line", location.line);
     json.set("column", location.column);
-    json.set("source", excerpt);
+    if (!underline.empty()) json.set("source", excerpt);
   }
+  Json way;
+  for (const auto& [module, at] : inclusions) {
+    way.push_back(Json::object({{"module", module}, {"file", at.file}, {"line", at.line}, {"column", at.column}}));
+  }
+  if (!way.is_null()) json.set("included_at", std::move(way));
   if (!within.empty()) json.set("address", within);
   if (!help.empty()) json.set("help", help);
   return json;
@@ -81,26 +106,42 @@ bool Diagnostics::has_room_for(Severity severity) {
   return !overflowed_;
 }
 
-void Diagnostics::add(Severity severity, const Mistake& mistake, std::string_view within) {
+void Diagnostics::add(Severity severity, const Mistake& mistake, const Within& within) {
   if (severity == Severity::kError) ++errors_raised_;
   if (overflowed_) return;
   std::string cause = one_line(mistake.cause);
   if (!seen_.emplace(mistake.span.start, cause).second || !has_room_for(severity)) return;
-  Diagnostic diagnostic{severity, sources_->locate(mistake.span), std::move(cause), one_line(within),
-                        one_line(mistake.help)};
+  Diagnostic diagnostic{severity, sources_->locate(mistake.span), std::move(cause), "", one_line(mistake.help)};
+  place_within(diagnostic, within);
   diagnostic.location.file = one_line(diagnostic.location.file);
   add_excerpt(diagnostic, sources_->file_of(mistake.span), mistake.span);
   all_.push_back(std::move(diagnostic));
 }
 
 void Diagnostics::add_for_file(Severity severity, std::string_view file, std::string_view cause,
-                               std::string_view help) {
+                               std::string_view help, const Within& within) {
   if (severity == Severity::kError) ++errors_raised_;
-  if (has_room_for(severity)) all_.push_back({severity, {one_line(file)}, one_line(cause), "", one_line(help)});
+  if (!has_room_for(severity)) return;
+  all_.push_back({severity, {one_line(file)}, one_line(cause), "", one_line(help)});
+  place_within(all_.back(), within);
+}
+
+void Diagnostics::conceal(Span span) {
+  const SourceFile& file = sources_->file_of(span);
+  const size_t offset = file.offset_of(span);
+  concealed_.emplace_back(Location{one_line(file.name()), file.line_number(offset)},
+                          file.line_number(offset + span.length));
 }
 
 std::vector<Diagnostic> Diagnostics::sorted() const {
   std::vector<Diagnostic> all = all_;
+  for (Diagnostic& diagnostic : all) {
+    const Location& at = diagnostic.location;
+    const auto covers = [&](const auto& lines) {
+      return lines.first.line <= at.line && at.line <= lines.second && lines.first.file == at.file;
+    };
+    if (std::ranges::any_of(concealed_, covers)) diagnostic.excerpt = diagnostic.underline = "";
+  }
   std::ranges::stable_sort(all, {}, [](const Diagnostic& diagnostic) {
     return std::tie(diagnostic.location.file, diagnostic.location.line, diagnostic.location.column);
   });

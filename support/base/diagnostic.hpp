@@ -21,6 +21,18 @@ struct Mistake {
 enum class Severity { kError, kWarning };
 constexpr auto enum_names(Severity /*unused*/) { return std::array{"error", "warning"}; }
 
+// Where a module is included.
+struct Inclusion {
+  std::string module;  // its address
+  Location location;
+};
+
+// What a mistake is a part of.
+struct Within {
+  std::string address;                // in full, such as "module.ci.sandbox.dev"
+  std::vector<Inclusion> inclusions;  // the innermost first
+};
+
 // A mistake with all that is needed to show it. Its text is printable.
 struct Diagnostic {
   Severity severity = Severity::kError;
@@ -30,6 +42,7 @@ struct Diagnostic {
   std::string help;
   std::string excerpt;    // the source line, or a part of a long one
   std::string underline;  // blanks and carets, to go below the excerpt
+  std::vector<Inclusion> inclusions;
 
   // Several lines, with no final break.
   std::string render() const;
@@ -43,10 +56,13 @@ class Diagnostics {
 
   explicit Diagnostics(const Sources& sources) : sources_(&sources) {}
 
-  void add(Severity severity, const Mistake& mistake, std::string_view within = {});
-  void error(const Mistake& mistake, std::string_view within = {}) { add(Severity::kError, mistake, within); }
+  void add(Severity severity, const Mistake& mistake, const Within& within = {});
+  void error(const Mistake& mistake, const Within& within = {}) { add(Severity::kError, mistake, within); }
   // About a file or a folder as a whole.
-  void add_for_file(Severity severity, std::string_view file, std::string_view cause, std::string_view help = {});
+  void add_for_file(Severity severity, std::string_view file, std::string_view cause, std::string_view help = {},
+                    const Within& within = {});
+  // No diagnostic, earlier or later, shows a line that this span touches.
+  void conceal(Span span);
 
   // Counts repeats too, so a caller can tell whether a step added any.
   size_t errors_raised() const { return errors_raised_; }
@@ -60,6 +76,7 @@ class Diagnostics {
 
   const Sources* sources_;
   std::vector<Diagnostic> all_;
+  std::vector<std::pair<Location, size_t>> concealed_;  // from there to that line
   std::set<std::pair<uint32_t, std::string>> seen_;
   size_t errors_raised_ = 0;
   size_t errors_kept_ = 0;

@@ -36,6 +36,7 @@ class SourceFile {
   Span span(size_t offset, size_t length) const;
   size_t offset_of(Span span) const { return span.start - start_; }
   Location locate(size_t offset) const;
+  size_t line_number(size_t offset) const { return line_index(offset) + 1; }
   // The line that holds this byte, without its break. It points into text().
   std::string_view line_at(size_t offset) const;
 

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "planner/manifest/manifest.hpp"
+#include "providers/sdk/schema.hpp"
+
+namespace space::planner {
+
+struct Evaluation;
+
+// The `moved` sections of every module, in the order written. `resources` are the fleet's, sorted.
+std::vector<Move> read_moves(Evaluation& all, const std::vector<providers::Resource>& resources);
+
+const providers::Record& move_keys();
+
+}  // namespace space::planner
