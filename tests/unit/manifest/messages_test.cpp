@@ -131,20 +131,11 @@ TEST_CASE("a key that is not enforced yet is an error that says so") {
   const std::string sandbox = "sandboxes: {a: {template: tiny, ";
   const std::string rule = "egress: {a: {allow: [{host: a.test, ";
   const std::string text =
-      GENERATE_COPY(values<std::string>({"variables: {}",
-                                         "modules: {}",
-                                         "credentials: {}",
-                                         "checks: {}",
-                                         "outputs: {}",
-                                         "moved: {}",
+      GENERATE_COPY(values<std::string>({"credentials: {}",
                                          "keys: {}",
                                          "stores: {}",
-                                         sandbox + "for_each: [a]}}",
-                                         sandbox + "lifecycle: {}}}",
                                          sandbox + "snapshots: {}}}",
-                                         sandbox + "depends_on: []}}",
                                          sandbox + "state: suspended}}",
-                                         sandbox + "count: '${{ var.n }}'}}",
                                          "pools: {a: {template: tiny, idle_suspend: 6h}}",
                                          rule + "methods: [GET]}]}}",
                                          rule + "paths: [/a]}]}}",

@@ -26,7 +26,8 @@ std::string rows_of(const std::vector<Field>& fields, const std::string& prefix)
   constexpr std::array kEffects{"in place", "restarts", "replaces"};
   std::string rows;
   for (const Field& field : fields) {
-    const bool has_effect = prefix.empty() && field.name != "count";
+    if (field.is_common) continue;
+    const bool has_effect = prefix.empty();
     rows += fmt::format("| `{}{}` | {} | {} | {} | {} |\n", prefix, field.name, field.type.name, default_of(field),
                         has_effect ? kEffects.at(static_cast<size_t>(field.effect)) : "", field.doc);
     const char* step = field.type.name.starts_with("list") ? "[]." : (field.type.name == "map" ? "." : ".*.");
@@ -72,7 +73,7 @@ TEST_CASE("the JSON Schema has each kind's keys, with their defaults, and allows
   CHECK(schema["additionalProperties"] == false);
   CHECK(sandbox["additionalProperties"] == false);
   CHECK(sandbox["required"] == Json::array({"template"}));
-  CHECK(sandbox["properties"]["state"]["enum"] == Json::array({"running", "paused", "stopped"}));
+  CHECK(sandbox["properties"]["state"]["anyOf"].items().at(0)["enum"] == Json::array({"running", "paused", "stopped"}));
   CHECK(sandbox["properties"]["count"].is_object());
   CHECK(schema["properties"]["templates"]["additionalProperties"]["properties"]["memory"]["default"] == "512MiB");
 }
