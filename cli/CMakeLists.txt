@@ -1,8 +1,8 @@
 space_room(cli USES planner_report agent_api CLI11::CLI11 PkgConfig::pq)
 set_source_files_properties(command.cpp commands/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS SPACE_VERSION="${PROJECT_VERSION}")
-# CLI11 runs once for each start, and takes twice as long to compile with an optimiser.
-set_source_files_properties(command.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+# It is slow to compile, but must stay optimised: the linker takes its copies of std::string's functions for all.
+set_source_files_properties(command.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 # Each commands/NAME.cpp defines add_NAME, so a new command is one new file.
 file(GLOB command_files CONFIGURE_DEPENDS commands/*.cpp)
