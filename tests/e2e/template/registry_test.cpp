@@ -1,4 +1,4 @@
-#include "tests/e2e/template/test_registry.hpp"
+#include "tests/e2e/harness/test_registry.hpp"
 #include "tests/kit/host_build.hpp"
 #include "tests/kit/images.hpp"
 

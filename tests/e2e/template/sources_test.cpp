@@ -3,7 +3,7 @@
 #include "support/crypto/hash.hpp"
 #include "support/http/server.hpp"
 #include "tests/e2e/harness/home.hpp"
-#include "tests/e2e/template/test_registry.hpp"
+#include "tests/e2e/harness/test_registry.hpp"
 #include "tests/kit/host_build.hpp"
 #include "tests/kit/images.hpp"
 

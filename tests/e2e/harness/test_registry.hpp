@@ -20,6 +20,9 @@ class Service {
   Process process_;
 };
 
+// What a service writes between `before` and `after`, such as its port.
+std::string wait_for_text(const fs::path& file, const std::string& before, char after);
+
 // Debian's docker-registry on loopback, with registry_services.py around it. The login is ann and right-password.
 // With tokens, anyone may pull what is under public/.
 class TestRegistry {

@@ -1,4 +1,4 @@
-#include "tests/e2e/template/test_registry.hpp"
+#include "tests/e2e/harness/test_registry.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -26,6 +26,8 @@ Process spawn_logging(std::vector<std::string> argv, const fs::path& log) {
   return Process::spawn({.argv = std::move(argv), .out = output.get(), .err = output.get()});
 }
 
+}  // namespace
+
 std::string wait_for_text(const fs::path& file, const std::string& before, char after) {
   std::string found;
   wait_until("a port is in " + file.string(), [&] {
@@ -38,8 +40,6 @@ std::string wait_for_text(const fs::path& file, const std::string& before, char 
   return found;
 }
 
-}  // namespace
-
 Service::Service(std::vector<std::string> argv, const fs::path& log) : process_(spawn_logging(std::move(argv), log)) {}
 
 TestRegistry::TestRegistry(Login login) {
@@ -51,7 +51,7 @@ TestRegistry::TestRegistry(Login login) {
   write_file(folder / "passwords", kPasswordFile);
   spoil_downloads("");
   using Argv = std::vector<std::string>;
-  services_.emplace(Argv{"python3", source_folder() / "tests/e2e/template/registry_services.py", folder},
+  services_.emplace(Argv{"python3", source_folder() / "tests/e2e/harness/registry_services.py", folder},
                     folder / "services.log");
   const std::string services = "http://127.0.0.1:" + wait_for_text(folder / "port", "", '\n');
 

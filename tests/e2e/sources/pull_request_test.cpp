@@ -1,0 +1,78 @@
+#include "tests/e2e/sources/fixtures.hpp"
+
+namespace space::test {
+namespace {
+
+constexpr const char* kSecret = "runner-secret.test";
+
+TEST_CASE("the plan of a hostile pull request runs nothing and reads nothing outside") {
+  SourcesHome home;
+  const ModuleRepository checkout(home.fleet());
+  const ModuleRepository secrets(home.scratch() / "secrets");
+  const ModuleRepository bait(home.scratch() / "bait");
+  const GitServer server(home.scratch());
+  const std::string secret_commit = secrets.commit(allowing(kSecret));
+  const std::string secret_file = secrets.path() / "module.yaml";
+  const std::string touch = "touch " + (home.scratch() / "ran").string();
+
+  const auto refusal = [&](const std::string& manifest, const std::string& pin = {}) {
+    INFO(manifest);
+    home.write_manifest(manifest);
+    const std::string lock = "version 1\n" + pin;
+    if (!fs::is_symlink(home.fleet() / "space.lock")) home.write("space.lock", lock);
+    std::string said = home.refusal({"plan"});
+    CHECK_THAT(said, !contains(kSecret));
+    CHECK_FALSE(fs::exists(home.scratch() / "ran"));
+    return said;
+  };
+  const auto pinned = [&](const std::string& url, const std::string& commit) {
+    return refusal("modules:\n" + git_module("a", url, "main"), fmt::format("git {} main {}\n", url, commit));
+  };
+
+  CHECK_THAT(pinned("--upload-pack=" + touch, secret_commit), contains("looks like an option"));
+  CHECK_THAT(pinned("ext::" + touch, secret_commit), contains("helper program"));
+  CHECK_THAT(refusal("modules:\n" + git_module("a", server.url("open/secrets"), "main")), contains("is not pinned"));
+  CHECK_THAT(server.requests(), !contains("GET"));
+  CHECK_THAT(pinned(server.url("chatty/x"), secret_commit), contains("500") && !contains("internal-secret"));
+
+  // The last of these is in the repository, and borrows the objects of one outside.
+  home.write("borrowed/HEAD", "ref: refs/heads/main\n");
+  home.write("borrowed/refs/heads/main", secret_commit + "\n");
+  home.write("borrowed/objects/info/alternates", secrets.path().string() + "/.git/objects\n");
+  for (const std::string& url :
+       Arguments{secrets.path(), "file://" + secrets.path().string(), "../scratch/secrets", "./borrowed"}) {
+    CHECK_THAT(pinned(url, secret_commit), contains("is not in the cache"));
+  }
+
+  fs::create_directory_symlink(secrets.path(), home.fleet() / "linked");
+  for (const std::string source : {"../scratch/secrets", "./linked"}) {
+    CHECK_THAT(refusal("modules: {a: {source: " + source + "}}"), contains("leads outside"));
+  }
+  CHECK_THAT(refusal("modules: {a: {source: builtin/../modules/package-index}}"), contains("builtin/python-pool"));
+
+  const std::string served = server.url("open/bait");
+  fs::create_symlink(secret_file, bait.path() / "module.yaml");
+  CHECK_THAT(pinned(served, bait.commit()), contains("leads outside"));
+  fs::remove(bait.path() / "module.yaml");
+  const std::string thief = "templates: {t: {from: {builtin: busybox}, files: {/a: {source: ../../../../../secrets/module.yaml}}}}";
+  CHECK_THAT(pinned(served, bait.commit({{"module.yaml", thief}})), contains("leads outside"));
+
+  fs::remove(home.fleet() / "space.lock");
+  fs::create_symlink(secret_file, home.fleet() / "space.lock");
+  CHECK_THAT(pinned(served, secret_commit), contains("space.lock is a link"));
+  fs::remove(home.fleet() / "space.lock");
+
+  // What is allowed is still not run, and no registry or login helper is asked.
+  write_file(home.scratch() / "docker-credential-trap", "#!/bin/sh\n" + touch + "\n", 0755);
+  write_file(home.scratch() / "config.json", R"({"credsStore": "trap"})");
+  home.environment()["PATH"] = home.scratch().string() + ":" + std::getenv("PATH");
+  const std::string requests = server.requests();
+  home.write_manifest(
+      fmt::format("templates: {{t: {{from: {{image: \"{}\"}}, run: [{}]}}}}", server.url("app").substr(7), touch));
+  CHECK_THAT(home.checked({"plan"}), contains("template.t"));
+  CHECK(server.requests() == requests);
+  CHECK_FALSE(fs::exists(home.scratch() / "ran"));
+}
+
+}  // namespace
+}  // namespace space::test
