@@ -25,8 +25,12 @@ std::string fence_for(std::string_view text, size_t shortest) {
   return fence;
 }
 
+// A word such as "node's" or "(+1.5GiB".
 bool is_plain(std::string_view word) {
-  if (word.starts_with('(')) word.remove_prefix(1);
+  if (word.starts_with('(')) word.remove_prefix(word.starts_with("(+") || word.starts_with("(-") ? 2 : 1);
+  if (const size_t point = word.find_first_not_of("0123456789"); point != 0 && point < word.size()) {
+    word.remove_prefix(word[point] == '.' ? point + 1 : 0);
+  }
   return !word.starts_with('-') && std::ranges::all_of(word, [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '-' || letter == '\'';
   });
