@@ -42,9 +42,8 @@ class AccessGroups {
       std::ranges::sort(group.mapped(), {}, pointee);
       changes.push_back({direction, std::move(reach), cut_off, std::move(group.mapped())});
     }
-    std::ranges::stable_sort(changes, {}, [](const AccessChange& change) {
-      return std::tie(change.direction, *change.addresses.front());
-    });
+    std::ranges::stable_sort(
+        changes, {}, [](const AccessChange& change) { return std::tie(change.direction, *change.addresses.front()); });
     return changes;
   }
 

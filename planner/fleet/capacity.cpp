@@ -45,7 +45,8 @@ std::string Demand::amount_text(int64_t amount) const {
 Capacity capacity_of(const Plan& plan, const Observed& observed) {
   const Amounts before = recorded_need(*plan.state);
   Amounts after{};
-  for (const providers::Resource& resource : plan.desired) add(after, need_of(resource.address.kind, resource.attributes));
+  for (const providers::Resource& resource : plan.desired)
+    add(after, need_of(resource.address.kind, resource.attributes));
 
   Amounts offered{};
   Amounts others{};
@@ -64,9 +65,9 @@ Capacity capacity_of(const Plan& plan, const Observed& observed) {
 }
 
 std::string shortfall_text(const Demand& demand) {
-  const std::string others = demand.other_fleets == 0
-                                 ? ""
-                                 : fmt::format(", of which other fleets need {}", demand.amount_text(demand.other_fleets));
+  const std::string others = demand.other_fleets == 0 ? ""
+                                                      : fmt::format(", of which other fleets need {}",
+                                                                    demand.amount_text(demand.other_fleets));
   return fmt::format("the fleet would need {} {} (+{}), and its node has {}{}", demand.amount_text(demand.after),
                      demand.label(), demand.amount_text(demand.after - demand.before),
                      demand.amount_text(demand.capacity.value_or(0)), others);

@@ -18,7 +18,8 @@ std::map<const Record*, int64_t> kept_disks(const Plan& plan, const Observed& ob
     const Record* record = change.retired;
     if (record == nullptr || record->address.kind != "sandbox" || !record->existed) continue;
     const wire::ResourceReport* report = observed.of(*record).present;
-    if (report == nullptr || std::ranges::count(report->faults, wire::Mend::kReplace, &wire::Fault::mend) != 0) continue;
+    if (report == nullptr || std::ranges::count(report->faults, wire::Mend::kReplace, &wire::Fault::mend) != 0)
+      continue;
     kept.emplace(record, observed.reports.at(record->node).node.keeps_disks_for);
   }
   return kept;

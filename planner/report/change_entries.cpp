@@ -24,7 +24,8 @@ struct Wording {
 };
 
 // In the order of Action.
-constexpr std::array kWordings{Wording{"+", "created", Colour::kGreen}, Wording{"~", "updated in place", Colour::kYellow},
+constexpr std::array kWordings{Wording{"+", "created", Colour::kGreen},
+                               Wording{"~", "updated in place", Colour::kYellow},
                                Wording{"-/+", "replaced", Colour::kRed}, Wording{"-", "deleted", Colour::kRed}};
 
 struct Group {
@@ -38,7 +39,8 @@ struct Group {
 // "3d", "1h30m"
 std::string period_text(int64_t seconds) {
   std::string text;
-  for (const auto& [length, unit] : {std::pair(86'400, 'd'), std::pair(3600, 'h'), std::pair(60, 'm'), std::pair(1, 's')}) {
+  for (const auto& [length, unit] :
+       {std::pair(86'400, 'd'), std::pair(3600, 'h'), std::pair(60, 'm'), std::pair(1, 's')}) {
     if (seconds >= length) text += fmt::format("{}{}", seconds / length, unit);
     seconds %= length;
   }
@@ -126,11 +128,14 @@ std::vector<Group> groups_of(const Plan& plan, const Review& review, Action acti
 std::string offer_text(const Group& group) {
   const std::string flag = "--restore " + shell_word(group.addresses.front()->text());
   const std::string until = time_text(group.offered_until);
-  if (group.addresses.size() == 1) return fmt::format("an earlier disk is kept until {}: {} starts from it", until, flag);
+  if (group.addresses.size() == 1)
+    return fmt::format("an earlier disk is kept until {}: {} starts from it", until, flag);
   return fmt::format("each has an earlier disk, kept until {} or later: start from it as with {}", until, flag);
 }
 
-bool keeps_its_index(const Move& move) { return std::holds_alternative<int64_t>(move.to.key) && move.from.key == move.to.key; }
+bool keeps_its_index(const Move& move) {
+  return std::holds_alternative<int64_t>(move.to.key) && move.from.key == move.to.key;
+}
 
 std::string yaml_word(const Address& address) {
   const std::string text = address.text();
@@ -142,7 +147,8 @@ Entry output_entry(const OutputChange& change, Style style) {
   if (!change.after) return {"-", Colour::kRed, name, "will be removed"};
   const bool hidden = change.after->sensitive || (change.before && change.before->sensitive);
   const Json before = change.before ? change.before->value : Json();
-  Entry entry = change.before ? Entry{"~", Colour::kYellow, name, "will change"} : Entry{"+", Colour::kGreen, name, "will be set"};
+  Entry entry = change.before ? Entry{"~", Colour::kYellow, name, "will change"}
+                              : Entry{"+", Colour::kGreen, name, "will be set"};
   if (hidden) {
     entry.body = entry_line("value: (sensitive)");
   } else if (change.before) {

@@ -21,8 +21,9 @@ Json names_with(const Change& change, std::optional<Effect> effect) {
 Json disk_json(const Change& change) {
   if (!change.disk) return {};
   const int64_t end = change.disk->expires_at;
-  return Json::object(
-      {{"expires_at", end == 0 ? Json() : Json(time_text(end))}, {"id", change.disk->id}, {"restores", change.restores}});
+  return Json::object({{"expires_at", end == 0 ? Json() : Json(time_text(end))},
+                       {"id", change.disk->id},
+                       {"restores", change.restores}});
 }
 
 // Members are moved into place: a list in braces would copy each, attributes and all.
@@ -83,7 +84,8 @@ Json summary_json(const Plan& plan, const Review& review) {
 Json plan_json(const Plan& plan, const PlanContext& context) {
   const Review& review = context.review;
   Json json = heading_json(*plan.state, context.installation);
-  json.set("commit", context.commit.empty() ? Json() : Json::object({{"dirty", context.dirty}, {"id", context.commit}}));
+  json.set("commit",
+           context.commit.empty() ? Json() : Json::object({{"dirty", context.dirty}, {"id", context.commit}}));
   json.set("notices", to_json(context.notices));
   json.set("warnings", to_json(context.warnings));
   json.set("has_changes", plan.has_changes());

@@ -23,7 +23,8 @@ constexpr size_t kRoomForSentences = 6000;  // for the notices, and again for th
 constexpr size_t kFrame = (2 * kLongestLine) + 400;
 // How many lines of each entry are shown: the first of these that fits.
 constexpr std::array<size_t, 6> kDetails{2000, 200, 30, 8, 3, 0};
-constexpr std::string_view kShortened = "\n*This plan was shortened to fit a comment. The text and JSON forms are whole.*\n";
+constexpr std::string_view kShortened =
+    "\n*This plan was shortened to fit a comment. The text and JSON forms are whole.*\n";
 
 struct Section {
   std::string_view title;
@@ -51,7 +52,8 @@ struct Excerpt {
     }
     if (lines.empty()) return;
     shortened = true;
-    if (most > 0) text += entry_line(fmt::format("# {} left out", counted(std::ranges::count(lines, '\n'), "line", "lines")));
+    if (most > 0)
+      text += entry_line(fmt::format("# {} left out", counted(std::ranges::count(lines, '\n'), "line", "lines")));
   }
 };
 
@@ -132,7 +134,8 @@ std::vector<Section> sections_of(const Plan& plan, const Review& review) {
   add({"Created", true, changes(Action::kCreate)});
   add({"Access that is lost", true, access_entries(review, Direction::kLose)});
   add({"Addresses, lifecycles, outputs and checks", true,
-       lifecycle_entries(plan, {}) + move_entries(plan) + output_entries(plan, {}) + check_change_entries(review, false)});
+       lifecycle_entries(plan, {}) + move_entries(plan) + output_entries(plan, {}) +
+           check_change_entries(review, false)});
   return sections;
 }
 
@@ -141,7 +144,8 @@ std::string sentence(std::string_view text) { return markdown_text(clipped(text,
 std::string remarks_markdown(const std::vector<Remark>& remarks, std::string_view start) {
   std::string text;
   for (size_t index = 0; index < remarks.size(); ++index) {
-    const std::string line = fmt::format("\n{}**{}:** {}\n", start, remarks[index].label, sentence(remarks[index].text));
+    const std::string line =
+        fmt::format("\n{}**{}:** {}\n", start, remarks[index].label, sentence(remarks[index].text));
     if (text.size() + line.size() > kRoomForSentences) {
       return fmt::format("{}\n{}{} left out.\n", text, start, counted(remarks.size() - index, "more is", "more are"));
     }
@@ -154,9 +158,10 @@ std::string remarks_markdown(const std::vector<Remark>& remarks, std::string_vie
 
 std::string plan_markdown(const Plan& plan, const PlanContext& context) {
   std::vector<Remark> notices;
+  notices.reserve(context.notices.size());
   for (const Warning& notice : context.notices) notices.push_back({.label = "Notice", .text = notice.message});
-  std::string text = fmt::format("### {}\n{}\n{}\n", verdict_text(plan, context.review), remarks_markdown(notices, "> "),
-                                 sentence(plan_heading(plan, context)));
+  std::string text = fmt::format("### {}\n{}\n{}\n", verdict_text(plan, context.review),
+                                 remarks_markdown(notices, "> "), sentence(plan_heading(plan, context)));
   const std::string ending = remarks_markdown(closing_remarks(context), "");
 
   std::vector<Section> sections = sections_of(plan, context.review);

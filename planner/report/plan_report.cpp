@@ -42,7 +42,9 @@ std::vector<Warning> plan_warnings(const Plan& plan, const Observed& observed,
   for (const auto& [node, report] : observed.reports) {
     const auto was_there = [&name = node](const Record& record) { return record.existed && record.node == name; };
     if (!report.resources.empty() || std::ranges::none_of(plan.state->records, was_there)) continue;
-    warnings.push_back({"node_empty", fmt::format("node {} has none of this fleet, although state says that it was applied there.", node)});
+    warnings.push_back(
+        {"node_empty",
+         fmt::format("node {} has none of this fleet, although state says that it was applied there.", node)});
   }
   if (const auto strays = observed.strays(*plan.state); !strays.empty()) warnings.push_back(strays_warning(strays));
   if (plan.targeted) {

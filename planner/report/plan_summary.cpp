@@ -13,7 +13,8 @@ constexpr size_t kShortCommit = 7;
 std::string changes_text(const Plan& plan, const Review& review) {
   if (!plan.has_changes()) {
     if (plan.targeted) return "No changes. The targets match the manifest.";
-    return plan.desired.empty() ? "No changes. The fleet holds nothing." : "No changes. The fleet matches its manifest.";
+    return plan.desired.empty() ? "No changes. The fleet holds nothing."
+                                : "No changes. The fleet matches its manifest.";
   }
   std::vector<std::string> others;
   const auto mention = [&](size_t count, std::string_view one, std::string_view many) {

@@ -22,6 +22,7 @@ std::vector<Remark> closing_remarks(const PlanContext& context);
 // "Plan: 1 to create, ... Access widens." It holds no user's text.
 std::string verdict_text(const Plan& plan, const Review& review);
 
-constexpr std::string_view kMovedAdvice = "If these were only renamed, add this to the manifest, and nothing is destroyed:";
+constexpr std::string_view kMovedAdvice =
+    "If these were only renamed, add this to the manifest, and nothing is destroyed:";
 
 }  // namespace space::planner

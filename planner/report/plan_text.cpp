@@ -25,8 +25,9 @@ class Page {
 
   void add(const Entries& entries) {
     for (const Entry& entry : entries) {
-      paragraph_ += fmt::format("{} {} {}\n{}{}", style_.paint(entry.colour, fmt::format("{:>{}}", entry.sign, kSignWidth)),
-                                style_.paint(Colour::kBold, entry.subject), entry.predicate, entry.names, entry.body);
+      paragraph_ +=
+          fmt::format("{} {} {}\n{}{}", style_.paint(entry.colour, fmt::format("{:>{}}", entry.sign, kSignWidth)),
+                      style_.paint(Colour::kBold, entry.subject), entry.predicate, entry.names, entry.body);
     }
   }
 

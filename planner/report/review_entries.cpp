@@ -28,8 +28,8 @@ std::string hosts_text(const Reach& reach) {
 
 std::string cause_text(const Reach& reach, Direction direction) {
   const RuleAt& rule = reach.rule;
-  const std::string which = (rule.host == reach.host ? "" : fmt::format(": {} {}", rule.effect, rule.host)) +
-                            in_brackets(rule.place);
+  const std::string which =
+      (rule.host == reach.host ? "" : fmt::format(": {} {}", rule.effect, rule.host)) + in_brackets(rule.place);
   if (rule.effect == "deny") return fmt::format("denied by {}{}", rule.policy, which);
   if (direction == Direction::kLose) return fmt::format("was allowed by {}{}", rule.policy, which);
   return fmt::format("by {}{}{}", rule.policy, which,
@@ -45,7 +45,8 @@ Entry access_entry(const AccessChange& change) {
   const bool one = change.addresses.size() == 1;
   Entry entry = entry_about(gains ? "+" : "-", gains ? Colour::kGreen : Colour::kRed, change.addresses);
   const auto is_build = [](const providers::Address* address) { return address->kind == "template"; };
-  if (std::ranges::all_of(change.addresses, is_build)) entry.subject.insert(0, one ? "the build of " : "the builds of ");
+  if (std::ranges::all_of(change.addresses, is_build))
+    entry.subject.insert(0, one ? "the build of " : "the builds of ");
 
   const Reach& first = change.reach.front();
   const bool alone = change.reach.size() == 1;
@@ -76,8 +77,8 @@ Entry check_change_entry(const CheckChange& change) {
   Entry entry{"~", change.weakens ? Colour::kRed : Colour::kYellow, one_line(change.name())};
   if (change.action == CheckAction::kChange) {
     entry.predicate = change.weakens ? "will be weakened" : "will change, and nothing is weakened";
-    entry.body =
-        attribute_text(compare_attribute("", written_form(change.before), written_form(change.after)), kEntryIndent, {});
+    entry.body = attribute_text(compare_attribute("", written_form(change.before), written_form(change.after)),
+                                kEntryIndent, {});
     return entry;
   }
   if (change.action == CheckAction::kAdd) {
@@ -95,9 +96,10 @@ Entry check_change_entry(const CheckChange& change) {
 
 void describe_reach(const CheckResult& result, Entry& entry) {
   const Check& check = *result.check;
-  entry.predicate += fmt::format("{} {}{}", name_of(check.type), check.method.empty() ? "" : check.method + " ", check.url);
+  entry.predicate +=
+      fmt::format("{} {}{}", name_of(check.type), check.method.empty() ? "" : check.method + " ", check.url);
   for (const Culprit& culprit : result.culprits) {
-    const Entry who = entry_about({}, {}, culprit.addresses);
+    const Entry who = entry_about(entry.sign, entry.colour, culprit.addresses);
     entry.body += entry_line(fmt::format("{} {} reach it; {}", who.subject, culprit.ruling.allowed() ? "can" : "cannot",
                                          ruling_text(culprit.ruling)));
     entry.body += indented(who.names, "  ");
@@ -109,9 +111,10 @@ void describe_limit(const CheckResult& result, Entry& entry) {
   entry.predicate += fmt::format("{} is {}, and the total would be {}", name_of(check.type),
                                  amount_text(check, check.limit), amount_text(check, result.total));
   for (const Culprit& culprit : std::span(result.culprits).first(std::min(result.culprits.size(), kBlocksNamed))) {
-    const Entry who = entry_about({}, {}, culprit.addresses);
-    entry.body += entry_line(fmt::format("{}: {}{}", who.subject, amount_text(check, culprit.amount),
-                                         culprit.addresses.front()->kind == "pool" ? " (a pool counts as its max)" : ""));
+    const Entry who = entry_about(entry.sign, entry.colour, culprit.addresses);
+    entry.body +=
+        entry_line(fmt::format("{}: {}{}", who.subject, amount_text(check, culprit.amount),
+                               culprit.addresses.front()->kind == "pool" ? " (a pool counts as its max)" : ""));
     entry.body += indented(who.names, "  ");
   }
   if (result.culprits.size() > kBlocksNamed) {
@@ -161,11 +164,13 @@ Entries failed_check_entries(const Review& review) {
 std::string checks_text(const Review& review) {
   if (review.checks.empty()) return {};
   const size_t failed = review.failed_checks();
-  return fmt::format("{} passed{}.", review.checks.size() - failed, failed == 0 ? "" : fmt::format(", {} failed", failed));
+  return fmt::format("{} passed{}.", review.checks.size() - failed,
+                     failed == 0 ? "" : fmt::format(", {} failed", failed));
 }
 
 std::string capacity_text(const Capacity& capacity) {
-  if (std::ranges::all_of(capacity, [](const Demand& demand) { return demand.before == 0 && demand.after == 0; })) return {};
+  if (std::ranges::all_of(capacity, [](const Demand& demand) { return demand.before == 0 && demand.after == 0; }))
+    return {};
   std::vector<std::string> needs;
   std::vector<std::string> others;
   for (const Demand& demand : capacity) {

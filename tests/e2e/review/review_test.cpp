@@ -30,8 +30,9 @@ TEST_CASE("a plan says who gains what, and a check stops both plan and apply") {
 
   home.write_manifest(fleet_with("allow: ['*.example.com', 'git.test:8443']", kCheck));
   CHECK(gate(home) == 3);
-  CHECK_THAT(home.checked({"plan"}), contains("+ sandbox.dev gains git.test on port 8443\n      by egress.web (fleet.yaml:4)") &&
-                                         contains("Checks: 1 passed.") && contains("Access widens."));
+  CHECK_THAT(home.checked({"plan"}),
+             contains("+ sandbox.dev gains git.test on port 8443\n      by egress.web (fleet.yaml:4)") &&
+                 contains("Checks: 1 passed.") && contains("Access widens."));
   CHECK_THAT(home.checked({"plan", "--format", "markdown"}), contains("#### Access widens"));
   CHECK(plan_schema_faults(home.json({"plan"})).empty());
   CHECK(plan_schema_faults(home.json({"plan", "--destroy"})).empty());
@@ -40,14 +41,16 @@ TEST_CASE("a plan says who gains what, and a check stops both plan and apply") {
   for (const Arguments& command : {Arguments{"plan"}, Arguments{"apply", "--auto-approve"}}) {
     const Finished refused = home.space(command);
     CHECK(refused.exit_code == 1);
-    CHECK_THAT(refused.out, contains("sandbox.dev can reach it; allowed by egress.web: allow *.code.test (fleet.yaml:4)"));
+    CHECK_THAT(refused.out,
+               contains("sandbox.dev can reach it; allowed by egress.web: allow *.code.test (fleet.yaml:4)"));
     CHECK_THAT(refused.err, contains("1 check failed: check.no-code"));
   }
 
   // The refused apply changed nothing, so only the check differs.
   home.write_manifest(fleet_with("allow: ['*.example.com']"));
   CHECK(gate(home) == 3);
-  CHECK_THAT(home.checked({"apply", "--auto-approve"}), contains("0 to update") && contains("check.no-code will be removed"));
+  CHECK_THAT(home.checked({"apply", "--auto-approve"}),
+             contains("0 to update") && contains("check.no-code will be removed"));
   CHECK(gate(home) == 0);
 }
 
@@ -62,12 +65,14 @@ TEST_CASE("explain answers from the manifest alone, and refuses what it cannot a
   CHECK_THAT(home.checked({"explain", "pool.agents", "https://x.a.test"}), contains("no network"));
   const Json denied = home.json({"explain", "sandbox.dev", "http://ads.a.test"});
   CHECK(denied["verdict"] == "denied");
-  CHECK(denied["rule"] == Json::parse(R"({"effect": "deny", "host": "ads.a.test", "place": "fleet.yaml:4", "policy": "egress.web"})"));
+  CHECK(denied["rule"] ==
+        Json::parse(R"({"effect": "deny", "host": "ads.a.test", "place": "fleet.yaml:4", "policy": "egress.web"})"));
 
-  for (const auto& [address, url, message] : {std::tuple("sandbox.dve", "https://a.test", "did you mean sandbox.dev?"),
-                                              std::tuple("dev", "https://a.test", "did you mean sandbox.dev?"),
-                                              std::tuple("egress.web", "https://a.test", "no sandbox, pool or template"),
-                                              std::tuple("sandbox.dev", "a.test", "does not start with http://")}) {
+  for (const auto& [address, url, message] :
+       {std::tuple("sandbox.dve", "https://a.test", "did you mean sandbox.dev?"),
+        std::tuple("dev", "https://a.test", "did you mean sandbox.dev?"),
+        std::tuple("egress.web", "https://a.test", "no sandbox, pool or template"),
+        std::tuple("sandbox.dev", "a.test", "does not start with http://")}) {
     const Finished refused = home.space({"explain", address, url});
     CHECK(refused.exit_code == 1);
     CHECK_THAT(refused.err, contains(message));
@@ -78,7 +83,8 @@ TEST_CASE("explain answers from the manifest alone, and refuses what it cannot a
 TEST_CASE("on a real node the gateway does as explain says, and what cannot fit is refused untouched") {
   const Home home;
   // Nothing listens on port 1 of the loopback address, so a request that passes gets 502, and one that does not 403.
-  const std::string rules = R"(allow: [{host: "*.a.test", port: [80, 8080], upstream: "127.0.0.1:1"}], deny: [ads.a.test])";
+  const std::string rules =
+      R"(allow: [{host: "*.a.test", port: [80, 8080], upstream: "127.0.0.1:1"}], deny: [ads.a.test])";
   home.apply(fleet_with(rules));
 
   for (const auto& [host, port, passes] :
@@ -87,7 +93,9 @@ TEST_CASE("on a real node the gateway does as explain says, and what cannot fit 
     CAPTURE(host, port);
     const Json said = home.json({"explain", "sandbox.dev", fmt::format("http://{}:{}/", host, port)});
     const Finished asked = home.exec(
-        "sandbox.dev", fmt::format(R"(printf 'GET / HTTP/1.1\r\nHost: {0}:{1}\r\nConnection: close\r\n\r\n' | nc x.a.test {1})", host, port));
+        "sandbox.dev",
+        fmt::format(R"(printf 'GET / HTTP/1.1\r\nHost: {0}:{1}\r\nConnection: close\r\n\r\n' | nc x.a.test {1})", host,
+                    port));
     CHECK(said["allowed"] == passes);
     CHECK_THAT(asked.out, contains(passes ? " 502 " : " 403 "));
   }

@@ -38,7 +38,7 @@ TEST_CASE("a move changes no access, and a new name without one does") {
 TEST_CASE("a gain leaves out what was reached already and what is denied") {
   CHECK(access_between("allow: [x.a.test]", R"(allow: ["*.a.test", "ok.b.a.test"], deny: ["*.b.a.test:443"])") ==
         Lines{"sandbox.dev gain *.a.test:443 except *.b.a.test x.a.test",
-              "sandbox.dev gain *.a.test:80 except x.a.test"} );
+              "sandbox.dev gain *.a.test:80 except x.a.test"});
   CHECK(access_between(R"(allow: ["*.a.test"])", R"(allow: ["*.a.test", a.test, "x.a.test:8443"])") ==
         Lines{"sandbox.dev gain a.test:80,443", "sandbox.dev gain x.a.test:8443"});
 }
@@ -53,7 +53,8 @@ TEST_CASE("removing a deny widens, and adding one does not") {
   CHECK_THAT(opened.text(), contains("  + sandbox.dev gains ads.a.test on ports 80, 443\n      by egress.web: allow "
                                      "*.a.test (fleet.yaml:4), no longer denied by egress.web\n"));
   CHECK(!tightened.widens());
-  CHECK_THAT(tightened.text(), contains("loses ads.a.test on ports 80, 443\n      denied by egress.web (fleet.yaml:4)"));
+  CHECK_THAT(tightened.text(),
+             contains("loses ads.a.test on ports 80, 443\n      denied by egress.web (fleet.yaml:4)"));
 }
 
 TEST_CASE("another upstream is a gain") {
@@ -100,8 +101,9 @@ TEST_CASE("one new rule among 10,000, for 10,000 sandboxes, is one line") {
   std::string hosts;
   for (int index = 1; index < 10'000; ++index) hosts += fmt::format("h{}.test, ", index);
   const auto fleet = [&](std::string_view last) {
-    return fmt::format("egress: {{web: {{allow: [{}{}]}}}}\nsandboxes: {{dev: {{template: tiny, count: 10000, egress: web}}}}",
-                       hosts, last);
+    return fmt::format(
+        "egress: {{web: {{allow: [{}{}]}}}}\nsandboxes: {{dev: {{template: tiny, count: 10000, egress: web}}}}", hosts,
+        last);
   };
 
   CHECK(Reviewed(fleet("h1.test"), fleet("new.test")).access() == Lines{"sandbox.dev[0..9999] gain new.test:80,443"});

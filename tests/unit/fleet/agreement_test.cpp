@@ -102,7 +102,8 @@ bool holds(const planner::Reach& reach, const Request& request) {
 }
 
 bool names(const planner::Addresses& addresses, size_t sandbox) {
-  return std::ranges::any_of(addresses, [&](const Address* at) { return std::cmp_equal(std::get<int64_t>(at->key), sandbox); });
+  return std::ranges::any_of(addresses,
+                             [&](const Address* at) { return std::cmp_equal(std::get<int64_t>(at->key), sandbox); });
 }
 
 // The upstream of each destination that the plan reports for the request.
@@ -141,8 +142,8 @@ TEST_CASE("access changes agree with the matcher on random policies and requests
         }
       }
     }
-    CAPTURE(seed);
-    REQUIRE(wrong == Lines());
+    CAPTURE(seed, wrong);
+    REQUIRE(wrong.empty());
     REQUIRE(reviewed.widens() == gains);
     widened += gains ? 1 : 0;
   }
@@ -151,7 +152,8 @@ TEST_CASE("access changes agree with the matcher on random policies and requests
 }
 
 // The rule that the matcher names, or nothing where the sandbox passes the check.
-std::optional<planner::RuleAt> fault_of(const std::vector<policy::Policy>& policies, const Request& request, bool wanted) {
+std::optional<planner::RuleAt> fault_of(const std::vector<policy::Policy>& policies, const Request& request,
+                                        bool wanted) {
   const policy::Decision decision = policy::decide(policies, request.host, request.port);
   if (decision.allowed() == wanted) return std::nullopt;
   if (decision.by.rule == nullptr) return planner::RuleAt();

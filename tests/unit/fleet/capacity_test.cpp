@@ -30,13 +30,15 @@ TEST_CASE("added need is refused only where it does not fit beside the other fle
   give_node(reviewed, Bytes::gib(3), Bytes::mib(128));
   const Error error = error_of([&] { planner::require_capacity(reviewed.review()); });
   CHECK(error.code() == "no_capacity");
-  CHECK(error.cause() == "the fleet would need 3GiB memory (+1GiB), and its node has 3GiB, of which other fleets need 128MiB");
+  CHECK(error.cause() ==
+        "the fleet would need 3GiB memory (+1GiB), and its node has 3GiB, of which other fleets need 128MiB");
   CHECK_THAT(reviewed.text(), contains("It does not fit, so apply will refuse."));
 }
 
 TEST_CASE("a fleet that is too large already may shrink, stay, or grow where there is room") {
-  for (const char* after : {"sandboxes: {dev: {template: tiny, count: 3}}", "sandboxes: {other: {template: tiny, count: 4}}",
-                            "sandboxes: {dev: {template: tiny, count: 4, cpus: 2}}"}) {
+  for (const char* after :
+       {"sandboxes: {dev: {template: tiny, count: 3}}", "sandboxes: {other: {template: tiny, count: 4}}",
+        "sandboxes: {dev: {template: tiny, count: 4, cpus: 2}}"}) {
     Reviewed reviewed(kFour, after);
     give_node(reviewed, Bytes::gib(1));
     CHECK(reviewed.review().fits());

@@ -44,10 +44,11 @@ TEST_CASE("a limit counts a pool as its max, each sandbox once, and no memory fo
 TEST_CASE("a failed check names the resources, the rule and both places") {
   const Reviewed reviewed("", with_checks("c: {from: '*', can_reach: 'https://ads.a.test'}"));
 
-  CHECK_THAT(reviewed.text(),
-             contains("  ! check.c (fleet.yaml:7) fails: can_reach https://ads.a.test/\n"
-                      "      pool.agents, sandbox.off cannot reach it; no rule allows it\n"
-                      "      sandbox.dev[0..1] cannot reach it; denied by egress.web: deny ads.a.test (fleet.yaml:4)\n"));
+  CHECK_THAT(
+      reviewed.text(),
+      contains("  ! check.c (fleet.yaml:7) fails: can_reach https://ads.a.test/\n"
+               "      pool.agents, sandbox.off cannot reach it; no rule allows it\n"
+               "      sandbox.dev[0..1] cannot reach it; denied by egress.web: deny ads.a.test (fleet.yaml:4)\n"));
   CHECK(error_of([&] { planner::require_checks_pass(reviewed.review()); }).cause() == "1 check failed: check.c");
 }
 
@@ -62,9 +63,11 @@ TEST_CASE("a check that is removed or asks for less widens, and one that is rena
   CHECK(weakens(reach, "c: {from: '*', can_reach: 'https://b.test/x'}"));
   CHECK(!weakens(reach, "other: {from: [pool.agents, sandbox.dev], cannot_reach: 'HTTPS://B.test:443/x'}"));
   CHECK(!weakens(reach, "c: {from: '*', cannot_reach: 'https://b.test/'}"));
-  CHECK(!weakens(reach, "a: {from: sandbox.dev, cannot_reach: 'https://b.test/x'}, "
-                        "b: {from: 'pool.*', cannot_reach: 'https://b.test/x'}"));
-  CHECK(weakens("c: {from: template.tiny, cannot_reach: 'https://b.test'}", "c: {from: '*', cannot_reach: 'https://b.test'}"));
+  CHECK(!weakens(reach,
+                 "a: {from: sandbox.dev, cannot_reach: 'https://b.test/x'}, "
+                 "b: {from: 'pool.*', cannot_reach: 'https://b.test/x'}"));
+  CHECK(weakens("c: {from: template.tiny, cannot_reach: 'https://b.test'}",
+                "c: {from: '*', cannot_reach: 'https://b.test'}"));
 
   const std::string_view limit = "c: {from: [sandbox.dev, pool.agents], max_count: 20}";
   CHECK(weakens(limit, "c: {from: '*', max_count: 21}"));
@@ -75,9 +78,11 @@ TEST_CASE("a check that is removed or asks for less widens, and one that is rena
 
 TEST_CASE("a check may follow a move, but a move may not escape a check") {
   const auto fleet = [](std::string_view name, std::string_view from, std::string_view moved) {
-    return fmt::format("sandboxes: {{{}: {{template: tiny}}}}\nchecks: {{c: {{from: '{}', max_count: 5}}}}\n{}", name, from, moved);
+    return fmt::format("sandboxes: {{{}: {{template: tiny}}}}\nchecks: {{c: {{from: '{}', max_count: 5}}}}\n{}", name,
+                       from, moved);
   };
-  CHECK(!Reviewed(fleet("a", "sandbox.a", ""), fleet("b", "sandbox.b", "moved: [{from: sandbox.a, to: sandbox.b}]")).widens());
+  CHECK(!Reviewed(fleet("a", "sandbox.a", ""), fleet("b", "sandbox.b", "moved: [{from: sandbox.a, to: sandbox.b}]"))
+             .widens());
 
   const Reviewed escaped(with_checks("c: {from: sandbox.dev, max_count: 5}"), R"(
     templates: {tiny: {from: {builtin: busybox}}}
@@ -89,7 +94,8 @@ TEST_CASE("a check may follow a move, but a move may not escape a check") {
 }
 
 TEST_CASE("destroying a fleet widens nothing, although its checks go") {
-  CHECK(!Reviewed(manifest_of(with_checks("c: {from: '*', max_count: 20}")), planner::Manifest{.fleet = "test"}).widens());
+  CHECK(!Reviewed(manifest_of(with_checks("c: {from: '*', max_count: 20}")), planner::Manifest{.fleet = "test"})
+             .widens());
 }
 
 TEST_CASE("a selector picks an instance, a block, a kind, a module or all") {
@@ -110,7 +116,8 @@ TEST_CASE("a selector picks an instance, a block, a kind, a module or all") {
     CHECK(providers::Selector::parse(text).text() == text);
   }
   CHECK(providers::Selector::parse("*").inside({"m"}) == providers::Selector::parse("module.m.*"));
-  for (const char* text : {"", "sandbox", "module.*", "*.a", "sandbox.a*", "sandbox.a.*", "sandbox.a[*]", "sandbox.a[0].*"}) {
+  for (const char* text :
+       {"", "sandbox", "module.*", "*.a", "sandbox.a*", "sandbox.a.*", "sandbox.a[*]", "sandbox.a[0].*"}) {
     CAPTURE(text);
     CHECK(error_of([&] { providers::Selector::parse(text); }).code() == "bad_address");
   }
@@ -120,8 +127,9 @@ TEST_CASE("a URL has one spelling, and a bad one is refused without its password
   CHECK(policy::Url::parse("HTTPS://API.Example.com.:443?q=/x#y").text() == "https://api.example.com/");
   CHECK(policy::Url::parse("http://a.test:443/x/").text() == "http://a.test:443/x/");
   CHECK(!policy::Url::parse("https://a.test/x").contains(policy::Url::parse("https://a.test/xy")));
-  for (const char* text : {"a.test", "ftp://a.test", "https://", "https://192.0.2.1/", "https://[::1]/", "https://a.test:0",
-                           "https://*.a.test", "https://a.test/a b", "https://a.test/../x", "https://a.test\\.b.test"}) {
+  for (const char* text :
+       {"a.test", "ftp://a.test", "https://", "https://192.0.2.1/", "https://[::1]/", "https://a.test:0",
+        "https://*.a.test", "https://a.test/a b", "https://a.test/../x", "https://a.test\\.b.test"}) {
     CAPTURE(text);
     CHECK(error_of([&] { policy::Url::parse(text); }).code() == "bad_url");
   }

@@ -50,7 +50,8 @@ constexpr std::string_view kAfter = R"(
 
 // By GitHub's own parser, with raw HTML let through.
 std::string rendered(const std::string& markdown) {
-  return run_checked({.argv = {"cmark-gfm", "--unsafe", "-e", "table", "-e", "autolink", "-e", "strikethrough"}}, 120s, markdown);
+  return run_checked({.argv = {"cmark-gfm", "--unsafe", "-e", "table", "-e", "autolink", "-e", "strikethrough"}}, 120s,
+                     markdown);
 }
 
 std::string outside_code(std::string html) {
@@ -80,7 +81,8 @@ TEST_CASE("a plan with all that a reviewer can meet reads as in the golden files
   CHECK_THAT(plan_schema_faults(wrong), contains("'yes'") && contains("undocumented"));
 
   reviewed.plan_again({.restore = {"sandbox.undone"}});
-  CHECK_THAT(reviewed.text(), contains("sandbox.undone will be created, from its kept disk\n") && !contains("--restore"));
+  CHECK_THAT(reviewed.text(),
+             contains("sandbox.undone will be created, from its kept disk\n") && !contains("--restore"));
 }
 
 TEST_CASE("the moves that a plan suggests can be pasted") {
@@ -113,7 +115,8 @@ TEST_CASE("every form says that a sensitive value changes, and none shows it or 
 }
 
 TEST_CASE("users' text stays text in Markdown") {
-  const std::string odd = "@ann #12 <img src=x> </details> [a](http://b.test) www.c.test *d* | ``` ` ~~e~~ :tada:\n```\n# f";
+  const std::string odd =
+      "@ann #12 <img src=x> </details> [a](http://b.test) www.c.test *d* | ``` ` ~~e~~ :tada:\n```\n# f";
   planner::Manifest manifest = manifest_of("sandboxes: {dev: {template: tiny}}");
   manifest.resources.front().address.key = odd;
   manifest.resources.front().attributes.set("env", Json::object({{"A", odd + odd}}));
