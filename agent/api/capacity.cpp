@@ -8,7 +8,8 @@
 namespace space::agent {
 namespace {
 
-// Sandboxes mostly wait, and their disks are sparse clones. Memory is not overcommitted: a guest may use all of its own.
+// Sandboxes mostly wait, and their disks are sparse clones. Memory is not overcommitted: a guest may use all of its
+// own.
 constexpr int64_t kCpusPerProcessor = 16;
 constexpr uint64_t kDiskOvercommit = 20;
 constexpr Bytes kHostMemory = Bytes::mib(512);

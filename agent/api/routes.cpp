@@ -101,12 +101,14 @@ RunningGuest find_guest(const Node& node, const Backend& backend, const std::str
 
 }  // namespace
 
-std::vector<http::Route> agent_routes(const std::string& node_id, Node& node, Backend& backend, Blobs& blobs, const std::stop_source& shutdown) {
+std::vector<http::Route> agent_routes(const std::string& node_id, Node& node, Backend& backend, Blobs& blobs,
+                                      const std::stop_source& shutdown) {
   std::vector<http::Route> routes = guest_routes([&](const std::string& id) { return find_guest(node, backend, id); });
   const auto add = [&](const char* method, const char* path, std::function<void(http::Exchange&)> handler) {
     routes.push_back({method, path, std::move(handler)});
   };
-  add("GET", "/v1/node", [&, node_id](http::Exchange& exchange) { exchange.reply(200, to_json(describe(node_id, backend))); });
+  add("GET", "/v1/node",
+      [&, node_id](http::Exchange& exchange) { exchange.reply(200, to_json(describe(node_id, backend))); });
   add("POST", "/v1/node/shutdown", [shutdown](http::Exchange& exchange) {
     exchange.reply(202, Json::object());
     shutdown.request_stop();

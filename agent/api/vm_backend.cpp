@@ -69,6 +69,7 @@ class VmBackend final : public Backend {
     watchers_.push_back(repeat_every(100ms, [this] { store_guard_.check(); }));
     watchers_.push_back(repeat_every(1s, [this] { networks_.revive(); }));
     watchers_.push_back(repeat_every(1s, [this] {
+      host_.unload_idle_snapshots();
       kept_disks_.drop_expired();
       store_.drop_spare_files();
     }));
@@ -85,6 +86,7 @@ class VmBackend final : public Backend {
       });
     }
     halts.clear();
+    failure_of([&] { host_.set_resting(true); });  // a full disk must not keep the store mounted
     cgroups_.remove(kGateways);
     store_.release();
   }

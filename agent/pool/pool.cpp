@@ -52,6 +52,7 @@ class Pool final : public Resource {
   void reach(const Attempt& attempt) override {
     const auto spec = from_json<wire::PoolSpec>(attempt.record.goal.spec);
     for (const Member& member : members()) host_->machine(fleet_, member.id)->set_policies(spec.machine.policies);
+    host_->set_resting(false);
     tend(attempt);
   }
 
@@ -62,7 +63,7 @@ class Pool final : public Resource {
 
   bool wants_tending() override {
     const Status status = status_.copy();
-    if (std::chrono::steady_clock::now() < status.retry_at) return false;
+    if (std::chrono::steady_clock::now() < status.retry_at || host_->is_resting()) return false;
     return std::cmp_not_equal(status.members.size(), status.spec.warm) ||
            std::ranges::any_of(status.members, [&](const Member& member) {
              const auto machine = host_->find_machine(member.id);
@@ -124,6 +125,7 @@ class Pool final : public Resource {
 
   std::optional<wire::Failure> find_obstacle(const wire::PoolSpec& spec) const {
     if (auto failure = status_.lock()->failure; failure && failure->code != "cancelled") return failure;
+    if (host_->is_resting()) return wire::Failure{.cause = "the node was shut down, and waits for an apply"};
     if (host_->store().free_space() < host_->store().reserve()) return wire::Failure{.cause = "the store is full"};
     return failure_of([&] { host_->build(fleet_, spec.machine.template_id); });
   }

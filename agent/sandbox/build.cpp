@@ -11,6 +11,8 @@
 namespace space::agent {
 namespace {
 
+constexpr Duration kIdleLimit = 15min;
+
 std::string memory_of(const std::string& snapshot) { return snapshot + ".memory"; }
 
 }  // namespace
@@ -48,6 +50,11 @@ void Build::clone_disk(const Machine& machine, Bytes size) {
   if (fs::file_size(machine.disk()) < size.count()) fs::resize_file(machine.disk(), size.count());
 }
 
+void Build::unload_idle_snapshots() {
+  const auto oldest = std::chrono::steady_clock::now() - kIdleLimit;
+  std::erase_if(*loaded_.lock(), [&](const auto& entry) { return entry.second.last_used < oldest; });
+}
+
 std::string Build::snapshot_prefix() const {
   const std::string digest = crypto::digest_of(host_->driver().snapshot_key());
   return fmt::format("{}.{}-", name_, digest.substr(digest.size() - 12));
@@ -58,7 +65,13 @@ Build::Snapshot Build::snapshot(const wire::Sizes& sizes, const Attempt& attempt
       fmt::format("{}{}-{}-{}", snapshot_prefix(), sizes.cpus, sizes.memory.text(), sizes.disk.text());
   Store& store = host_->store();
   const auto is_whole = [&] { return store.is_as_published(name) && store.is_as_published(memory_of(name)); };
-  const auto loaded = [&] { return is_whole() ? (*loaded_.lock())[name] : nullptr; };
+  const auto loaded = [&]() -> std::shared_ptr<const MemoryImage> {
+    if (!is_whole()) return nullptr;
+    const auto all = loaded_.lock();
+    Loaded& entry = (*all)[name];
+    entry.last_used = std::chrono::steady_clock::now();
+    return entry.image;
+  };
   if (auto image = loaded()) return {name, std::move(image)};
 
   std::unique_lock turn(taking_, std::defer_lock);
@@ -69,7 +82,7 @@ Build::Snapshot Build::snapshot(const wire::Sizes& sizes, const Attempt& attempt
   Undo drop_unreadable([&] { store.remove(name); });
   auto image = std::make_shared<const MemoryImage>(host_->driver().load(store.path_of(memory_of(name))));
   drop_unreadable.commit();
-  (*loaded_.lock())[name] = image;
+  (*loaded_.lock())[name] = {image, std::chrono::steady_clock::now()};
   return {name, std::move(image)};
 }
 
@@ -99,7 +112,7 @@ void Build::take_snapshot(const std::string& name, const wire::Sizes& sizes, con
 
 void Build::discard(const Snapshot& snapshot) {
   const std::scoped_lock turn(taking_);
-  if ((*loaded_.lock())[snapshot.name] != snapshot.image) return;  // another launch has renewed it
+  if ((*loaded_.lock())[snapshot.name].image != snapshot.image) return;  // another launch has renewed it
   loaded_.lock()->erase(snapshot.name);
   host_->store().remove(snapshot.name);
 }

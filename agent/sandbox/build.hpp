@@ -30,8 +30,15 @@ class Build {
   void launch(Machine& machine, Boot boot, const Attempt& attempt);
   // Gives the machine a disk that has not been booted.
   void clone_disk(const Machine& machine, Bytes size);
+  // Frees the memory of snapshots that nothing has started from lately. They stay on the disk.
+  void unload_idle_snapshots();
 
  private:
+  struct Loaded {
+    std::shared_ptr<const MemoryImage> image;
+    std::chrono::steady_clock::time_point last_used;
+  };
+
   struct Snapshot {
     std::string name;
     std::shared_ptr<const MemoryImage> image;
@@ -47,7 +54,7 @@ class Build {
   std::string name_;
   wire::CommandDefaults defaults_;
   std::timed_mutex taking_;  // one snapshot at a time, so that ten sandboxes wait for one boot
-  Guarded<std::map<std::string, std::shared_ptr<const MemoryImage>>> loaded_;
+  Guarded<std::map<std::string, Loaded>> loaded_;
 };
 
 }  // namespace space::agent

@@ -13,7 +13,13 @@
 namespace space::agent {
 
 Host::Host(const fs::path& data, Store& store, KeptDisks& kept_disks, Blobs& blobs, Driver& driver, Networks& networks)
-    : machines_folder_(data / "machines"), store_(&store), kept_disks_(&kept_disks), blobs_(&blobs), driver_(&driver), networks_(&networks) {}
+    : machines_folder_(data / kMachinesFolder),
+      rest_mark_(data / "resting"),
+      store_(&store),
+      kept_disks_(&kept_disks),
+      blobs_(&blobs),
+      driver_(&driver),
+      networks_(&networks) {}
 
 std::shared_ptr<Machine> Host::machine(const std::string& fleet, const std::string& id) {
   const auto machines = machines_.lock();
@@ -52,6 +58,16 @@ void Host::erase_parts(const std::string& fleet, const std::string& owner,
   for (const std::string& part : parts) erase_machine(fleet, part);
 }
 
+bool Host::is_resting() const { return fs::exists(rest_mark_); }
+
+void Host::set_resting(bool resting) {
+  if (resting) {
+    write_file(rest_mark_, "");
+  } else {
+    fs::remove(rest_mark_);
+  }
+}
+
 void Host::set_policy(const std::string& fleet, const std::string& id, std::optional<policy::Policy> policy) {
   const auto policies = policies_.lock();
   policies->erase({fleet, id});
@@ -83,6 +99,10 @@ std::shared_ptr<Build> Host::build(const std::string& fleet, const std::string& 
   if (build && build->is_intact()) return build;
   throw Error("template_missing", fmt::format("the build of {} is missing from this node, or was altered", template_id),
               "run `space apply`, which builds it again");
+}
+
+void Host::unload_idle_snapshots() {
+  for (const auto& [key, build] : builds_.copy()) build->unload_idle_snapshots();
 }
 
 std::string new_part_name(const std::string& owner) { return fmt::format("{}.{}", owner, to_hex(random_bytes(5))); }

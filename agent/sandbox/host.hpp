@@ -16,13 +16,16 @@
 
 namespace space::agent {
 
+constexpr std::string_view kMachinesFolder = "machines";
+
 class Build;
 class Machine;
 
 // What the resources of a node share. It outlives them, and any thread may use it.
 class Host {
  public:
-  Host(const std::filesystem::path& data, Store& store, KeptDisks& kept_disks, Blobs& blobs, Driver& driver, Networks& networks);
+  Host(const std::filesystem::path& data, Store& store, KeptDisks& kept_disks, Blobs& blobs, Driver& driver,
+       Networks& networks);
 
   Store& store() const { return *store_; }
   KeptDisks& kept_disks() const { return *kept_disks_; }
@@ -41,6 +44,11 @@ class Host {
   void erase_parts(const std::string& fleet, const std::string& owner,
                    const std::function<bool(const std::string&)>& keep = {});
 
+  // From a shutdown until the next goal for a pool, the node boots nothing unasked, so that a plan or a listing which
+  // starts its agent again changes nothing.
+  bool is_resting() const;
+  void set_resting(bool resting);
+
   void set_policy(const std::string& fleet, const std::string& id, std::optional<policy::Policy> policy);
   // None at all if one of them is missing, since that one may have denied what the others allow.
   std::vector<policy::Policy> policies(const std::string& fleet, const std::vector<std::string>& ids) const;
@@ -48,11 +56,13 @@ class Host {
   void set_build(const std::string& fleet, const std::string& template_id, std::shared_ptr<Build> build);
   // Throws "template_missing" unless it is built and intact.
   std::shared_ptr<Build> build(const std::string& fleet, const std::string& template_id) const;
+  void unload_idle_snapshots();
 
  private:
   using Key = std::pair<std::string, std::string>;  // a fleet and an id, so that no fleet can name another's
 
   std::filesystem::path machines_folder_;
+  std::filesystem::path rest_mark_;
   Store* store_;
   KeptDisks* kept_disks_;
   Blobs* blobs_;

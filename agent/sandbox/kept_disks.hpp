@@ -10,8 +10,8 @@
 
 namespace space::agent {
 
-// The disks of deleted sandboxes. Each is a spare folder of the store, "<expiry>-<id>", with the image and a note, so the
-// store gives up the oldest when it needs room. Any thread may call it.
+// The disks of deleted sandboxes. Each is a spare folder of the store, "<expiry>-<id>", with the image and a note, so
+// the store gives up the oldest when it needs room. Any thread may call it.
 class KeptDisks {
  public:
   KeptDisks(Store& store, Duration keep_for) : store_(&store), keep_for_(keep_for) {}

@@ -22,6 +22,7 @@ constexpr Duration kGlance = 1s;
 constexpr size_t kConsoleLimit = 256 << 10;
 constexpr std::string_view kConsoleLog = "console.log";
 constexpr std::string_view kVmNote = "vm.json";
+constexpr std::string_view kHeldMark = "held";
 
 // Lets the next agent find the VM. It needs no sync: a power cut ends the VM too.
 struct VmNote {
@@ -48,7 +49,13 @@ void introduce(Vm& vm, Guest& guest, const Boot& boot, const std::stop_token& st
     if (vm.state(kGlance) == VmState::kEnded) give_up.request_stop();
   });
   const Deadline deadline(kBootLimit, give_up.get_token());
-  if (boot.restore == nullptr) guest.grow_disk(deadline);
+  try {
+    if (boot.restore == nullptr) guest.grow_disk(deadline);
+  } catch (const Error& error) {
+    // ext4 refuses even the size that it has, once it has noted an error.
+    if (!boot.holds_user_data || error.code() != "guest_failed") throw;
+    log::warning("{} keeps the size of its file system: {}", boot.hostname, error.cause());
+  }
   guest.take_identity({.hostname = boot.hostname, .machine_id = boot.machine_id}, deadline);
 }
 
@@ -76,6 +83,7 @@ void Machine::adopt(std::vector<std::string> policy_ids) {
     const auto status = status_.lock();
     status->started = true;
     status->paused = paused;
+    status->held = paused && fs::exists(folder_ / kHeldMark);
   }
   host_->networks().adopt(attachment(*running()));
 }
@@ -121,9 +129,9 @@ void Machine::save(const fs::path& folder, std::stop_token stop) {
   saved->vm->save(folder, deadline);
 }
 
-void Machine::power_off(Duration patience) {
+bool Machine::power_off(Duration patience) {
   const auto ending = running();
-  if (!ending) return;
+  if (!ending) return true;
   const auto failure = failure_of([&] {
     const Deadline deadline(patience);
     resume(deadline);
@@ -131,6 +139,7 @@ void Machine::power_off(Duration patience) {
   });
   if (failure) log::warning("{} did not halt cleanly: {}", id_, failure->cause);
   kill();
+  return !failure;
 }
 
 void Machine::kill() {
@@ -140,7 +149,7 @@ void Machine::kill() {
     ending->guest->disconnect();
   }
   host_->driver().clear(id_);
-  fs::remove(folder_ / kVmNote);
+  for (const std::string_view note : {kVmNote, kHeldMark}) fs::remove(folder_ / note);
   const std::scoped_lock turn(network_turn_);
   {
     const auto status = status_.lock();
@@ -152,9 +161,7 @@ void Machine::kill() {
 void Machine::pause() {
   const std::scoped_lock turn(pause_turn_);
   require_running()->vm->pause(kCallLimit);
-  const auto status = status_.lock();
-  status->paused = true;
-  status->held = false;
+  set_paused(true, false);
 }
 
 void Machine::hold() {
@@ -162,10 +169,7 @@ void Machine::hold() {
   if (status_.lock()->paused) return;
   const auto held = require_running();
   held->vm->pause(kGlance * 5);
-  {
-    const auto status = status_.lock();
-    status->paused = status->held = true;
-  }
+  set_paused(true, true);
   if (status_.lock()->started) held->guest->disconnect();
 }
 
@@ -174,10 +178,7 @@ void Machine::resume(const Deadline& deadline) {
   const auto resumed = require_running();
   const bool was_running = resumed->vm->state(kGlance) == VmState::kRunning;
   if (!was_running) resumed->vm->resume(deadline);
-  {
-    const auto status = status_.lock();
-    status->paused = status->held = false;
-  }
+  set_paused(false, false);
   turn.unlock();
   if (!was_running) resumed->guest->set_clock(deadline);
 }
@@ -244,6 +245,7 @@ bool Machine::poll() {
   if (!polled) return false;
   const VmState now = polled->vm->state(kGlance);
   if (now != VmState::kUnknown) collect_console(*polled->vm);
+  if (now == VmState::kOutOfSpace) hold();
   return now == VmState::kEnded;
 }
 
@@ -275,6 +277,18 @@ void Machine::enforce() {
   if (const auto now = running()) host_->networks().enforce(attachment(*now));
 }
 
+void Machine::set_paused(bool paused, bool held) {
+  bool was_held = false;
+  {
+    const auto status = status_.lock();
+    status->paused = paused;
+    was_held = std::exchange(status->held, held);
+  }
+  // The mark only tells the next agent to resume the VM, so a disk too full for it is no reason to fail.
+  if (held) failure_of([&] { write_file(folder_ / kHeldMark, ""); });
+  if (was_held && !held) fs::remove(folder_ / kHeldMark);
+}
+
 void Machine::collect_console(Vm& vm) {
   const std::scoped_lock turn(console_turn_);
   const std::string fresh = vm.take_console(kGlance);
@@ -291,6 +305,13 @@ std::string_view name_of_state(VmState state) {
   if (state == VmState::kRunning) return "running";
   if (state == VmState::kEnded) return "dead";
   return state == VmState::kUnknown ? "hung" : "paused";
+}
+
+bool has_running_vm(const fs::path& data) {
+  return std::ranges::any_of(list_folder(data / kMachinesFolder), [&](const std::string& id) {
+    const auto note = read_note(data / kMachinesFolder / id / kVmNote);
+    return note && Process::adopt(note->process);
+  });
 }
 
 std::string new_machine_id() { return to_hex(random_bytes(16)); }

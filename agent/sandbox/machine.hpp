@@ -24,6 +24,7 @@ struct Boot {
   std::string machine_id;
   const MemoryImage* restore = nullptr;  // of the VM whose disk this one's is a clone of
   bool will_be_saved = false;
+  bool holds_user_data = false;  // so it must boot even if its file system cannot be grown
 };
 
 // A disk, and the VM and network that it may have: a sandbox's, a pool member's or a build's. The subvolume, the folder
@@ -43,8 +44,8 @@ class Machine {
   // Returns once the daemon has taken its identity. Throws "boot_failed", with the console's last lines.
   void start(const Boot& boot, std::stop_token stop);
   void save(const std::filesystem::path& folder, std::stop_token stop);
-  // Gives the guest a chance to leave its disk clean, then kills.
-  void power_off(Duration patience = 30s);
+  // Gives the guest a chance to leave its disk clean, then kills. False if the guest did not take it.
+  bool power_off(Duration patience = 30s);
   // Ends the VM and its network, and keeps the disk. Safe to repeat.
   void kill();
 
@@ -70,7 +71,8 @@ class Machine {
   VmState state(Duration patience) const;
   wire::MachineReport report(VmState state) const;
   std::vector<wire::Fault> network_faults() const;
-  // Moves new console output to its file, and says whether a VM has ended that kill() has not cleared away yet.
+  // Moves new console output to its file, holds a VM that has run out of room, and says whether a VM has ended that
+  // kill() has not cleared away yet.
   bool poll();
   std::string console();
 
@@ -94,6 +96,7 @@ class Machine {
   void attach(std::unique_ptr<Vm> vm, Fd netns, const wire::Sizes& sizes);
   Attachment attachment(const Running& running) const;
   void enforce();
+  void set_paused(bool paused, bool held);
   void collect_console(Vm& vm);
 
   Host* host_;
@@ -110,5 +113,7 @@ class Machine {
 // "running", "paused", "dead" or "hung".
 std::string_view name_of_state(VmState state);
 std::string new_machine_id();
+// Whether a VM that an agent started in this data folder still runs.
+bool has_running_vm(const std::filesystem::path& data);
 
 }  // namespace space::agent

@@ -114,7 +114,8 @@ class Sandbox final : public Resource {
     if (state == VmState::kEnded) {
       return {.code = "vm_dead", .subject = "state", .detail = printable(last_lines(machine.console(), 5))};
     }
-    if (state == VmState::kUnknown) return {.code = "vm_hung", .subject = "state", .detail = "its VMM or its daemon does not answer"};
+    if (state == VmState::kUnknown)
+      return {.code = "vm_hung", .subject = "state", .detail = "its VMM or its daemon does not answer"};
     if (state == VmState::kOutOfSpace || machine.is_held()) {
       return {.code = "store_full", .subject = "state", .detail = "it is paused until the node's store has room"};
     }
@@ -151,7 +152,13 @@ class Sandbox final : public Resource {
     }
     const VmState state = state_of(machine, kMendPatience);
     if (state == VmState::kEnded || state == VmState::kUnknown) machine.kill();
-    if (spec.state == RunState::kStopped || machine.sizes() != spec.machine.sizes) machine.power_off();
+    // A VM that waits for room has writes to finish, which a power-off would lose.
+    const bool waits_for_room = machine.is_held() || state == VmState::kOutOfSpace;
+    const bool must_power_off = spec.state == RunState::kStopped || machine.sizes() != spec.machine.sizes;
+    if (waits_for_room && (must_power_off || spec.state == RunState::kRunning)) host_->store().require_room();
+    if (must_power_off && !machine.power_off()) {
+      attempt.progress("warning: its guest did not halt when asked, so what it had not synced is lost");
+    }
     if (spec.state == RunState::kStopped) return;
 
     if (!machine.sizes()) {
@@ -167,12 +174,14 @@ class Sandbox final : public Resource {
       if (guest) guest->disconnect();  // so that calls under way fail now, not at their time limit
       return;
     }
-    if (machine.is_held() || state == VmState::kOutOfSpace) host_->store().require_room();
     machine.resume();
   }
 
   static Boot boot_of(const wire::SandboxSpec& spec, const SandboxFacts& facts) {
-    return {.sizes = spec.machine.sizes, .hostname = spec.hostname, .machine_id = facts.machine_id};
+    return {.sizes = spec.machine.sizes,
+            .hostname = spec.hostname,
+            .machine_id = facts.machine_id,
+            .holds_user_data = true};
   }
 
   Host* host_;

@@ -9,17 +9,18 @@ namespace {
 
 // A machine may still write this share of the reserve, so that one which only logs or syncs runs on.
 constexpr uint64_t kAllowanceDivisor = 16;
+// Room must last, since free space wavers while the kernel writes back.
+constexpr uint64_t kChecksBeforeResuming = 30;
 
 }  // namespace
 
 void StoreGuard::check() {
   const uint64_t free = host_->store().free_space().count();
   const uint64_t reserve = host_->store().reserve().count();
-  if (free < reserve) {
-    was_short_ = true;
-    hold_writers();
-  } else if (was_short_ && free > reserve + (reserve / 2)) {
-    was_short_ = false;
+  if (free < reserve) hold_writers();
+  if (free <= reserve + (reserve / 2)) {
+    checks_with_room_ = 0;
+  } else if (++checks_with_room_ % kChecksBeforeResuming == 0) {
     written_before_.clear();
     resume_held();
   }
@@ -43,7 +44,7 @@ void StoreGuard::hold_writers() {
 void StoreGuard::resume_held() {
   for (const auto& machine : host_->machines()) {
     const auto failure = failure_of([&] {
-      if (!machine->is_held() && machine->state(1s) != VmState::kOutOfSpace) return;
+      if (!machine->is_held()) return;
       machine->resume();
       log::info("{} runs again: the store has room", machine->id());
     });

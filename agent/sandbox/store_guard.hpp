@@ -23,7 +23,7 @@ class StoreGuard {
   Host* host_;
   // What each machine had written when room ran short. Empty while there is room.
   std::map<std::string, uint64_t> written_before_;
-  bool was_short_ = true;  // an earlier agent may have left machines waiting
+  uint64_t checks_with_room_ = 0;  // in a row
 };
 
 }  // namespace space::agent

@@ -102,13 +102,22 @@ void trim(const fs::path& path) {
   ioctl(open_folder(path).get(), FITRIM, &everything);
 }
 
-fs::path unwritten_bytes_file(const fs::path& path) {
+fs::path data_counters(const fs::path& path) {
   const Fd handle = open_folder(path);
   btrfs_ioctl_fs_info_args info{};
   check_errno(ioctl(handle.get(), BTRFS_IOC_FS_INFO, &info), "identify the store's btrfs");
   std::string id = to_hex({reinterpret_cast<const char*>(info.fsid), sizeof info.fsid});
   for (const size_t dash : {8, 13, 18, 23}) id.insert(dash, "-");
-  return fs::path("/sys/fs/btrfs") / id / "allocation/data/bytes_may_use";
+  return fs::path("/sys/fs/btrfs") / id / "allocation/data";
+}
+
+// In the order in which bytes pass through them, so that one which moves meanwhile is counted twice and never missed.
+uint64_t uncommitted_bytes(const fs::path& counters) {
+  uint64_t total = 0;
+  for (const char* name : {"bytes_may_use", "bytes_reserved"}) {
+    total += parse_integer(space::trim(read_file_if_present(counters / name).value_or(""))).value_or(0);
+  }
+  return total;
 }
 
 std::vector<MetadataExtent> metadata_extents(const fs::path& path) {

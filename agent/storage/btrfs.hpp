@@ -24,8 +24,10 @@ bool is_cleaning(const fs::path& path);
 // Hands free blocks back to the device now, if it takes them. Left alone, the kernel does so within minutes.
 void trim(const fs::path& path);
 
-// A file in /sys with the bytes of data that are written but still in memory, which statvfs() counts as free.
-fs::path unwritten_bytes_file(const fs::path& path);
+// The folder in /sys that counts the file system's data.
+fs::path data_counters(const fs::path& path);
+// Data that is still in memory, or on the disk and waiting for a commit. statvfs() counts both as free.
+uint64_t uncommitted_bytes(const fs::path& counters);
 
 struct MetadataExtent {
   uint64_t chunk = 0;   // its chunk's address

@@ -44,14 +44,15 @@ std::string stamp_of(const fs::path& subvolume) {
 
 }  // namespace
 
-Store::Store(const fs::path& data, std::optional<Bytes> image_size) : data_(data), root_(data / "store"), spare_(root_ / kSpare) {
+Store::Store(const fs::path& data, std::optional<Bytes> image_size)
+    : data_(data), root_(data / "store"), spare_(root_ / kSpare) {
   make_folders(root_);
   const fs::path image = data_ / "store.img";
   const bool in_use_without_image = !fs::exists(image) && !list_folder(root_).empty();
   const bool wants_image = fs::exists(image) || (image_size && !in_use_without_image);
   if (wants_image || !btrfs::is_on_btrfs(root_)) image_.emplace(image, root_, image_size);
   btrfs::enable_copy_on_write(root_);
-  unwritten_bytes_file_ = btrfs::unwritten_bytes_file(root_);
+  data_counters_ = btrfs::data_counters(root_);
   reserve_ = std::clamp(Bytes(room_at(root_).total / 10), kSmallestReserve, kLargestReserve);
   for (const std::string& name : list_folder(root_)) {
     if (name.starts_with(kUnfinished)) btrfs::delete_subvolume(root_ / name);
@@ -114,10 +115,10 @@ void Store::remove(const std::string& name) {
 }
 
 Bytes Store::free_space() const {
+  const uint64_t uncommitted = btrfs::uncommitted_bytes(data_counters_);
   uint64_t free = room_at(root_).free;
   if (image_) free = std::min(free, room_at(data_).free);
-  const std::string unwritten = read_file_if_present(unwritten_bytes_file_).value_or("");
-  return Bytes(free - std::min<uint64_t>(free, parse_integer(trim(unwritten)).value_or(0)));
+  return Bytes(free - std::min(free, uncommitted));
 }
 
 Bytes Store::size() const {

@@ -57,7 +57,7 @@ class Store {
   std::filesystem::path root_;
   std::filesystem::path spare_;
   std::optional<StoreImage> image_;
-  std::filesystem::path unwritten_bytes_file_;
+  std::filesystem::path data_counters_;
   Bytes reserve_;
 };
 

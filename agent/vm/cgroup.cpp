@@ -78,6 +78,7 @@ CgroupEntrance Cgroups::create(const std::string& name, const std::optional<Limi
     const int64_t quota = limits->cpus * kPeriodMicroseconds;
     if (unified_) {
       write_file(memory / "memory.max", bytes);
+      if (fs::exists(memory / "memory.swap.max")) write_file(memory / "memory.swap.max", bytes);
       write_file(cpu / "cpu.max", fmt::format("{} {}", quota, kPeriodMicroseconds));
     } else {
       write_file(memory / "memory.limit_in_bytes", bytes);

@@ -26,8 +26,8 @@ class CgroupEntrance {
   std::vector<Fd> lists_;
 };
 
-// One node's cgroups, on v1 or v2. Their parent stands at the top of the hierarchy, so that a service manager which ends
-// the agent's cgroup ends no VM. Any thread may call it.
+// One node's cgroups, on v1 or v2. Their parent stands at the top of the hierarchy, so that a service manager which
+// ends the agent's cgroup ends no VM. Any thread may call it.
 class Cgroups {
  public:
   // The parent's name keeps them apart from those of other agents on the machine.

@@ -107,7 +107,7 @@ class QemuDriver final : public Driver {
     const Fd control = listen_unix(spec.folder / kControlSocket, SOCK_STREAM);
     const Fd channel = listen_unix(spec.folder / kChannelSocket, SOCK_STREAM);
     const Fd disk = Fd::open(spec.disk, O_RDWR);
-    const Fd log = Fd::open(spec.folder / kVmmLog, O_WRONLY | O_CREAT | O_TRUNC);
+    const Fd log = Fd::open(spec.folder / kVmmLog, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND);
     const Fd devices = spec.restore != nullptr ? Fd::open(spec.restore->devices, O_RDONLY) : Fd();
     // One processor more than the guest's, for the VMM's own threads.
     const CgroupEntrance cgroup =

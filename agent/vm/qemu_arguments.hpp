@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -9,6 +10,7 @@
 namespace space::agent {
 
 enum class Accelerator { kKvm, kTcg };
+constexpr auto enum_names(Accelerator /*unused*/) { return std::array{"kvm", "tcg"}; }
 
 // QEMU opens no path of ours: it inherits all that it needs, under these numbers.
 enum QemuFd : int { kControlFd = 3, kChannelFd, kKernelFd, kInitramfsFd, kDiskFd, kTapFd, kMemoryFd, kDevicesFd };

@@ -15,6 +15,11 @@
 #include "support/crypto/hash.hpp"
 
 namespace space::agent {
+namespace {
+
+constexpr size_t kComplaintBytes = 4096;
+
+}  // namespace
 
 QemuVm::QemuVm(fs::path folder, Process process, Fd memory)
     : folder_(std::move(folder)),
@@ -51,6 +56,11 @@ Fd QemuVm::dial() {
 }
 
 std::string QemuVm::take_console(const Deadline& deadline) {
+  // A guest can make QEMU complain without end, and only the first complaints are ever read.
+  std::error_code missing;
+  if (fs::file_size(folder_ / kVmmLog, missing) > kComplaintBytes) {
+    fs::resize_file(folder_ / kVmmLog, kComplaintBytes, missing);
+  }
   try {
     const Json arguments = Json::object({{"device", "console"}, {"format", "base64"}, {"size", kConsoleBytes}});
     return crypto::from_base64(qmp_.call("ringbuf-read", arguments, deadline).as_string());
@@ -60,7 +70,7 @@ std::string QemuVm::take_console(const Deadline& deadline) {
 }
 
 std::string QemuVm::complaints() const {
-  std::array<char, 4096> buffer;
+  std::array<char, kComplaintBytes> buffer;
   const size_t count = read_some(Fd::open(folder_ / kVmmLog, O_RDONLY | O_CREAT).get(), buffer);
   return printable(trim({buffer.data(), count}));
 }

@@ -52,9 +52,9 @@ void allow_many_descriptors() {
 
 int serve(const AgentArguments& arguments) {
   agent::AgentOptions options{.data = fs::weakly_canonical(fs::absolute(arguments.data)),
-                                    .listen = server_options(arguments),
-                                    .accelerator = accelerator_setting(),
-                                    .store_size = store_size_setting()};
+                              .listen = server_options(arguments),
+                              .accelerator = accelerator_setting(),
+                              .store_size = store_size_setting()};
   options.keep_disks = keep_disks_setting().value_or(options.keep_disks);
   if (geteuid() != 0) throw Error("needs_root", "the agent needs root for disks, networks and VMs", "run it with sudo");
   allow_many_descriptors();

@@ -60,7 +60,7 @@ void Progress::started(const Step& step) {
 
 void Progress::progressed(const Step& step, const std::string& line) {
   running_[&step].last_line = one_line(line);
-  if (!live_) add_line(step, one_line(line));
+  if (!live_ || line.starts_with("warning: ")) add_line(step, one_line(line));
 }
 
 void Progress::finished(const Step& step, const wire::Failure* failure) {

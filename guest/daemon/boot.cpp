@@ -47,7 +47,8 @@ void enter_disk() {
   await_device(std::string("the disk ") + kDiskDevice, [] { return access(kDiskDevice, F_OK) == 0; });
   make_folders("/disk");
   // Inode tables that were never written read as zeros, and writing them would only unshare a clone's blocks.
-  check_errno(mount(kDiskDevice, "/disk", "ext4", MS_NOATIME, "noinit_itable"), "mount the disk as ext4");
+  // With discard, a deleted file gives its room back to the node's store.
+  check_errno(mount(kDiskDevice, "/disk", "ext4", MS_NOATIME, "noinit_itable,discard"), "mount the disk as ext4");
   check_errno(umount("/dev"), "unmount /dev");
   check_errno(chdir("/disk"), "enter the disk");
   check_errno(mount(".", "/", nullptr, MS_MOVE, nullptr), "move the disk to /");

@@ -1,3 +1,4 @@
+#include "agent/api/accelerator.hpp"
 #include "support/base/text.hpp"
 #include "tests/e2e/node/host.hpp"
 #include "tests/kit/catch.hpp"
@@ -16,6 +17,12 @@ TEST_CASE("VMs outlive their agent, and the next one adopts them") {
 
   home.kill_agent();
   CHECK(vmms_of(home) == vmms);
+  // The earlier choice stands while its VMs run.
+  const agent::Cgroups cgroups(cgroup_prefix_of(*vmms.begin()));
+  CHECK(error_of([&] { agent::choose_accelerator("other", cgroups, home.agent_data()); })
+            .cause()
+            .ends_with("VMs run on " +
+                       Json::parse(read_file(home.agent_data() / "accelerator.json"))["accelerator"].as_string()));
   CHECK(output_of(home, "sandbox.dev", "cat /dev/shm/note") == "memory");
   CHECK(listed_pids(home) == vmms);
   CHECK(home.space({"drift"}).exit_code == 0);
@@ -55,24 +62,60 @@ TEST_CASE("after the agent is killed at any stage of an apply, the next converge
   CHECK(subvolumes_of(home).empty());
 }
 
+TEST_CASE("a deleted file gives its room back, and a disk with a file system error still boots") {
+  const Home home;
+  const auto apply = [&](const std::string& state) {
+    home.apply(with_tiny(fmt::format("sandboxes: {{dev: {{template: tiny, state: {}}}}}", state)));
+  };
+  apply("running");
+  const auto image_mib = [&] {
+    const std::string usage = run_checked({.argv = {"du", "-m", home.sandbox("sandbox.dev")["disk"].as_string()}}, 60s);
+    return parse_integer(split(usage, '\t').front()).value();
+  };
+  output_of(home, "sandbox.dev", "dd if=/dev/zero of=/big bs=1M count=48; echo kept > /note; sync");
+  CHECK(image_mib() >= 48);
+  output_of(home, "sandbox.dev", "rm /big; sync");
+  wait_until("the image has shrunk", [&] { return image_mib() < 24; });
+
+  output_of(home, "sandbox.dev", "echo test > /sys/fs/ext4/vda/trigger_fs_error");
+  apply("stopped");
+  apply("running");
+  CHECK(output_of(home, "sandbox.dev", "cat /note") == "kept");
+}
+
+TEST_CASE("after a shutdown, a plan boots no pool, and an apply does") {
+  const Home home;
+  home.apply(with_tiny("pools: {agents: {template: tiny, warm: 1}}"));
+  home.checked({"local", "down"});
+  CHECK_THAT(home.checked({"plan", "--format", "json"}), contains("pool_short"));
+  CHECK(vmms_of(home).empty());
+  home.checked({"apply", "--auto-approve"});
+  CHECK(vmms_of(home).size() == 1);
+}
+
 TEST_CASE("a guest that fills a small store is paused, the others lose nothing, and destroy works") {
-  Home home(Environment{{"SPACE_STORE_SIZE", "640MiB"}});
+  Home home(Environment{{"SPACE_STORE_SIZE", "1GiB"}});
   const std::string good = "good: {template: tiny}";
-  home.apply(with_tiny("sandboxes: {hog: {template: tiny}, " + good + "}"));
+  home.apply(with_tiny("sandboxes: {hog: {template: tiny, disk: 2GiB}, " + good + "}"));
   const std::string sum = output_of(home, "sandbox.good", "head -c 2000000 /dev/urandom > /a; sync; md5sum < /a");
-  const std::string fill = "head -c 1000000 /dev/urandom > /dev/shm/a; while cat /dev/shm/a; do :; done > /junk";
+  const std::string fill = "dd if=/dev/zero of=/junk bs=1M count=1500; sync";
   Started filling = home.start({"exec", "sandbox.hog", "--", "sh", "-c", fill});
   wait_until("the hog is paused", [&] { return home.sandbox("sandbox.hog")["state"] == "paused"; }, 10min);
 
   CHECK_THAT(filling.finish().err, contains("store"));
   CHECK_THAT(home.space({"drift", "--format", "json"}).out, contains("store_full"));
+  const fs::path store = home.agent_data() / "store";
+  run_checked({.argv = {"btrfs", "filesystem", "sync", store}}, 5min);
+  CHECK(fs::space(store).available > 32 << 20);
   output_of(home, "sandbox.good", "cp /a /b; sync; echo 3 > /proc/sys/vm/drop_caches");
   CHECK(output_of(home, "sandbox.good", "md5sum < /a; md5sum < /b") == fmt::format("{0}\n{0}", sum));
 
-  home.write_manifest(with_tiny("sandboxes: {hog: {template: tiny}, more: {template: tiny}, " + good + "}"));
+  home.write_manifest(with_tiny(
+      "sandboxes: {hog: {template: tiny, disk: 2GiB, state: stopped}, more: {template: tiny}, " + good + "}"));
   const Finished refused = home.space({"apply", "--auto-approve"});
   CHECK(refused.exit_code == 1);
   CHECK_THAT(refused.err, contains("store"));
+  CHECK(home.sandbox("sandbox.hog")["state"] == "paused");  // a stop would have lost what it has still to write
 
   home.checked({"destroy", "--auto-approve"});
   CHECK(subvolumes_of(home).empty());
