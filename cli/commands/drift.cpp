@@ -1,10 +1,10 @@
-#include "planner/report/drift.hpp"
-
 #include <memory>
 
 #include "cli/command.hpp"
 #include "cli/fleet/control_plane.hpp"
+#include "cli/fleet/variable_options.hpp"
 #include "cli/terminal.hpp"
+#include "planner/report/drift_report.hpp"
 #include "providers/registry.hpp"
 
 namespace space::cli {
@@ -13,24 +13,27 @@ namespace {
 struct DriftOptions {
   std::string path = ".";
   std::string format = "text";
+  planner::LoadOptions load;
 };
 
+std::string rendered(const planner::DriftReport& report, const std::string& format) {
+  if (format == "json") return planner::drift_json(report).dump_indented() + '\n';
+  if (format == "markdown") return planner::drift_markdown(report);
+  if (format == "html") return planner::drift_html(report);
+  return planner::drift_text(report, stdout_style());
+}
+
 int report_drift(const DriftOptions& options) {
-  const planner::Manifest manifest = read_manifest(options.path);
+  const planner::Manifest manifest = read_manifest(options.path, options.load);
   ControlPlane control(Need::kObserve);
   const planner::FleetState state = control.database().read(manifest.fleet);
   const planner::Observed observed = planner::refresh(state, control.nodes());
   // An apply that began after the snapshot would make the node's report look like drift.
-  const planner::Drift drift =
-      control.database().changed_since(state)
-          ? planner::Drift{.verdict = planner::Verdict::kInProgress}
-          : planner::find_drift(manifest, state, observed, providers::builtin_kinds());
+  const planner::Drift drift = control.database().changed_since(state)
+                                   ? planner::Drift{.verdict = planner::Verdict::kInProgress}
+                                   : planner::find_drift(manifest, state, observed, providers::builtin_kinds());
 
-  if (options.format == "json") {
-    print_json(planner::drift_json(drift, state, control.installation().name));
-  } else {
-    print(planner::drift_text(drift, state, control.installation().name, stdout_style()));
-  }
+  print(rendered({&drift, &manifest, &state, control.installation().name}, options.format));
   if (drift.verdict == planner::Verdict::kDrifted) return 2;
   return drift.verdict == planner::Verdict::kClean ? 0 : 1;
 }
@@ -39,9 +42,10 @@ int report_drift(const DriftOptions& options) {
 
 void add_drift(Command& root) {
   const auto options = std::make_shared<DriftOptions>();
-  root.subcommand("drift", "Show what differs from what was applied")
-      .option("PATH", options->path, "The fleet's folder or file")
-      .choice("--format", options->format, {"text", "json"}, "The form of the output")
+  Command command = root.subcommand("drift", "Show what differs from what was applied");
+  declare_variable_options(command, options->load);
+  command.option("PATH", options->path, "The fleet's folder or file")
+      .choice("--format", options->format, {"text", "json", "markdown", "html"}, "The form of the output")
       .action([options] { return report_drift(*options); });
 }
 

@@ -2,6 +2,7 @@
 
 #include "cli/command.hpp"
 #include "cli/fleet/control_plane.hpp"
+#include "cli/fleet/variable_options.hpp"
 #include "cli/terminal.hpp"
 #include "planner/report/drawing.hpp"
 
@@ -11,17 +12,19 @@ namespace {
 struct GraphOptions {
   std::string path = ".";
   std::string format = "dot";
+  planner::LoadOptions load;
 };
 
 }  // namespace
 
 void add_graph(Command& root) {
   const auto options = std::make_shared<GraphOptions>();
-  root.subcommand("graph", "Print what uses what in the manifest")
-      .option("PATH", options->path, "The fleet's folder or file")
+  Command command = root.subcommand("graph", "Print what uses what in the manifest");
+  declare_variable_options(command, options->load);
+  command.option("PATH", options->path, "The fleet's folder or file")
       .choice("--format", options->format, {"dot", "mermaid"}, "The form of the output")
       .action([options] {
-        const planner::Manifest manifest = read_manifest(options->path);
+        const planner::Manifest manifest = read_manifest(options->path, options->load);
         print(options->format == "dot" ? planner::draw_dot(manifest) : planner::draw_mermaid(manifest));
         return 0;
       });

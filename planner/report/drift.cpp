@@ -3,93 +3,111 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
-#include "planner/report/plan_report.hpp"
-#include "support/base/text.hpp"
+#include "planner/report/drift_unapplied.hpp"
 
 namespace space::planner {
 namespace {
 
-constexpr std::string_view kResend = "`space apply` mends it";
 constexpr std::string_view kMakeAgain = "`space apply` makes a new one; its data is gone";
 
-constexpr std::array kHeadings{"Reality has changed", "Strays", "The manifest is ahead of what was applied",
-                               "Not seen"};
+struct Advice {
+  std::string_view code;
+  DriftSeverity severity;
+  std::string_view fix;
+};
+
+constexpr std::array kAdvice{
+    Advice{"rules_changed", DriftSeverity::kCritical, "`space apply` puts the rules back; find out who changed them"},
+    Advice{"gateway_stale", DriftSeverity::kCritical, "`space apply` gives the gateway its policies again"},
+    Advice{"gateway_dead", DriftSeverity::kHigh, "`space apply` starts the gateway again"},
+    Advice{"vm_dead", DriftSeverity::kHigh, "`space apply` boots the same disk again"},
+    Advice{"vm_hung", DriftSeverity::kHigh, "`space apply` ends the VM, and boots the same disk again"},
+    Advice{"boot_failed", DriftSeverity::kHigh, "read `space logs` for the cause, then `space apply` tries again"},
+    Advice{"store_full", DriftSeverity::kHigh, "make room on the node, then `space apply` resumes it"},
+    Advice{"build_altered", DriftSeverity::kHigh, "`space apply` builds it again; find out who wrote to it"},
+    Advice{"build_missing", DriftSeverity::kMedium, "`space apply` builds it again"},
+    Advice{"state_differs", DriftSeverity::kMedium, "`space apply` puts it back in its state"},
+    Advice{"pool_short", DriftSeverity::kMedium, "remove the cause, then `space apply` fills the pool"},
+    Advice{"node_ahead", DriftSeverity::kHigh, "the database may be an old copy: use the current one"},
+};
+
+Advice advice_for(const wire::Fault& fault) {
+  if (fault.mend == wire::Mend::kReplace) return {fault.code, DriftSeverity::kHigh, kMakeAgain};
+  const auto* const found = std::ranges::find(kAdvice, fault.code, &Advice::code);
+  return found != kAdvice.end() ? *found : Advice{fault.code, DriftSeverity::kMedium, "`space apply` mends it"};
+}
 
 void compare_with_node(const Record& record, Sighting seen, std::vector<Finding>& findings) {
-  const auto add = [&](const wire::Fault& fault, std::string_view fix) {
-    findings.push_back({DriftType::kReality, fault.code, record.address.text(), record.id, record.node, fault.subject,
-                        fault.expected, fault.observed, fault.detail, std::string(fix)});
+  const auto add = [&](const wire::Fault& fault) {
+    const Advice advice = advice_for(fault);
+    findings.push_back({DriftType::kReality, advice.severity, fault.code, record.address.text(), record.id, record.node,
+                        fault.subject, fault.expected, fault.observed, fault.detail, std::string(advice.fix)});
   };
   // What an apply has left half-done is no change of reality.
   if (!record.existed || record.status == Status::kDeleting) return;
-  if (seen.absent) add({"missing", "resource", "present", "absent"}, kMakeAgain);
+  if (seen.absent) add({"missing", "resource", "present", "absent", "", wire::Mend::kReplace});
   if (seen.present == nullptr) return;
 
-  wire::Fault generations{.subject = "generation",
-                          .expected = std::to_string(record.generation),
-                          .observed = std::to_string(seen.present->generation)};
-  if (seen.present->generation > record.generation) {
-    generations.code = "node_ahead";
-    add(generations, "the database may be an old copy: use the current one");
-  } else if (seen.present->generation < record.generation && record.status == Status::kDone) {
-    generations.code = "node_behind";
-    add(generations, kResend);
+  const int64_t generation = seen.present->generation;
+  if (generation > record.generation || (generation < record.generation && record.status == Status::kDone)) {
+    add({generation > record.generation ? "node_ahead" : "node_behind", "generation", std::to_string(record.generation),
+         std::to_string(generation)});
   }
-  for (const wire::Fault& fault : seen.present->faults) {
-    add(fault, fault.mend == wire::Mend::kReplace ? kMakeAgain : kResend);
+  for (const wire::Fault& fault : seen.present->faults) add(fault);
+}
+
+void find_strays(const FleetState& state, const Observed& observed, std::vector<Finding>& findings) {
+  for (const Stray& stray : observed.strays(state)) {
+    findings.push_back({.type = DriftType::kStray,
+                        .severity = DriftSeverity::kMedium,
+                        .code = "stray",
+                        .address = stray.address,
+                        .id = stray.id,
+                        .node = stray.node,
+                        .subject = "owner",
+                        .expected = "a resource in state",
+                        .observed = "none",
+                        .fix = "declare it, and adopt it with `space import`; until then no apply touches it"});
+  }
+  for (const auto& [node, report] : observed.reports) {
+    for (const std::string& name : report.unowned) {
+      findings.push_back({.type = DriftType::kStray,
+                          .severity = DriftSeverity::kLow,
+                          .code = "unowned",
+                          .id = name,
+                          .node = node,
+                          .subject = "subvolume " + name,
+                          .expected = "a resource that owns it",
+                          .observed = "none",
+                          .fix = "the node has no record of it, so `space import` cannot adopt it: copy out what you "
+                                 "need, then `btrfs subvolume delete` it"});
+    }
   }
 }
 
-Finding unapplied(const Change& change) {
-  std::vector<std::string> names;
-  names.reserve(change.attributes.size());
-  for (const ChangedAttribute& attribute : change.attributes) names.push_back(attribute.name);
-  std::vector<std::string> details;
-  if (!names.empty()) details.push_back("differs in " + join(names, ", "));
-  for (const Reason& reason : change.reasons) details.push_back(reason.message);
-  const Record* before = change.before();
-  return {.type = DriftType::kManifest,
-          .code = std::string(name_of(change.action)),
-          .address = change.address().text(),
-          .id = before != nullptr ? before->id : "",
-          .node = before != nullptr ? before->node : "",
-          .detail = join(details, "\n"),
-          .fix = "review `space plan`, then apply it"};
+Finding silence_of(const std::string& node, const std::string& reason) {
+  return {.type = DriftType::kSilent,
+          .severity = DriftSeverity::kHigh,
+          .code = "node_silent",
+          .node = node,
+          .subject = "node " + node,
+          .expected = "an answer",
+          .observed = "none",
+          .detail = reason,
+          .fix = "see `space local status`; `space apply` starts the embedded agent"};
 }
 
-std::string finding_line(const Finding& finding) {
-  switch (finding.type) {
-    case DriftType::kReality:
-      return fmt::format(
-          "{}: {}", finding.address,
-          describe({.subject = finding.subject, .expected = finding.expected, .observed = finding.observed}));
-    case DriftType::kStray:
-      if (finding.address.empty()) {
-        return fmt::format("subvolume {} is on node {}, and nothing owns it", finding.id, finding.node);
-      }
-      return fmt::format("{} ({}) is on node {}, and not in state", finding.id, finding.address, finding.node);
-    case DriftType::kManifest:
-      return fmt::format("{}: to {}", finding.address, finding.code);
-    case DriftType::kSilent:
-      break;
+// A guest is given sensitive values, and may have printed them on the console that a fault quotes.
+void hide_values(const providers::SensitiveValues& values, std::string& text) {
+  constexpr std::string_view kMask = "(sensitive)";
+  for (const auto& [name, value] : values) {
+    if (value.empty()) continue;
+    for (size_t at = text.find(value); at != std::string::npos; at = text.find(value, at + kMask.size())) {
+      text.replace(at, value.size(), kMask);
+    }
   }
-  return fmt::format("node {} did not answer", finding.node);
-}
-
-std::string verdict_text(const Drift& drift, const FleetState& state) {
-  switch (drift.verdict) {
-    case Verdict::kClean:
-      return "No drift.";
-    case Verdict::kDrifted:
-      return fmt::format("Drift: {}.", counted(drift.findings.size(), "finding", "findings"));
-    case Verdict::kUnknown:
-      return "Unknown: not everything could be seen.";
-    case Verdict::kInProgress:
-      break;
-  }
-  return fmt::format("An apply{} is in progress. Ask again when it has ended.",
-                     state.locked_by ? " by " + state.locked_by->text() : "");
 }
 
 }  // namespace
@@ -98,65 +116,20 @@ Drift find_drift(const Manifest& manifest, const FleetState& state, const Observ
                  const providers::Registry& kinds) {
   Drift drift;
   for (const Record& record : state.records) compare_with_node(record, observed.of(record), drift.findings);
-  for (const Stray& stray : observed.strays(state)) {
-    drift.findings.push_back({.type = DriftType::kStray,
-                              .code = "stray",
-                              .address = stray.address,
-                              .id = stray.id,
-                              .node = stray.node,
-                              .fix = "no apply touches it: go back to the database that it was made with"});
-  }
-  for (const auto& [node, report] : observed.reports) {
-    for (const std::string& name : report.unowned) {
-      drift.findings.push_back({.type = DriftType::kStray,
-                                .code = "unowned",
-                                .id = name,
-                                .node = node,
-                                .fix = "no fleet accounts for it: copy out what you need, then delete the subvolume"});
-    }
-  }
+  find_strays(state, observed, drift.findings);
   // With nothing observed, a plan holds only what the manifest and state disagree on.
-  const Plan plan = make_plan(manifest, state, {}, kinds);
-  for (const Change& change : plan.changes) drift.findings.push_back(unapplied(change));
+  find_unapplied(make_plan(manifest, state, {}, kinds), drift.findings);
 
   if (!drift.findings.empty()) {
     drift.verdict = Verdict::kDrifted;
   } else if (!observed.silent.empty()) {
     drift.verdict = Verdict::kUnknown;
   }
-  for (const auto& [node, reason] : observed.silent) {
-    drift.findings.push_back({.type = DriftType::kSilent,
-                              .code = "node_silent",
-                              .node = node,
-                              .detail = reason,
-                              .fix = "see `space local status`; `space apply` starts the embedded agent"});
-  }
+  for (const auto& [node, reason] : observed.silent) drift.findings.push_back(silence_of(node, reason));
+  for (Finding& finding : drift.findings) hide_values(manifest.sensitive_values, finding.detail);
+  std::ranges::stable_sort(drift.findings, {},
+                           [](const Finding& finding) { return std::tuple(finding.type, finding.severity); });
   return drift;
-}
-
-std::string drift_text(const Drift& drift, const FleetState& state, const std::string& installation, Style style) {
-  std::string text = heading_text(state, installation) + "\n\n";
-  for (size_t index = 0; index < drift.findings.size(); ++index) {
-    const Finding& finding = drift.findings[index];
-    if (index == 0 || drift.findings[index - 1].type != finding.type) {
-      text += style.paint(Colour::kYellow, kHeadings.at(static_cast<size_t>(finding.type))) + '\n';
-    }
-    text += fmt::format("  {}\n{}", one_line(finding_line(finding)), indented(finding.detail, "      "));
-    // A fix that a run of findings shares is said once, after the last.
-    const Finding* next = index + 1 < drift.findings.size() ? &drift.findings[index + 1] : nullptr;
-    if (next == nullptr || next->fix != finding.fix) text += fmt::format("  fix: {}\n", finding.fix);
-    if (next == nullptr || next->type != finding.type) text += '\n';
-  }
-  return text + style.paint(Colour::kBold, verdict_text(drift, state)) + '\n';
-}
-
-Json drift_json(const Drift& drift, const FleetState& state, const std::string& installation) {
-  Json json = heading_json(state, installation);
-  json.set("findings", to_json(drift.findings));
-  json.set("has_drift", drift.verdict == Verdict::kDrifted);
-  json.set("locked_by", to_json(state.locked_by));
-  json.set("status", name_of(drift.verdict));
-  return json;
 }
 
 }  // namespace space::planner

@@ -1,12 +1,11 @@
 #pragma once
 
 #include <array>
-#include <span>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "planner/diff/plan.hpp"
-#include "planner/report/style.hpp"
 
 namespace space::planner {
 
@@ -18,18 +17,31 @@ enum class DriftType {
 };
 constexpr auto enum_names(DriftType /*unused*/) { return std::array{"reality", "stray", "manifest", "silent"}; }
 
+enum class DriftSeverity {
+  kCritical,  // a sandbox's network is not confined as it was applied
+  kHigh,      // something is down or lost, or cannot be seen
+  kMedium,    // the fleet works, but not as it was applied
+  kLow,       // nothing is broken
+};
+constexpr auto enum_names(DriftSeverity /*unused*/) { return std::array{"critical", "high", "medium", "low"}; }
+
+// Its text holds no sensitive value. Much of it comes from users and guests.
 struct Finding {
   DriftType type = DriftType::kReality;
+  DriftSeverity severity = DriftSeverity::kLow;
   std::string code;
-  std::string address;
+  std::string address;  // empty for what is no resource
   std::string id;
   std::string node;
   std::string subject;
   std::string expected;
   std::string observed;
-  std::string detail;
-  std::string fix;
-  SPACE_FIELDS(type, code, address, id, node, subject, expected, observed, detail, fix)
+  std::string detail;  // may run over several lines
+  std::string fix;     // with commands between backticks
+  SPACE_FIELDS(type, severity, code, address, id, node, subject, expected, observed, detail, fix)
+
+  // Its address, or else what it is about: "node local", "output url".
+  std::string name() const { return address.empty() ? subject : address; }
 };
 
 enum class Verdict { kClean, kDrifted, kUnknown, kInProgress };
@@ -37,14 +49,11 @@ constexpr auto enum_names(Verdict /*unused*/) { return std::array{"clean", "drif
 
 struct Drift {
   Verdict verdict = Verdict::kClean;
-  std::vector<Finding> findings;  // by type, then by address
+  std::vector<Finding> findings;  // by type, then the worst first, then by address
 };
 
 // Pure.
 Drift find_drift(const Manifest& manifest, const FleetState& state, const Observed& observed,
                  const providers::Registry& kinds);
-
-std::string drift_text(const Drift& drift, const FleetState& state, const std::string& installation, Style style);
-Json drift_json(const Drift& drift, const FleetState& state, const std::string& installation);
 
 }  // namespace space::planner

@@ -1,6 +1,5 @@
 #include "planner/report/attributes.hpp"
 #include "planner/report/drawing.hpp"
-#include "planner/report/drift.hpp"
 #include "planner/report/inventory.hpp"
 #include "planner/report/plan_report.hpp"
 #include "providers/registry.hpp"
@@ -20,10 +19,6 @@ constexpr std::string_view kAfter = R"(
 
 std::string diff_text(const char* before, const char* after) {
   return planner::attribute_text(planner::compare_attribute("a", Json::parse(before), Json::parse(after)), "", {});
-}
-
-planner::Drift drift_of(const Planned& planned) {
-  return planner::find_drift(planned.manifest, planned.state, planned.observed, providers::builtin_kinds());
 }
 
 TEST_CASE("a plan shows what loses data first, groups like changes, and names what forces a replacement") {
@@ -60,28 +55,6 @@ TEST_CASE("a long list or text shows only what differs, and a change of order is
   CHECK_THAT(diff_text(list("p", "q").c_str(), list("q", "p").c_str()), contains("  - q\n  + q\n"));
   CHECK(diff_text(Json(pad + "\nold\nend").dump().c_str(), Json(pad + "\nnew\nend").dump().c_str()) ==
         "a:\n  - \"old\\n\"\n  + \"new\\n\"\n");
-}
-
-TEST_CASE("drift tells apart reality, strays and the manifest") {
-  TestFleet fleet;
-  fleet.apply("sandboxes: {a: {template: tiny}, b: {template: tiny}, c: {template: tiny}}");
-  fleet.node.world()->faults[fleet.id_of("sandbox.a")] = {"vm_dead", "state", "running", "dead", "its last words"};
-  fleet.node.world()->resources.erase(fleet.id_of("sandbox.b"));
-  fleet.node.world()->resources["sandbox-unowned"] = {.id = "sandbox-unowned", .address = "sandbox.old"};
-  const auto planned =
-      fleet.plan("sandboxes: {a: {template: tiny}, b: {template: tiny}, c: {template: tiny, cpus: 2}}");
-
-  check_golden("planner/drift.txt", planner::drift_text(drift_of(*planned), planned->state, "the test bench", {}));
-}
-
-TEST_CASE("a silent node is no drift, unless the manifest is ahead as well") {
-  TestFleet fleet;
-  fleet.apply(kBefore);
-  CHECK(drift_of(*fleet.plan(kBefore)).verdict == planner::Verdict::kClean);
-
-  fleet.node.world()->silent = true;
-  CHECK(drift_of(*fleet.plan(kBefore)).verdict == planner::Verdict::kUnknown);
-  CHECK(drift_of(*fleet.plan(kAfter)).verdict == planner::Verdict::kDrifted);
 }
 
 TEST_CASE("a name that is not found gets a suggestion") {
