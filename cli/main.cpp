@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "cli/command.hpp"
+#include "cli/runner/runner.hpp"
 #include "cli/terminal.hpp"
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
@@ -27,8 +28,9 @@ void anchor_home() {
 }
 
 int run_program(std::vector<std::string> arguments) {
+  std::signal(SIGPIPE, SIG_IGN);
+  const RunnerGuard guard;
   try {
-    std::signal(SIGPIPE, SIG_IGN);
     fill_standard_descriptors();
     anchor_home();
     program_path();

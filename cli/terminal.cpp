@@ -10,11 +10,15 @@
 #include <cstdlib>
 #include <thread>
 
+#include "cli/runner/runner.hpp"
+#include "planner/manifest/invalid_manifest.hpp"
 #include "support/base/fd.hpp"
 #include "support/base/text.hpp"
 
 namespace space::cli {
 namespace {
+
+constexpr std::string_view kWarning = "warning: ";
 
 bool reader_has_gone(int fd) {
   pollfd watched{.fd = fd};
@@ -53,7 +57,7 @@ std::stop_token watch_signals() {
 
 void print(std::string_view text) {
   try {
-    write_all(STDOUT_FILENO, text);
+    write_all(STDOUT_FILENO, safe_for_runner(STDOUT_FILENO, text));
   } catch (Error& error) {
     if (reader_has_gone(STDOUT_FILENO)) throw Error("closed_output", "the reader of stdout has gone");
     error.add_context("stdout");
@@ -63,10 +67,11 @@ void print(std::string_view text) {
 
 void tell(std::string_view line) {
   try {
-    write_all(STDERR_FILENO, fmt::format("{}\n", line));
+    write_all(STDERR_FILENO, safe_for_runner(STDERR_FILENO, fmt::format("{}\n", line)));
   } catch (const Error&) {
     // Ignored: work goes on when nobody reads its progress, and there is nowhere else to say so.
   }
+  if (line.starts_with(kWarning)) annotate(Severity::kWarning, line.substr(kWarning.size()));
 }
 
 void tell_error(const Error& error) {
@@ -78,6 +83,11 @@ void tell_error(const Error& error) {
   }
   if (!error.remedy().empty()) {
     tell(fmt::format("{} {}", colour ? "\x1b[1mhelp:\x1b[0m" : "help:", printable(error.remedy())));
+  }
+  if (const auto* invalid = dynamic_cast<const planner::InvalidManifest*>(&error)) {
+    annotate(invalid->diagnostics());
+  } else {
+    annotate(Severity::kError, error.cause(), error.remedy());
   }
 }
 

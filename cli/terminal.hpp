@@ -7,11 +7,12 @@
 
 #include "support/base/error.hpp"
 
+// What is printed here can never be a command to a pipeline's runner: see cli/runner/runner.hpp.
 namespace space::cli {
 
 // A result, on stdout, as it is. Throws "closed_output" if the reader has gone, which ends the program quietly.
 void print(std::string_view text);
-// Progress or a warning, on stderr, with a line break added.
+// Progress, or a line that starts with "warning: ", on stderr, with a line break added.
 void tell(std::string_view line);
 // "error: <cause>" and "help: <remedy>", on stderr.
 void tell_error(const Error& error);

@@ -6,6 +6,7 @@
 
 #include "cli/command.hpp"
 #include "cli/fleet/variable_options.hpp"
+#include "cli/runner/runner.hpp"
 #include "cli/terminal.hpp"
 #include "planner/manifest/json_schema.hpp"
 #include "planner/manifest/sources_pinning.hpp"
@@ -111,6 +112,7 @@ int init(const Options& options) {
   if (may_start && found_no_fleet(validation)) return start_fleet(options.path);
   validation.throw_if_invalid();
   for (const std::string& warning : validation.manifest.warnings) tell(warning);
+  annotate(validation.diagnostics);
   print_changes(before.commits, after.commits);
   print_changes(before.digests, after.digests);
   if (before != after) {

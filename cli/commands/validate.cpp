@@ -4,6 +4,7 @@
 
 #include "cli/command.hpp"
 #include "cli/fleet/variable_options.hpp"
+#include "cli/runner/runner.hpp"
 #include "cli/terminal.hpp"
 #include "planner/manifest/load.hpp"
 #include "providers/registry.hpp"
@@ -34,10 +35,12 @@ int validate(const Options& options) {
   const planner::Validation validation = planner::validate_manifest(options.path, providers::builtin_kinds(), options.load);
   if (options.format == "json") {
     print(report_of(validation).dump_indented() + "\n");
+    annotate(validation.diagnostics);
     return validation.errors() == 0 ? 0 : 1;
   }
   validation.throw_if_invalid();
   for (const std::string& warning : validation.manifest.warnings) tell(warning);
+  annotate(validation.diagnostics);
   if (!validation.unset_variables.empty()) {
     tell(fmt::format("These variables have no value, so what depends on them was not checked: {}.",
                      join(validation.unset_variables, ", ")));

@@ -14,6 +14,7 @@
 #include "cli/exec/daemon_link.hpp"
 #include "cli/exec/local_terminal.hpp"
 #include "cli/exec/signal_queue.hpp"
+#include "cli/runner/runner.hpp"
 #include "cli/terminal.hpp"
 #include "guest/protocol/frames.hpp"
 #include "support/base/error.hpp"
@@ -96,7 +97,9 @@ class Attachment {
   }
 
   // False if the reader has gone. It never blocks in a write, so that a stalled reader cannot hold up Ctrl-C.
-  bool deliver(int fd, std::string_view bytes) const {
+  bool deliver(int fd, std::string_view output) const {
+    const std::string safe = safe_for_runner(fd, output);
+    std::string_view bytes = safe;
     while (!bytes.empty()) {
       if (!ready(fd, POLLOUT)) continue;
       const ssize_t count = write(fd, bytes.data(), std::min<size_t>(bytes.size(), PIPE_BUF));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "cli/runner/runner.hpp"
 #include "cli/terminal.hpp"
 #include "providers/registry.hpp"
 #include "support/base/error.hpp"
@@ -51,9 +52,11 @@ void require_every_node(const planner::Observed& observed) {
 }
 
 planner::Manifest read_manifest(const std::string& path, const planner::LoadOptions& options) {
-  planner::Manifest manifest = planner::load_manifest(path, providers::builtin_kinds(), options);
-  for (const std::string_view warning : manifest.warnings) tell(warning.substr(0, warning.find_last_not_of('\n') + 1));
-  return manifest;
+  planner::Validation validation = planner::validate_manifest(path, providers::builtin_kinds(), options);
+  validation.throw_if_invalid();
+  for (const std::string& warning : validation.manifest.warnings) tell(warning);
+  annotate(validation.diagnostics);
+  return std::move(validation.manifest);
 }
 
 planner::Manifest emptied_manifest(const std::string& path) { return {.fleet = planner::load_fleet_name(path)}; }

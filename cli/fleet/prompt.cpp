@@ -7,6 +7,7 @@
 
 #include <array>
 
+#include "cli/runner/runner.hpp"
 #include "cli/terminal.hpp"
 #include "support/base/fd.hpp"
 #include "support/base/text.hpp"
@@ -46,7 +47,7 @@ std::string ask_secret(const std::string& question) {
     tcsetattr(STDIN_FILENO, TCSANOW, &usual);
     tell("");
   });
-  write_all(STDERR_FILENO, question + " ");
+  write_all(STDERR_FILENO, safe_for_runner(STDERR_FILENO, question + " "));
   while (!wait_for(STDIN_FILENO, POLLIN, {1min, stop})) {
     if (stop.stop_requested()) throw cancelled();
   }

@@ -6,6 +6,7 @@
 
 #include "planner/manifest/checks.hpp"
 #include "planner/manifest/evaluation.hpp"
+#include "planner/manifest/invalid_manifest.hpp"
 #include "planner/manifest/moves.hpp"
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
@@ -22,7 +23,7 @@ void Validation::throw_if_invalid() const {
   for (const Diagnostic& diagnostic : diagnostics) text += diagnostic.render() + "\n\n";
   text += has_more_errors ? fmt::format("The manifest has more errors than these {}.\n", errors())
                           : fmt::format("The manifest has {}.\n", counted(errors(), "error", "errors"));
-  throw Error("invalid_manifest", std::move(text));
+  throw InvalidManifest(std::move(text), diagnostics);
 }
 
 Validation validate_manifest(const fs::path& path, const providers::Registry& kinds, const LoadOptions& options) {

@@ -20,7 +20,11 @@ spdlog::logger& logger() {
   return *instance;
 }
 
+std::string (*entry_filter)(std::string_view) = nullptr;
+
 }  // namespace
+
+void filter_entries(std::string (*filter)(std::string_view entry)) { entry_filter = filter; }
 
 void write(Level level, std::string_view message) {
   constexpr std::array kLevels{spdlog::level::info, spdlog::level::warn, spdlog::level::err};
@@ -30,6 +34,7 @@ void write(Level level, std::string_view message) {
     entry += letter;
     if (letter == '\n') entry += "    ";
   }
+  if (entry_filter != nullptr) entry = entry_filter(entry);
   logger().log(kLevels.at(static_cast<size_t>(level)), spdlog::string_view_t(entry));
 }
 

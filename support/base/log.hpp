@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -11,6 +12,8 @@ namespace space::log {
 enum class Level { kInfo, kWarning, kError };
 
 void write(Level level, std::string_view message);
+// From now on each message goes through `filter` last. Call it before any thread starts.
+void filter_entries(std::string (*filter)(std::string_view entry));
 
 template <typename... Arguments>
 void info(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
