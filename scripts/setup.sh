@@ -8,8 +8,8 @@ BUILD_PACKAGES=(
 )
 RUN_PACKAGES=(postgresql qemu-system-x86 btrfs-progs e2fsprogs mmdebstrap debian-archive-keyring ca-certificates git)
 DEMO_PACKAGES=(python3)
-TEST_PACKAGES=(cmark-gfm curl dnsmasq-base docker-registry git iproute2 nftables openssl pgbouncer python3
-  python3-jsonschema skopeo sudo tmux umoci)
+TEST_PACKAGES=(cmark-gfm curl dnsmasq-base docker-registry git iproute2 jq nftables openssl pgbouncer python3
+  python3-jsonschema python3-yaml skopeo sudo tmux umoci)
 LINT_PACKAGES=(git python3-venv shellcheck)
 LINTER_VERSIONS=(clang-format==23.1.5 clang-tidy==23.1.7 mypy==2.5.0 ruff==0.17.8)
 
@@ -21,7 +21,7 @@ as_root() {
     "$@"
   else
     echo "dev: this needs root, so it goes through sudo: $*" >&2
-    sudo --preserve-env=SPACE_ACCEL,SPACE_UPDATE_GOLDEN,SPACE_BENCH_SIZES,SPACE_BENCH_TOFU "$@"
+    sudo --preserve-env=SPACE_ACCEL,SPACE_ACTIONLINT,SPACE_UPDATE_GOLDEN,SPACE_BENCH_SIZES,SPACE_BENCH_TOFU "$@"
   fi
 }
 
@@ -55,6 +55,17 @@ install_opentofu() {
   fi
   echo "dev: installing OpenTofu from conda-forge into $OPENTOFU" >&2
   micromamba create -q -y -p "$OPENTOFU" -c conda-forge opentofu
+}
+
+# Debian has no actionlint. Without micromamba, the test that needs it says that it was skipped.
+install_actionlint() {
+  local folder=${XDG_CACHE_HOME:-$HOME/.cache}/space/actionlint
+  SPACE_ACTIONLINT=$(command -v actionlint || echo "$folder/bin/actionlint")
+  export SPACE_ACTIONLINT
+  if [ ! -x "$SPACE_ACTIONLINT" ] && command -v micromamba >/dev/null; then
+    echo "dev: installing actionlint into $folder" >&2
+    micromamba create --quiet -y -p "$folder" -c conda-forge actionlint || true
+  fi
 }
 
 install_linters() {

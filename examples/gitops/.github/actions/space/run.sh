@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Runs one command of the action. Reports go to files, never through another program into the log: there, their text
+# could pass for a command to the runner.
+set -euo pipefail
+
+# When a job ends, the runner kills each process that has this. The database and the agent must outlive it.
+unset RUNNER_TRACKING_ID
+
+status=0
+case $COMMAND in
+  comment)
+    space plan "$FOLDER" --format markdown >"$RUNNER_TEMP/plan.md"
+    ;;
+  plan)
+    space plan "$FOLDER" --format markdown --out "$FILE" --fail-on "$FAIL_ON" >>"$GITHUB_STEP_SUMMARY" || status=$?
+    case $status in
+      0) echo needs-approval=false >>"$GITHUB_OUTPUT" ;;
+      3) echo needs-approval=true >>"$GITHUB_OUTPUT" ;;
+      *) exit "$status" ;;
+    esac
+    ;;
+  apply)
+    # With exec, the signal of a cancelled job reaches space, which then records its work and frees the lock.
+    exec space apply "$FILE" --lock-timeout 10m
+    ;;
+  drift)
+    space drift "$FOLDER" --format html >"$FILE" || true
+    space drift "$FOLDER" --format markdown >>"$GITHUB_STEP_SUMMARY"
+    ;;
+  *)
+    echo "The command must be comment, plan, apply or drift." >&2
+    exit 1
+    ;;
+esac
