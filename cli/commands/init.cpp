@@ -37,7 +37,7 @@ sandboxes:
 struct Options {
   std::string path = ".";
   std::vector<std::string> upgrades;
-  planner::LoadOptions load{.variables_may_be_unset = true};
+  planner::LoadOptions load;
 };
 
 std::string fleet_name_for(const fs::path& folder) {
@@ -113,6 +113,10 @@ int init(const Options& options) {
   validation.throw_if_invalid();
   for (const std::string& warning : validation.manifest.warnings) tell(warning);
   annotate(validation.diagnostics);
+  if (!validation.unset_variables.empty()) {
+    tell(fmt::format("warning: no value is set for {}, so what depends on that is not pinned, and no pin is dropped",
+                     join(validation.unset_variables, ", ")));
+  }
   print_changes(before.commits, after.commits);
   print_changes(before.digests, after.digests);
   if (before != after) {

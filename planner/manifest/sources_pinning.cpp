@@ -114,6 +114,7 @@ Pinned pin_fleet(const fs::path& fleet, const providers::Registry& kinds, LoadOp
                  const PinRequest& request) {
   PinningSources sources(fleet, request);
   options.sources = &sources;
+  options.variables_may_be_unset = true;
   Pinned pinned{.before = sources.before(), .after = sources.before()};
   do {
     pinned.validation = validate_manifest(fleet, kinds, options);
@@ -122,8 +123,9 @@ Pinned pin_fleet(const fs::path& fleet, const providers::Registry& kinds, LoadOp
   sources.check_upgrades_matched();
 
   pinned.after = sources.used();
-  // A fleet of one file may share its folder, and so its lock file, with others.
-  if (!fs::is_directory(fleet)) {
+  // A fleet of one file may share its folder, and so its lock file, with others. And what depends on a variable
+  // with no value was not seen.
+  if (!fs::is_directory(fleet) || !pinned.validation.unset_variables.empty()) {
     pinned.after.commits.insert(pinned.before.commits.begin(), pinned.before.commits.end());
     pinned.after.digests.insert(pinned.before.digests.begin(), pinned.before.digests.end());
   }

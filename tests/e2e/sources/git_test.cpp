@@ -29,8 +29,9 @@ TEST_CASE("a git module stays at its pinned commit until it is upgraded by name"
   home.checked({"init", "--upgrade"});
   CHECK_THAT(home.checked({"plan"}), contains("new-two.test"));
 
-  home.write_manifest("modules:\n" + git_module("a", first.path(), "main"));
-  CHECK_THAT(home.checked({"init"}), contains("Dropped file://"));
+  home.write_manifest("variables: {token: {type: string}}\nmodules:\n" + git_module("a", first.path(), "main"));
+  CHECK_THAT(home.space({"init"}).err, contains("no pin is dropped"));
+  CHECK_THAT(home.checked({"init", "--var", "token=x"}), contains("Dropped file://"));
   CHECK_THAT(home.lock(), contains(moved) && !contains("second"));
 }
 

@@ -11,7 +11,7 @@ cp "$2" root/bin/busybox
 ln -s busybox root/bin/sh
 echo 'root:x:0:0::/root:/bin/sh' >root/etc/passwd
 ldd "$python" "$library"/lib-dynload/*.so | grep -o '[[:space:]]/[^ ]*' | sort -u | xargs cp -L --parents -t root
-cp -a --parents "$python" /usr/bin/python3 "$library" /usr/lib/python3/dist-packages/pip root
+tar -C / -c "${python#/}" usr/bin/python3 "${library#/}" usr/lib/python3/dist-packages/pip | tar -C root -x
 rm -rf "root$library"/{EXTERNALLY-MANAGED,test,config-*}
 tar -C root -cf root.tar .
 umoci init --layout layout
