@@ -165,7 +165,7 @@ class Run {
   planner::LockedFleet locked_;
 };
 
-std::string command_for(bool destroy) { return destroy ? "destroy" : "apply"; }
+const char* command_for(bool destroy) { return destroy ? "destroy" : "apply"; }
 
 int apply_saved_plan(const ApplyOptions& options) {
   const planner::SavedPlan saved = open_plan(options.plan);

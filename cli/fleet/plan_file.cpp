@@ -38,7 +38,8 @@ void refuse_plain_variables(const planner::SavedPlan& saved, const planner::Load
     if (equals == std::string::npos) throw Error("usage", "--var takes NAME=VALUE");
     const std::string name = assignment.substr(0, equals);
     if (std::ranges::count(saved.sensitive_variables, name) > 0) continue;
-    throw Error("usage", fmt::format("--var cannot set {} for a saved plan, which takes only its sensitive variables", name),
+    throw Error("usage",
+                fmt::format("--var cannot set {} for a saved plan, which takes only its sensitive variables", name),
                 "give it to `space plan --out FILE`");
   }
 }
@@ -50,6 +51,7 @@ providers::SensitiveValues ask_again(const planner::Manifest& manifest, const pl
   }
   for (const auto& [name, output] : manifest.outputs) providers::collect_fingerprints(output.value, fingerprints);
   std::vector<std::string> names;
+  names.reserve(fingerprints.size());
   for (const auto& [name, fingerprint] : fingerprints) names.push_back(name);
 
   providers::SensitiveValues values = planner::given_values(names, given);
@@ -61,7 +63,8 @@ providers::SensitiveValues ask_again(const planner::Manifest& manifest, const pl
     }
     if (!values.contains(name)) values[name] = ask_secret(fmt::format("The sensitive variable {}:", printable(name)));
     if (providers::fingerprint_of(manifest.fleet, name, values[name]) != fingerprint) {
-      throw Error("variable_changed", fmt::format("the sensitive variable {} differs from what the plan was made with", name),
+      throw Error("variable_changed",
+                  fmt::format("the sensitive variable {} differs from what the plan was made with", name),
                   "nothing was changed; give the same value, or plan again");
     }
   }

@@ -38,8 +38,7 @@ Proposal::Proposal(const ControlPlane& control, Snapshot snapshot, const LoadedF
       observed_(std::move(snapshot.observed)),
       plan_(planner::make_plan(fleet.manifest, state_, observed_, providers::builtin_kinds(), request.options)),
       origin_(fleet.checkout.origin_of(fleet.manifest)),
-      notices_(
-          planner::notices_for(plan_, origin_, snapshot.precedent, fleet.checkout)) {
+      notices_(planner::notices_for(plan_, origin_, snapshot.precedent, fleet.checkout)) {
   review(control);
 }
 

@@ -9,7 +9,8 @@ using providers::Address;
 
 // It deletes an old incarnation, and says nothing of the one that stands for the address.
 bool is_leftover(const Json& change) {
-  return std::ranges::any_of(change["reasons"].items(), [](const Json& reason) { return reason["code"] == "leftover"; });
+  return std::ranges::any_of(change["reasons"].items(),
+                             [](const Json& reason) { return reason["code"] == "leftover"; });
 }
 
 bool hides_a_change(const Json& change) {

@@ -20,10 +20,10 @@ std::string label(std::string_view text) { return printable(text.substr(0, kLong
 std::map<std::string, std::string> environment(const fs::path& root) {
   // Naming both folders overrules core.worktree, and spares the check of their owner. With no protocol allowed, a
   // partial clone cannot fetch what it lacks. Grafts and replacements could fake a commit's history.
-  std::map<std::string, std::string> variables{
-      {"GIT_DIR", root / ".git"},  {"GIT_WORK_TREE", root},          {"GIT_ALLOW_PROTOCOL", ""},
-      {"GIT_NO_LAZY_FETCH", "1"},  {"GIT_NO_REPLACE_OBJECTS", "1"},  {"GIT_GRAFT_FILE", "/dev/null/none"},
-      {"GIT_OPTIONAL_LOCKS", "0"}, {"LC_ALL", "C"}};
+  std::map<std::string, std::string> variables{{"GIT_DIR", root / ".git"},      {"GIT_WORK_TREE", root},
+                                               {"GIT_ALLOW_PROTOCOL", ""},      {"GIT_NO_LAZY_FETCH", "1"},
+                                               {"GIT_NO_REPLACE_OBJECTS", "1"}, {"GIT_GRAFT_FILE", "/dev/null/none"},
+                                               {"GIT_OPTIONAL_LOCKS", "0"},     {"LC_ALL", "C"}};
   // The user's own settings say which files are ignored, and how lines end.
   for (const char* name : {"HOME", "XDG_CONFIG_HOME"}) {
     if (const char* value = std::getenv(name)) variables.emplace(name, value);
@@ -43,7 +43,8 @@ std::optional<fs::path> repository_of(const fs::path& folder) {
 
 // Unlike log, rev-list never starts a program to check a signature.
 std::optional<GitCommit> Git::head() const {
-  const Finished listed = run({"rev-list", "--max-count=1", "--encoding=UTF-8", "--format=%an <%ae>%n%s", "HEAD", "--"});
+  const Finished listed =
+      run({"rev-list", "--max-count=1", "--encoding=UTF-8", "--format=%an <%ae>%n%s", "HEAD", "--"});
   const auto lines = split(listed.out, '\n');
   if (listed.exit_code != 0 || lines.size() < 3) return std::nullopt;
   const std::string_view id = split(lines[0], ' ').back();
@@ -61,8 +62,8 @@ std::optional<GitStatus> Git::status() const {
     if (!key.empty()) arguments.insert(arguments.end(), {"-c", fmt::format("{}=", key)});
   }
   // A submodule has a configuration of its own, so only its commit is looked at.
-  arguments.insert(arguments.end(),
-                   {"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty"});
+  arguments.insert(arguments.end(), {"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all",
+                                     "--ignore-submodules=dirty"});
   const Finished listed = run(arguments);
   if (listed.exit_code != 0) return std::nullopt;
 

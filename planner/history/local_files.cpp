@@ -12,7 +12,9 @@
 namespace space::planner {
 namespace {
 
-bool is_inside(const fs::path& file, const fs::path& root) { return std::ranges::mismatch(root, file).in1 == root.end(); }
+bool is_inside(const fs::path& file, const fs::path& root) {
+  return std::ranges::mismatch(root, file).in1 == root.end();
+}
 
 fs::path root_of(const FileSource& source, const fs::path& folder) {
   if (!source.builtin.empty()) return locked_sources(folder)->builtin(source.builtin).root;
@@ -58,7 +60,8 @@ std::vector<LocalFile> NotedSources::files_of(const Manifest& manifest, const fs
   std::vector<LocalFile> files;
   for (const auto& [path, digest] : digests) {
     // Modules come first, since a pipeline may keep their cache inside its checkout.
-    const auto module = std::ranges::find_if(roots_, [&file = path](const auto& root) { return is_inside(file, root.first); });
+    const auto module =
+        std::ranges::find_if(roots_, [&file = path](const auto& root) { return is_inside(file, root.first); });
     const bool is_ours = module == roots_.end();
     files.push_back({.source = is_ours ? FileSource() : module->second,
                      .path = path.lexically_relative(is_ours ? repository : module->first),

@@ -7,10 +7,11 @@ namespace {
 
 std::optional<Notice> new_fleet(const Plan& plan) {
   const FleetState& state = *plan.state;
-  if (!state.records.empty() || !(state.revision == 0 ? plan.has_changes() : !plan.changes.empty())) return std::nullopt;
-  return Notice{"new_fleet", fmt::format("this plan would create the fleet {}, {}.", state.fleet,
-                                         state.revision == 0 ? "which this installation does not have"
-                                                             : "which holds nothing now")};
+  if (!state.records.empty() || !(state.revision == 0 ? plan.has_changes() : !plan.changes.empty()))
+    return std::nullopt;
+  return Notice{"new_fleet",
+                fmt::format("this plan would create the fleet {}, {}.", state.fleet,
+                            state.revision == 0 ? "which this installation does not have" : "which holds nothing now")};
 }
 
 std::string folder_text(const Origin& origin) {

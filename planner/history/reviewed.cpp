@@ -80,13 +80,15 @@ Reviewed reviewed_of(const Plan& plan, Database& database) {
 void check_same_installation(const Reviewed& reviewed, Database& database) {
   bool same = false;
   database.session().read([&](const Query& query) {
-    same = reviewed.installation.empty()
-               ? database_identity(query) == reviewed.database
-               : has_tables(query) && query("SELECT id FROM space.installation", {}).at(0).at(0) == reviewed.installation;
+    same =
+        reviewed.installation.empty()
+            ? database_identity(query) == reviewed.database
+            : has_tables(query) && query("SELECT id FROM space.installation", {}).at(0).at(0) == reviewed.installation;
   });
   if (same) return;
-  throw Error("other_installation", "the plan was made on another installation",
-              "nothing was changed; use the SPACE_HOME and SPACE_DATABASE_URL that it was made with, or plan again here");
+  throw Error(
+      "other_installation", "the plan was made on another installation",
+      "nothing was changed; use the SPACE_HOME and SPACE_DATABASE_URL that it was made with, or plan again here");
 }
 
 void check_same_revision(const Reviewed& reviewed, const FleetState& state) {

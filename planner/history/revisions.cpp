@@ -77,8 +77,9 @@ std::vector<Revision> read_revisions(Database& database, const std::string& flee
 std::optional<RecordedPlan> read_recorded_plan(Database& database, const std::string& fleet, int64_t revision) {
   std::optional<RecordedPlan> plan;
   database.session().read([&](const Query& query) {
-    for (const Row& row : query("SELECT plan FROM space.revisions WHERE fleet = $1 AND number = $2 AND plan IS NOT NULL",
-                                {fleet, std::to_string(revision)})) {
+    for (const Row& row :
+         query("SELECT plan FROM space.revisions WHERE fleet = $1 AND number = $2 AND plan IS NOT NULL",
+               {fleet, std::to_string(revision)})) {
       plan = from_json<RecordedPlan>(Json::parse(row[0]));
     }
   });

@@ -122,10 +122,11 @@ void check_version(std::string_view bytes) {
   bytes.remove_prefix(kStart.size());
   const int64_t version = parse_integer(bytes.substr(0, bytes.find(','))).value_or(0);
   if (version <= kVersion) return;
-  throw Error("plan_too_new",
-              fmt::format("a newer release of space saved this plan: its format is version {}, and this release reads {}",
-                          version, kVersion),
-              "upgrade space, or plan again with this release");
+  throw Error(
+      "plan_too_new",
+      fmt::format("a newer release of space saved this plan: its format is version {}, and this release reads {}",
+                  version, kVersion),
+      "upgrade space, or plan again with this release");
 }
 
 }  // namespace
@@ -176,12 +177,14 @@ SavedPlan read_saved_plan(const fs::path& file) {
 void attach_files(SavedPlan& plan) {
   std::error_code missing;
   const fs::path below = fs::path(plan.files_below).lexically_normal();
-  const bool goes_down = !below.empty() && below.is_relative() && *below.begin() != ".." && fs::is_directory(below, missing);
+  const bool goes_down =
+      !below.empty() && below.is_relative() && *below.begin() != ".." && fs::is_directory(below, missing);
   const auto paths = find_local_files(plan.files, goes_down ? below : ".");
   for (Resource& resource : plan.manifest.resources) {
     for (providers::Upload& upload : resource.uploads) {
       const auto found = paths.find(upload.digest);
-      if (found == paths.end()) throw Error("bad_plan", "the saved plan is damaged: it lacks a file's path", kSaveAgain);
+      if (found == paths.end())
+        throw Error("bad_plan", "the saved plan is damaged: it lacks a file's path", kSaveAgain);
       upload.file = found->second;
     }
   }

@@ -48,10 +48,10 @@ std::vector<AttributeLine> lines_between(const Json& before, const Json& after) 
 }
 
 std::string difference_text(const Difference& difference, Style style) {
-  static const std::map<std::string, std::string> kSigns{
+  static const std::map<std::string, std::string> signs{
       {"create", "+"}, {"update", "~"}, {"replace", "-/+"}, {"delete", "-"}, {"move", ">"}};
   std::string text =
-      fmt::format("{:>3} {}\n", kSigns.at(difference.action), style.paint(Colour::kBold, one_line(difference.name)));
+      fmt::format("{:>3} {}\n", signs.at(difference.action), style.paint(Colour::kBold, one_line(difference.name)));
   if (difference.moved_from) text += fmt::format("{}# moved from {}\n", kIndent, one_line(*difference.moved_from));
   if (difference.sensitive) text += fmt::format("{}# a sensitive value changed\n", kIndent);
   return text + attribute_text(lines_between(difference.before, difference.after), kIndent, style);
@@ -119,6 +119,7 @@ std::string comparison_text(const Comparison& comparison, Style style) {
   if (comparison.resources.empty() && comparison.outputs.empty()) text += "  No resource or output differs.\n";
   if (comparison.inexact.empty()) return text;
   std::vector<std::string> numbers;
+  numbers.reserve(comparison.inexact.size());
   for (const int64_t number : comparison.inexact) numbers.push_back(std::to_string(number));
   return text + fmt::format("\n{} this adds up plans, and these revisions did not complete one: {}.\n",
                             style.paint(Colour::kYellow, "Warning:"), join(numbers, ", "));

@@ -104,10 +104,11 @@ bool FleetLock::try_lock() {
   const LockHolder us = this_process();
   session_->write([&](const Query& query) {
     query("DELETE FROM space.lock_holders WHERE fleet = $1", {fleet_});
-    since_ = query("INSERT INTO space.lock_holders VALUES ($1, $2, $3, $4, $5, now()) RETURNING extract(epoch FROM since)",
-                   {fleet_, backend_, us.user, us.host, std::to_string(us.pid)})
-                 .at(0)
-                 .at(0);
+    since_ =
+        query("INSERT INTO space.lock_holders VALUES ($1, $2, $3, $4, $5, now()) RETURNING extract(epoch FROM since)",
+              {fleet_, backend_, us.user, us.host, std::to_string(us.pid)})
+            .at(0)
+            .at(0);
     check(query);
   });
   return true;

@@ -22,8 +22,12 @@ enum Phase { kFirstPlan, kApply, kNoChange, kOneChange, kPhases };
 constexpr std::array kPhaseNames{"first plan", "apply", "plan with no change", "plan with one change"};
 using Costs = std::array<Measured, kPhases>;
 
-// How many times faster a plan and an apply must be, by the number of resources.
-const std::map<int, std::pair<double, double>> kTargets{{1'000, {25, 3}}, {10'000, {50, 10}}};
+// How many times faster a plan and an apply must be, or 0 at a size that has no target.
+std::pair<double, double> targets_at(int size) {
+  if (size == 1'000) return {25, 3};
+  if (size == 10'000) return {50, 10};
+  return {};
+}
 
 std::vector<int> sizes_to_run() {
   const std::string list = setting("SPACE_BENCH_SIZES").value_or("1000,10000,100000");
@@ -39,7 +43,9 @@ std::vector<int> sizes_to_run() {
   return sizes;
 }
 
-std::string role_of(int index, bool changed) { return index == 0 && changed ? "other" : fmt::format("worker-{}", index); }
+std::string role_of(int index, bool changed) {
+  return index == 0 && changed ? "other" : fmt::format("worker-{}", index);
+}
 
 // Both graphs have one shape: each resource is written out, has a value of its own, and refers to the shared two.
 std::string manifest_of(int size, bool changed) {
@@ -126,20 +132,20 @@ double memory_ratio(const Measured& over, const Measured& under) {
 
 void add_comparison(Figures& figures, int size, Phase phase, const Measured& ours, const Measured& theirs) {
   figures.add("  OpenTofu", cost(theirs));
-  const auto target = kTargets.find(size);
   const auto add = [&](const std::string& what, double ratio, double least) {
     const std::string measured = fmt::format("{:.1f} times", ratio);
     if (least == 0) return figures.add(what, measured);
     figures.add(what, measured, fmt::format("{} times", least), ratio >= least);
   };
-  const auto [plan, apply] = target == kTargets.end() ? std::pair(0.0, 0.0) : target->second;
+  const auto [plan, apply] = targets_at(size);
   add("  space is faster by", time_ratio(theirs, ours), phase == kApply ? apply : plan);
   add("  and smaller by", memory_ratio(theirs, ours), phase == kApply || plan == 0 ? 0 : kMemoryRatio);
 }
 
 void add_growth(Figures& figures, int from, int to, const Measured& before, const Measured& after) {
   const double limit = static_cast<double>(to) / from;
-  for (const auto& [what, ratio] : {std::pair{"time", time_ratio(after, before)}, {"memory", memory_ratio(after, before)}}) {
+  for (const auto& [what, ratio] :
+       {std::pair{"time", time_ratio(after, before)}, {"memory", memory_ratio(after, before)}}) {
     figures.add(fmt::format("  {}, against {}", what, from), fmt::format("{:.1f} times", ratio),
                 fmt::format("{:.0f} times at most", limit), ratio <= limit);
   }
@@ -153,9 +159,13 @@ void bench_opentofu(Figures& figures) {
   cli::print(
       "space uses the real agent with SPACE_ACCEL=none, refresh included and every fsync on.\n"
       "Memory is the command's peak, without PostgreSQL and the agent.\n");
-  cli::print(program ? fmt::format("{} uses terraform_data and the pg backend, on the same PostgreSQL.\n",
-                                   split(run_checked({.argv = {*program, "version"}, .env = {{"CHECKPOINT_DISABLE", "1"}}}, 1min), '\n').front())
-                     : "SKIPPED: the comparison with OpenTofu. Put tofu or micromamba on the PATH.\n");
+  cli::print(
+      program
+          ? fmt::format(
+                "{} uses terraform_data and the pg backend, on the same PostgreSQL.\n",
+                split(run_checked({.argv = {*program, "version"}, .env = {{"CHECKPOINT_DISABLE", "1"}}}, 1min), '\n')
+                    .front())
+          : "SKIPPED: the comparison with OpenTofu. Put tofu or micromamba on the PATH.\n");
 
   const ScratchHome home(std::map<std::string, std::string>{{"SPACE_ACCEL", "none"}});
   // Starts PostgreSQL and the agent, which no figure includes.

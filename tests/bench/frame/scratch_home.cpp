@@ -64,8 +64,8 @@ Measured ScratchHome::measure(Spawn spawn) const {
   const auto wall = std::chrono::round<Duration>(std::chrono::steady_clock::now() - start);
 
   if (status != 0) {
-    throw Error("command_failed", fmt::format("{} failed:\n{}", join(spawn.argv, " "),
-                                              last_lines(read_file(root_.path() / "err"), 20)));
+    throw Error("command_failed",
+                fmt::format("{} failed:\n{}", join(spawn.argv, " "), last_lines(read_file(root_.path() / "err"), 20)));
   }
   const Duration processor = std::chrono::seconds(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
                              Duration((usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1000);

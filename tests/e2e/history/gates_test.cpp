@@ -34,11 +34,12 @@ TEST_CASE("--fail-on gives 3 with the plan printed and saved, and stops an apply
 TEST_CASE("prevent_destroy and a failed check print the plan, give 1 before 3, and save nothing") {
   const Home home(without_vms());
   home.apply(std::string(kTiny) + "sandboxes: {a: {template: tiny, lifecycle: {prevent_destroy: true}}}");
-  for (const std::string rest : {"", "sandboxes: {a: {template: tiny}, b: {template: tiny}}\n"
-                                     "checks: {online: {from: sandbox.b, can_reach: \"https://a.example.com/\"}}"}) {
+  for (const std::string rest : {"",
+                                 "sandboxes: {a: {template: tiny}, b: {template: tiny}}\n"
+                                 "checks: {online: {from: sandbox.b, can_reach: \"https://a.example.com/\"}}"}) {
     home.write_manifest(kTiny + rest);
-    for (const Arguments& command : {Arguments{"plan", "--out", "fleet.plan", "--fail-on", "destroy"},
-                                     Arguments{"apply", "--auto-approve"}}) {
+    for (const Arguments& command :
+         {Arguments{"plan", "--out", "fleet.plan", "--fail-on", "destroy"}, Arguments{"apply", "--auto-approve"}}) {
       const Finished failed = home.space(command);
       CHECK(failed.exit_code == 1);
       CHECK_THAT(failed.out, contains("Plan: "));

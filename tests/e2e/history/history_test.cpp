@@ -67,7 +67,8 @@ TEST_CASE("a plan says first that it creates a fleet, comes from another folder,
 
   other.git({"checkout", "--quiet", old});
   const TestCheckout shallow = repository.clone(home.scratch() / "shallow", {"--depth=1"});
-  for (const auto& [checkout, words] : {std::pair{&other, "is behind the last applied commit"}, {&shallow, "is shallow"}}) {
+  for (const auto& [checkout, words] :
+       {std::pair{&other, "is behind the last applied commit"}, {&shallow, "is shallow"}}) {
     const Finished gated = home.space({"plan", checkout->path() / "ci", "--fail-on", "behind"});
     CHECK(gated.exit_code == 3);
     CHECK(gated.out.find(words) < gated.out.find("will be"));

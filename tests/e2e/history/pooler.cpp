@@ -22,7 +22,7 @@ fs::path socket_folder_of(const std::string& url) {
 
 // It runs as the database's account, which may be unable to reach the socket but from the folder that it starts in.
 Process start(const fs::path& folder, const fs::path& sockets, const std::string& mode) {
-  struct stat owner {};
+  struct stat owner{};
   check_errno(stat((sockets / ".s.PGSQL.5432").c_str(), &owner), "find the database's socket");
   check_errno(chown(folder.c_str(), owner.st_uid, owner.st_gid), "hand over the pooler's folder");
   write_file(folder / "pgbouncer.ini",

@@ -57,9 +57,9 @@ TEST_CASE("a saved plan is refused when damaged, with flags that would change it
     write_file(home.scratch() / "bad", content);
     return refusal(home, {"apply", home.scratch() / "bad"});
   };
-  for (const std::string& damaged : {std::string(), bytes.substr(0, 5), bytes.substr(0, bytes.size() / 2),
-                                     std::string(bytes).replace(bytes.find("128MiB"), 3, "256"),
-                                     Json::parse(bytes).dump_indented()}) {
+  for (const std::string& damaged :
+       {std::string(), bytes.substr(0, 5), bytes.substr(0, bytes.size() / 2),
+        std::string(bytes).replace(bytes.find("128MiB"), 3, "256"), Json::parse(bytes).dump_indented()}) {
     CHECK_THAT(refusal_of(damaged), contains("truncated or edited"));
   }
   CHECK_THAT(refusal_of(std::string(bytes).replace(bytes.find('1'), 1, "2")), contains("a newer release"));
@@ -88,7 +88,8 @@ TEST_CASE("a saved plan holds no secret, and takes only the same one again") {
   };
   save("hunter1");
   CHECK_THAT(refusal(home, {"apply", "fleet.plan"}), contains("SPACE_VAR_token"));
-  CHECK_THAT(refusal(home, {"apply", "fleet.plan", "--var", "token=hunter9"}), contains("differs") && !contains("hunter"));
+  CHECK_THAT(refusal(home, {"apply", "fleet.plan", "--var", "token=hunter9"}),
+             contains("differs") && !contains("hunter"));
   {
     OnTerminal apply(home, {"apply", "fleet.plan"});
     apply.expect("The sensitive variable token:");
@@ -119,8 +120,9 @@ TEST_CASE("a saved plan finds a git module's files in the cache, and its own out
              "templates: {tiny: {from: {builtin: busybox}, files: {/etc/motd: {source: ./motd}}}}\n");
   module.commit("First");
   home.write("ci/note", "own");
-  home.write("ci/fleet.yaml", "version: 1\nfleet: test\nmodules: {base: {ref: main, git: " + module.path().string() +
-                                  "}}\ntemplates: {own: {from: {builtin: busybox}, files: {/note: {source: ./note}}}}\n");
+  home.write("ci/fleet.yaml",
+             "version: 1\nfleet: test\nmodules: {base: {ref: main, git: " + module.path().string() +
+                 "}}\ntemplates: {own: {from: {builtin: busybox}, files: {/note: {source: ./note}}}}\n");
   home.checked({"init", "-C", "ci"});
   home.checked({"plan", "ci", "--out", "fleet.plan"});
   CHECK_THAT(read_file(home.fleet() / "fleet.plan"), !contains(home.scratch() / "cache"));

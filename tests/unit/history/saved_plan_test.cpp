@@ -52,14 +52,16 @@ TEST_CASE("a saved plan cannot name a file outside its checkout") {
   const TemporaryFolder root;
   const fs::path checkout = root.path() / "checkout";
   make_folders(checkout / ".git");
-  for (const fs::path& file : {root.path() / "outside", checkout / ".git/config", checkout / "motd"}) write_file(file, "a");
+  for (const fs::path& file : {root.path() / "outside", checkout / ".git/config", checkout / "motd"})
+    write_file(file, "a");
   fs::create_symlink("../outside", checkout / "link");
   const auto find = [&](const std::string& path) {
     return planner::find_local_files({{.path = path, .digest = crypto::digest_of("a")}}, checkout);
   };
 
   CHECK(find("motd").size() == 1);
-  for (const fs::path& path : {fs::path("../outside"), root.path() / "outside", fs::path("link"), fs::path(".git/config")}) {
+  for (const fs::path& path :
+       {fs::path("../outside"), root.path() / "outside", fs::path("link"), fs::path(".git/config")}) {
     CHECK_THAT(error_of([&] { find(path); }).cause(), contains("is missing here"));
   }
 }
