@@ -7,6 +7,7 @@
 #include <set>
 
 #include "agent/node/failure.hpp"
+#include "agent/wire/redactor.hpp"
 #include "support/base/error.hpp"
 #include "support/base/log.hpp"
 #include "support/base/text.hpp"
@@ -249,7 +250,9 @@ std::optional<wire::Failure> Node::pursue(const Turn& turn, const Record& record
                         .stop = turn.stop,
                         .progress = [&](std::string_view line) { tell_progress(id, line); },
                         .remember = remember};
-  return failure_of([&] {
+  std::map<std::string, std::string> sensitive;
+  auto failure = failure_of([&] {
+    sensitive = from_json<decltype(sensitive)>(turn.secrets[wire::kSensitiveKey]);
     if (record.goal.absent) {
       turn.resource->remove(record);
     } else if (turn.tending) {
@@ -258,6 +261,8 @@ std::optional<wire::Failure> Node::pursue(const Turn& turn, const Record& record
       turn.resource->reach(attempt);
     }
   });
+  if (failure) wire::Redactor(sensitive).redact(*failure);
+  return failure;
 }
 
 void Node::tell_progress(const std::string& id, std::string_view line) {

@@ -8,7 +8,7 @@
 #include "planner/apply/attempt.hpp"
 #include "planner/apply/bookkeeping.hpp"
 #include "planner/apply/calls.hpp"
-#include "planner/apply/redactor.hpp"
+#include "agent/wire/redactor.hpp"
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
 
@@ -165,7 +165,7 @@ class Scheduler {
   const std::vector<Step>* steps_;
   const ApplySetup* setup_;
   Attempts attempts_;
-  Redactor redactor_;
+  wire::Redactor redactor_;
   Calls calls_;
   std::vector<size_t> needs_;  // for each step, how many it still waits for
   std::deque<size_t> ready_;
@@ -191,7 +191,8 @@ void check_not_ahead(const Plan& plan) {
               fmt::format("node {} is ahead of the database for {}: it has {} at generation {}, and the database at {}",
                           record.node, counted(plan.ahead.size(), "resource", "resources"), record.address.text(),
                           generation, record.generation),
-              "the database may be an old copy: use the current one, or start afresh with `space destroy`");
+              "the database may be an old copy: use the current one, or rebuild state from the node with "
+"`space state rm '*'` and `space import`");
 }
 
 ApplyResult run_steps(const Plan& plan, const std::vector<Step>& steps, const ApplySetup& setup) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/wire/redactor.hpp"
 #include "planner/apply/memo.hpp"
 
 namespace space::planner {
@@ -47,6 +48,10 @@ wire::Goal Attempts::goal(const Step& step) const {
       provider.goal(resource, [&](const providers::Address& used) { return id_used_by(resource, used); }),
       plan_->manifest->sensitive_values);
   goal.secrets = provider.secrets(resource);
+  providers::SensitiveValues held;
+  providers::collect_fingerprints(resource.attributes, held);
+  for (auto& [variable, value] : held) value = plan_->manifest->sensitive_values.at(variable);
+  if (!held.empty()) goal.secrets.set(wire::kSensitiveKey, to_json(held));
   if (step.change->restores) goal.restore = step.change->disk->id;
   Memo memo{.attributes = resource.attributes};
   for (const providers::Address& used : resource.uses) memo.uses.emplace(used.text(), id_used_by(resource, used));

@@ -5,11 +5,13 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdlib>
 
 #include "planner/state/session.hpp"
+#include "tests/e2e/harness/leftovers.hpp"
 
 namespace space::test {
 namespace {
@@ -41,6 +43,29 @@ Lines planned_changes(const Home& home) {
     changes.push_back(change["action"].as_string() + " " + change["address"].as_string());
   }
   return changes;
+}
+
+size_t running_vms(const Home& home) {
+  return std::ranges::count_if(services_in(home.path()), [](const ProcessIdentity& process) {
+    return read_file_if_present(fs::path("/proc") / std::to_string(process.pid) / "comm")
+        .value_or("")
+        .starts_with("qemu");
+  });
+}
+
+void check_in_step(const Home& home) {
+  const Finished plan = home.space({"plan", "--detailed-exitcode"});
+  const Finished drift = home.space({"drift"});
+  INFO(plan.out << plan.err << drift.out << drift.err);
+  CHECK(plan.exit_code == 0);
+  CHECK(drift.exit_code == 0);
+}
+
+std::string refusal_of(const Home& home, const Arguments& arguments) {
+  const Finished run = home.space(arguments);
+  INFO(run.out << run.err);
+  CHECK(run.exit_code == 1);
+  return run.err;
 }
 
 Lines sql(const std::string& url, const std::string& statement) {

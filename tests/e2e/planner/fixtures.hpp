@@ -17,6 +17,11 @@ Environment without_vms();
 std::string fleet_of(int sandboxes);
 // Such as "create sandbox.dev[0]".
 Lines planned_changes(const Home& home);
+size_t running_vms(const Home& home);
+// Fails the test unless the plan is empty and nothing has drifted.
+void check_in_step(const Home& home);
+// The stderr of a command that must fail.
+std::string refusal_of(const Home& home, const Arguments& arguments);
 // The first column of what a statement gives.
 Lines sql(const std::string& url, const std::string& statement);
 

@@ -1,7 +1,6 @@
 #include <csignal>
 
 #include "support/base/text.hpp"
-#include "tests/e2e/harness/leftovers.hpp"
 #include "tests/e2e/planner/fixtures.hpp"
 
 namespace space::test {
@@ -14,14 +13,6 @@ void check_settled(const Home& home, size_t sandboxes) {
   CHECK(planned_changes(home).empty());
   CHECK(home.json({"drift"})["findings"] == Json::array());
   CHECK(home.json({"ls"}).items().size() == sandboxes);
-}
-
-size_t running_vms(const Home& home) {
-  return std::ranges::count_if(services_in(home.path()), [](const ProcessIdentity& process) {
-    return read_file_if_present(fs::path("/proc") / std::to_string(process.pid) / "comm")
-        .value_or("")
-        .starts_with("qemu");
-  });
 }
 
 TEST_CASE("an apply that ends with goals in flight is finished by the next, under the same ids") {

@@ -1,65 +1,32 @@
-#include <fmt/core.h>
-
-#include <random>
-
-#include "support/base/text.hpp"
+#include "tests/kit/random_fleets.hpp"
 #include "tests/unit/planner/test_fleet.hpp"
 
 namespace space::test {
 namespace {
 
-// Few names and few values, so that two random fleets have much in common.
-class RandomFleets {
- public:
-  explicit RandomFleets(unsigned seed) : random_(seed) {}
-
-  int below(size_t limit) { return static_cast<int>(random_() % limit); }
-
-  std::string next() {
-    const Lines policies = some_of({"e1", "e2"});
-    Lines templates = some_of({"t2"});
-    templates.emplace_back("t1");
-    const auto egress = [&] { return fmt::format("egress: [{}]", join(some_of(policies), ", ")); };
-    const auto machine = [&] {
-      const std::string& base = templates[below(templates.size())];
-      return fmt::format("template: {}, {}", base, egress());
-    };
-    std::string text = section("egress", policies, [&] { return fmt::format("allow: [h{}.example.com]", below(2)); });
-    text += section("templates", templates, [&] {
-      const int recipe = below(2);
-      return fmt::format("from: {{builtin: busybox}}, run: [r{}], {}", recipe, egress());
-    });
-    text += section("pools", some_of({"p"}), [&] { return machine() + ", warm: 1"; });
-    return text + section("sandboxes", some_of({"a", "b", "c"}), [&] {
-             const int count = 1 + below(2);
-             return fmt::format("count: {}, {}", count, machine());
-           });
-  }
-
- private:
-  Lines some_of(Lines names) {
-    std::erase_if(names, [&](const std::string& /*name*/) { return below(3) == 0; });
-    return names;
-  }
-
-  static std::string section(std::string_view title, const Lines& names, const std::function<std::string()>& body) {
-    Lines entries;
-    for (const std::string& name : names) entries.push_back(fmt::format("{}: {{{}}}", name, body()));
-    return names.empty() ? "" : fmt::format("{}: {{{}}}\n", title, join(entries, ", "));
-  }
-
-  std::mt19937 random_;
-};
-
 // False if it was killed.
-bool try_apply(TestFleet& fleet, const std::string& manifest) {
+bool try_apply(TestFleet& fleet, const std::string& manifest, const planner::PlanOptions& options = {}) {
   try {
-    fleet.apply(manifest);
+    fleet.apply(manifest, options);
     return true;
   } catch (const Error& error) {
     REQUIRE(error.cause().starts_with("killed"));
     return false;
   }
+}
+
+// All that state says, with addresses in place of ids.
+Lines recorded(const TestFleet& fleet) {
+  const planner::FleetState state = fleet.state.read();
+  Lines lines{to_json(state.outputs).dump(), to_json(state.checks).dump()};
+  for (const planner::Record& record : state.records) {
+    std::set<std::string> uses;
+    for (const std::string& id : record.uses) uses.insert(fleet.state.rows.at(id).address.text());
+    lines.push_back(Json::array({record.address.text(), record.attributes, to_json(Lines(uses.begin(), uses.end())),
+                                 to_json(record.depends_on), to_json(record.lifecycle), name_of(record.status)})
+                        .dump());
+  }
+  return lines;
 }
 
 void check_converges(TestFleet& fleet, const std::string& manifest) {
@@ -71,12 +38,43 @@ void check_converges(TestFleet& fleet, const std::string& manifest) {
   TestFleet fresh;
   fresh.apply(manifest);
   REQUIRE(fleet.node.contents() == fresh.node.contents());
-  REQUIRE(fleet.state.rows.size() == fresh.state.rows.size());
-  REQUIRE(fleet.plan(manifest)->changes().empty());
+  REQUIRE(recorded(fleet) == recorded(fresh));
+  REQUIRE_FALSE(fleet.plan(manifest)->plan.has_changes());
 }
 
-TEST_CASE("an apply that is killed at any step boundary is finished by the next") {
-  for (unsigned seed = 1; seed <= 4; ++seed) {
+TEST_CASE("applying one manifest and then another ends as the second alone does, with an empty plan") {
+  for (unsigned seed = 1; seed <= 200; ++seed) {
+    RandomFleets fleets(seed);
+    const std::string first = fleets.next();
+    const std::string second = fleets.next();
+    INFO("seed " << seed << "\n" << first << "\n" << second);
+    TestFleet fleet;
+    fleet.apply(first);
+    check_converges(fleet, second);
+  }
+}
+
+TEST_CASE("whatever was applied, an import rebuilds state as it was") {
+  for (unsigned seed = 1; seed <= 60; ++seed) {
+    INFO("seed " << seed);
+    RandomFleets fleets(seed);
+    TestFleet fleet;
+    fleet.apply(fleets.next());
+    const std::string manifest = fleets.next();
+    fleet.apply(manifest);
+    const Lines before = recorded(fleet);
+    fleet.state = {};
+
+    fleet.import(manifest);
+
+    REQUIRE(recorded(fleet) == before);
+    REQUIRE_FALSE(fleet.plan(manifest)->plan.has_changes());
+  }
+}
+
+// A process that is killed and a connection that is cut look alike to state: the commit either happened or did not.
+TEST_CASE("an apply that is killed or cut off at any step boundary is finished by the next") {
+  for (unsigned seed = 1; seed <= 8; ++seed) {
     RandomFleets fleets(seed);
     const std::string first = fleets.next();
     const std::string second = fleets.next();
@@ -93,8 +91,25 @@ TEST_CASE("an apply that is killed at any step boundary is finished by the next"
   }
 }
 
-TEST_CASE("after any run of kills, failures and lost replies, one apply converges") {
-  for (unsigned seed = 1; seed <= 60; ++seed) {
+TEST_CASE("an apply whose replies are lost from any step on is finished by the next") {
+  for (unsigned seed = 1; seed <= 8; ++seed) {
+    RandomFleets fleets(seed);
+    const std::string first = fleets.next();
+    const std::string second = fleets.next();
+    bool ran_to_its_end = false;
+    for (int replies = 0; !ran_to_its_end; ++replies) {
+      INFO("seed " << seed << ", replies " << replies << "\n" << first << "\n" << second);
+      TestFleet fleet;
+      fleet.apply(first);
+      fleet.node.world()->replies_left = replies;
+      ran_to_its_end = fleet.apply(second).failed.empty();
+      check_converges(fleet, replies % 2 == 0 ? second : first);
+    }
+  }
+}
+
+TEST_CASE("after any run of kills, failures, lost replies, targets and replacements, one apply converges") {
+  for (unsigned seed = 1; seed <= 150; ++seed) {
     INFO("seed " << seed);
     RandomFleets fleets(seed);
     TestFleet fleet;
@@ -104,7 +119,11 @@ TEST_CASE("after any run of kills, failures and lost replies, one apply converge
       fleet.state.moments_left = fleets.below(50);
       fleet.node.world()->replies_left = fleets.below(15);
       fleet.node.world()->failing = {fragile[fleets.below(fragile.size())]};
-      try_apply(fleet, fleets.next());
+      const std::vector<planner::PlanOptions> options{{}, {}, {.targets = {"template.t1"}}, {.targets = {"template.*"}},
+                                                      {.replace = {"template.t1"}}, {.targets = {"sandbox.a"}},
+                                                      {.replace = {"sandbox.a"}}};
+      const std::string manifest = fleets.next();
+      try_apply(fleet, manifest, options[fleets.below(options.size())]);
     }
     check_converges(fleet, seed % 5 == 0 ? "" : fleets.next());
   }

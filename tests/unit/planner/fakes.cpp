@@ -16,7 +16,9 @@ Lines ids_named_by(const wire::Goal& goal) {
 }
 
 void remove(FakeNode::World& world, const wire::Goal& goal) {
-  world.resources.erase(goal.id);
+  if (world.resources.erase(goal.id) > 0 && goal.kind == "sandbox") {
+    world.kept_disks.push_back({.id = goal.id, .address = goal.address, .deleted_at = std::ssize(world.kept_disks)});
+  }
   world.tombstones.insert(goal.id);
   for (const auto& [id, user] : world.resources) {
     if (std::ranges::count(ids_named_by(user), goal.id) > 0) world.breaches.push_back(goal.id + " went before " + id);
@@ -42,7 +44,7 @@ wire::GoalEvent pursue(FakeNode::World& world, const wire::Goal& goal) {
     world.breaches.push_back(goal.id + " did not get a higher generation");
   }
   if (world.failing.contains(goal.address)) {
-    return {.id = goal.id, .done = true, .failure = wire::Failure{"broken", "it broke\nbadly", "mend it"}};
+    return {.id = goal.id, .done = true, .failure = wire::Failure{"broken", world.failure, "mend it"}};
   }
   world.faults.erase(goal.id);
   (goal.absent ? remove : put)(world, goal);
@@ -54,7 +56,7 @@ wire::GoalEvent pursue(FakeNode::World& world, const wire::Goal& goal) {
 wire::NodeReport FakeNode::report(const std::string& /*fleet*/) {
   const auto world = world_.lock();
   if (world->silent) throw Error("unreachable", "connection refused");
-  wire::NodeReport report;
+  wire::NodeReport report{.node = {.id = world->id}, .kept_disks = world->kept_disks};
   for (const auto& [id, goal] : world->resources) {
     report.resources.push_back({.kind = goal.kind, .id = id, .address = goal.address, .generation = goal.generation});
     if (world->faults.contains(id)) report.resources.back().faults = {world->faults.at(id)};
@@ -116,11 +118,15 @@ void FakeState::write(const planner::StateChange& change) {
   ++transactions;
   for (const planner::Record& record : change.saved) rows[record.id] = record;
   for (const std::string& id : change.removed) rows.erase(id);
+  fleet_row.outputs = change.outputs.value_or(fleet_row.outputs);
+  fleet_row.checks = change.checks.value_or(fleet_row.checks);
+  fleet_row.node_ids = change.node_ids.value_or(fleet_row.node_ids);
   if (moments_left-- == 0) throw Error("killed", "killed after a commit");
 }
 
 planner::FleetState FakeState::read() const {
-  planner::FleetState state{.fleet = "test", .revision = rows.empty() ? 0 : 1};
+  planner::FleetState state = fleet_row;
+  state.revision = rows.empty() ? 0 : 1;
   for (const auto& [id, record] : rows) state.records.push_back(record);
   std::ranges::sort(state.records, planner::comes_before);
   return state;

@@ -21,6 +21,9 @@ class FakeNode final : public wire::Node {
     std::map<std::string, wire::Goal> resources;  // by id
     std::set<std::string> tombstones;
     std::map<std::string, wire::Fault> faults;  // by id; a goal mends it
+    std::vector<wire::KeptDisk> kept_disks;
+    std::string id = "first-machine";
+    std::string failure = "it broke\nbadly";  // of the goals that fail
     Lines breaches;
     Lines uploads;
     std::vector<size_t> batches;  // their sizes
@@ -54,6 +57,7 @@ class FakeState final : public planner::StateWriter {
   planner::FleetState read() const;
 
   std::map<std::string, planner::Record> rows;
+  planner::FleetState fleet_row{.fleet = "test"};  // all but the records
   size_t transactions = 0;
   // The apply dies at its nth moment from now. Each transaction has two: before its commit, and after.
   int moments_left = -1;

@@ -32,6 +32,12 @@ std::string completed(std::string_view manifest) {
   return text;
 }
 
+Lines lines_of(const std::vector<planner::Move>& moves) {
+  Lines lines;
+  for (const planner::Move& move : moves) lines.push_back(move.from.text() + " -> " + move.to.text());
+  return lines;
+}
+
 }  // namespace
 
 Lines Planned::changes() const {
@@ -42,11 +48,15 @@ Lines Planned::changes() const {
   return lines;
 }
 
+Lines Planned::moves() const { return lines_of(plan.moves); }
+
+Lines Planned::suggested_moves() const { return lines_of(plan.suggested_moves); }
+
 std::string Planned::text() const {
   return planner::plan_text(plan, {"the test bench", planner::plan_warnings(plan, observed, {})}, {});
 }
 
-std::unique_ptr<Planned> TestFleet::plan(std::string_view manifest) {
+std::unique_ptr<Planned> TestFleet::plan(std::string_view manifest, const planner::PlanOptions& options) {
   auto planned = std::make_unique<Planned>();
   if (!manifest.empty()) {
     write_file(folder() / "fleet.yaml", completed(manifest));
@@ -55,12 +65,12 @@ std::unique_ptr<Planned> TestFleet::plan(std::string_view manifest) {
   planned->state = state.read();
   planned->observed = planner::refresh(planned->state, {{"local", &node}});
   planned->plan =
-      planner::make_plan(planned->manifest, planned->state, planned->observed, providers::builtin_kinds());
+      planner::make_plan(planned->manifest, planned->state, planned->observed, providers::builtin_kinds(), options);
   return planned;
 }
 
-Run TestFleet::apply(std::string_view manifest) {
-  const auto planned = plan(manifest);
+Run TestFleet::apply(std::string_view manifest, const planner::PlanOptions& options) {
+  const auto planned = plan(manifest, options);
   const std::vector<planner::Step> steps = planner::order_steps(planned->plan);
   Run run;
   DoneSteps listener([&](const std::string& step) {
@@ -83,6 +93,15 @@ Run TestFleet::apply(std::string_view manifest) {
   CAPTURE(breaches);
   CHECK(breaches.empty());
   return run;
+}
+
+planner::Import TestFleet::import(std::string_view manifest, const planner::ImportRequest& request) {
+  const auto planned = plan(manifest);
+  planner::Import import =
+      planner::plan_import(request, planned->manifest, planned->state, planned->observed, providers::builtin_kinds(),
+                           [&](const planner::Stray& stray) { return node.world()->resources.at(stray.id); });
+  state.write(import.change);
+  return import;
 }
 
 std::string TestFleet::id_of(std::string_view address) const {

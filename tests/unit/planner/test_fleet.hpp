@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "planner/apply/apply.hpp"
+#include "planner/apply/import.hpp"
 #include "planner/manifest/load.hpp"
 #include "support/base/files.hpp"
 #include "tests/kit/catch.hpp"
@@ -21,6 +22,9 @@ struct Planned {
 
   // Such as "replace sandbox.dev".
   Lines changes() const;
+  // Such as "sandbox.old -> sandbox.new".
+  Lines moves() const;
+  Lines suggested_moves() const;
   std::string text() const;
 };
 
@@ -35,8 +39,9 @@ class TestFleet {
  public:
   // The manifest gets its version and name, and a template called tiny unless it has templates of its own.
   // An empty one stands for a destroy.
-  std::unique_ptr<Planned> plan(std::string_view manifest);
-  Run apply(std::string_view manifest);
+  std::unique_ptr<Planned> plan(std::string_view manifest, const planner::PlanOptions& options = {});
+  Run apply(std::string_view manifest, const planner::PlanOptions& options = {});
+  planner::Import import(std::string_view manifest, const planner::ImportRequest& request = {});
   // Of the record that stands for it.
   std::string id_of(std::string_view address) const;
   const fs::path& folder() const { return folder_.path(); }

@@ -1,14 +1,14 @@
-#include "planner/apply/redactor.hpp"
+#include "agent/wire/redactor.hpp"
 
 #include <algorithm>
 #include <set>
 
 #include "support/base/text.hpp"
 
-namespace space::planner {
+namespace space::wire {
 
 // A node escapes what it quotes, and its progress comes line by line.
-Redactor::Redactor(const providers::SensitiveValues& values) {
+Redactor::Redactor(const std::map<std::string, std::string>& values) {
   std::set<std::string> spellings;
   for (const auto& [name, value] : values) {
     const std::string quoted = Json(value).dump();
@@ -42,9 +42,9 @@ void Redactor::redact(std::string& text) const {
   text = std::move(shown);
 }
 
-void Redactor::redact(wire::Failure& failure) const {
+void Redactor::redact(Failure& failure) const {
   redact(failure.cause);
   redact(failure.remedy);
 }
 
-}  // namespace space::planner
+}  // namespace space::wire
