@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "support/base/text.hpp"
 
@@ -11,11 +12,18 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-// Each way, so that it does not matter which name came first.
-constexpr std::string_view kMoved =
-    "moved: [{from: egress.e2, to: egress.e3}, {from: egress.e3, to: egress.e2}, "
-    "{from: template.t2, to: template.t3}, {from: template.t3, to: template.t2}, "
-    "{from: sandbox.c, to: sandbox.d}, {from: sandbox.d, to: sandbox.c}]\n";
+// Whichever name of a pair is declared, it is moved to from the other.
+std::string moved_section(const std::string& manifest) {
+  Names entries;
+  for (const auto& [kind, one, other] :
+       {std::array{"egress", "e2", "e3"}, {"template", "t2", "t3"}, {"sandbox", "c1", "c2"}}) {
+    for (const auto& [from, to] : {std::pair(one, other), std::pair(other, one)}) {
+      if (manifest.find(fmt::format("{}: {{", to)) == std::string::npos) continue;
+      entries.push_back(fmt::format("{{from: {0}.{1}, to: {0}.{2}}}", kind, from, to));
+    }
+  }
+  return fmt::format("moved: [{}]\n", join(entries, ", "));
+}
 
 std::string section(std::string_view title, const Names& names,
                     const std::function<std::string(const std::string& name)>& body) {
@@ -32,8 +40,7 @@ std::string RandomFleets::next() {
   Names templates = some_of({one_of({"t2", "t3"})});
   templates.emplace_back("t1");
 
-  std::string text(kMoved);
-  text += section("egress", policies,
+  std::string text = section("egress", policies,
                   [&](const std::string& /*name*/) { return fmt::format("allow: [h{}.example.com]", below(2)); });
   text += section("templates", templates, [&](const std::string& name) {
     const char* from = name != "t1" && below(3) == 0 ? "template: t1" : "builtin: busybox";
@@ -46,7 +53,7 @@ std::string RandomFleets::next() {
   text += sandboxes(templates, policies);
   if (below(2) == 0) text += fmt::format("outputs: {{number: {}}}\n", below(2));
   if (below(2) == 0) text += "checks: {closed: {from: sandbox.a, cannot_reach: 'https://other.example.com/'}}\n";
-  return text;
+  return text + moved_section(text);
 }
 
 Names RandomFleets::some_of(Names names) {
@@ -61,7 +68,7 @@ std::string RandomFleets::machine(const Names& templates, const Names& policies)
 }
 
 std::string RandomFleets::sandboxes(const Names& templates, const Names& policies) {
-  Names names = some_of({"b", one_of({"c", "d"})});
+  Names names = some_of({"b", one_of({"c1", "c2"})});
   names.emplace_back("a");
   // Each may depend on the one before it, in either order, so that state and manifest contradict each other.
   if (below(2) == 0) std::ranges::reverse(names);

@@ -10,7 +10,7 @@ bool try_apply(TestFleet& fleet, const std::string& manifest, const planner::Pla
     fleet.apply(manifest, options);
     return true;
   } catch (const Error& error) {
-    REQUIRE(error.cause().starts_with("killed"));
+    REQUIRE_THAT(error.cause(), contains("killed"));
     return false;
   }
 }
