@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/terminal.hpp"
+#include "planner/fleet/isolation.hpp"
 #include "planner/graph/cycle.hpp"
 #include "providers/registry.hpp"
 #include "support/base/text.hpp"
@@ -72,6 +73,7 @@ void Proposal::present(const std::string& format) const {
   }
   planner::check_not_protected(plan_);
   planner::require_checks_pass(context_.review);
+  planner::require_isolation(plan_, observed_);
 }
 
 bool Proposal::trips(const std::set<Gate>& gates) const {

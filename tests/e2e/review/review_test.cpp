@@ -110,6 +110,19 @@ TEST_CASE("on a real node the gateway does as explain says, and what cannot fit 
   CHECK_THAT(refused.err, contains("the fleet would need"));
   CHECK(home.json({"plan"}) == plan);
   CHECK(home.sandbox("sandbox.dev") == before);
+
+  if (plan["warnings"].dump().find("emulated") != std::string::npos) {
+    home.write_manifest(
+        "templates: {tiny: {from: {builtin: busybox}, memory: 256MiB}}\n"
+        "sandboxes: {dev: {template: tiny, disk: 8GiB, isolation: kvm}}");
+    for (const Arguments& command : {Arguments{"plan"}, Arguments{"apply", "--auto-approve"}}) {
+      const Finished emulated = home.space(command);
+      CHECK(emulated.exit_code == 1);
+      CHECK_THAT(emulated.out, contains("will be replaced") && contains("so this plan cannot be applied"));
+      CHECK_THAT(emulated.err, contains("sandbox.dev has `isolation: kvm`"));
+    }
+    CHECK(home.sandbox("sandbox.dev") == before);
+  }
   CHECK_THAT(home.checked({"plan", "--destroy"}), contains("sandbox.dev will be deleted (its disk is kept for "));
 }
 
