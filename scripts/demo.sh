@@ -104,6 +104,7 @@ expect 0 space drift
 
 step "The fleet is still running. Try next:"
 printf "  export SPACE_HOME=%q PATH=%q:\"\$PATH\"\n  cd %q\n" "$SPACE_HOME" "$(dirname "$program")" "$fleet"
+[ -z "${SPACE_ACCEL:-}" ] || printf '  export SPACE_ACCEL=%q\n' "$SPACE_ACCEL"
 cat <<END
   space shell sandbox.dev
   space plan    # after you change \`warm\` in fleet.yaml
