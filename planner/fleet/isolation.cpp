@@ -26,8 +26,9 @@ std::string isolation_refusal(const Plan& plan, const Observed& observed) {
 void require_isolation(const Plan& plan, const Observed& observed) {
   std::string cause = isolation_refusal(plan, observed);
   if (cause.empty()) return;
-  throw Error("needs_kvm", std::move(cause),
-              "nothing was changed: use a node with KVM (`space doctor` says why this one has none), or remove the key");
+  throw Error(
+      "needs_kvm", std::move(cause),
+      "nothing was changed: use a node with KVM (`space doctor` says why this one has none), or remove the key");
 }
 
 }  // namespace space::planner
