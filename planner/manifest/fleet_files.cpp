@@ -33,7 +33,9 @@ Span all_of(const SourceFile& file) { return file.span(0, file.text().size()); }
 
 // Advice on syntax quotes the line, and so does a cause that names an alias or an escape.
 Mistake without_quotations(const Mistake& mistake) {
-  return {mistake.span, mistake.cause.find_first_of("*:") == kNowhere ? mistake.cause : "this cannot be read as YAML",
+  const bool cause_quotes = mistake.cause.find_first_of("*:") != kNowhere;
+  if (!cause_quotes && !mistake.help.starts_with("put it in quotes")) return mistake;
+  return {mistake.span, cause_quotes ? "this cannot be read as YAML" : mistake.cause,
           "the line is not shown, since it may hold a secret; text with special characters needs single quotes"};
 }
 
@@ -84,12 +86,12 @@ Documents FleetFiles::read_module(const Home& home, const Within& within) {
 std::vector<Value> FleetFiles::read_variable_file(const fs::path& path) {
   Documents documents;
   try {
+    if (!fs::exists(path)) throw Error("bad_path", "there is no such file of variables");
     // The command names the file, but a pull request may have made it a link.
     const fs::path spelt = fs::absolute(path).lexically_normal();
     if (fleet_home_.repository != nullptr && fleet_home_.repository->holds(spelt)) {
       fleet_home_.repository->find(fleet_home_.folder, spelt.lexically_relative(fleet_home_.folder).string());
     }
-    if (!fs::exists(path)) throw Error("bad_path", "there is no such file of variables");
     if (fs::is_directory(path)) throw Error("bad_path", "this is a folder", "--var-file takes one file");
     return read_variable_text(path.string(), read_text(path));
   } catch (const Error& error) {
@@ -103,7 +105,9 @@ std::vector<Value> FleetFiles::read_variable_file(const fs::path& path) {
 std::vector<Value> FleetFiles::read_variable_text(const std::string& name, std::string text) {
   const SourceFile& source = sources_.add(name, std::move(text));
   Documents documents{fleet_home_};
-  take({&source, parse_yaml(source, store_, weight_)}, all_of(source), documents, {});
+  const Parsed file{&source, parse_yaml(source, store_, weight_)};
+  take(file, all_of(source), documents, {});
+  if (file.yaml.whole && is_blank(file.yaml)) diagnostics_.add_for_file(Severity::kWarning, name, "this sets nothing");
   return documents.complete;
 }
 

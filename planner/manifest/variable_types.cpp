@@ -17,8 +17,9 @@ std::optional<Value> scalar_as(VariableType type, std::string_view text, Worksho
     return word == "true" || word == "false" ? std::optional(boolean_value(word == "true")) : std::nullopt;
   }
   const auto number = parse_number(text);
-  const bool fits = type == VariableType::kNumber || (type == VariableType::kInteger && parse_integer(text));
-  return number && fits ? std::optional(workshop.number(*number)) : std::nullopt;
+  if (!number || (type != VariableType::kNumber && type != VariableType::kInteger)) return std::nullopt;
+  const Value value = workshop.number(*number);
+  return type == VariableType::kNumber || value.scalar == Value::Scalar::kInteger ? std::optional(value) : std::nullopt;
 }
 
 }  // namespace

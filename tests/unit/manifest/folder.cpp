@@ -12,7 +12,7 @@ void Folder::write(const fs::path& file, std::string_view bytes) const {
   write_file(path() / file, bytes);
 }
 
-planner::Manifest Folder::load() const { return planner::load_manifest(path(), providers::builtin_kinds()); }
+planner::Manifest Folder::load() const { return planner::load_manifest(path(), providers::builtin_kinds(), options_); }
 
 providers::Resource Folder::resource(std::string_view address) const {
   const auto resources = load().resources;
@@ -37,7 +37,7 @@ std::string Folder::report(const fs::path& fleet) const {
   const Undo go_back([before = fs::current_path()] { fs::current_path(before); });
   fs::current_path(path());
   std::string text;
-  for (const Diagnostic& diagnostic : planner::validate_manifest(fleet, providers::builtin_kinds()).diagnostics) {
+  for (const Diagnostic& diagnostic : planner::validate_manifest(fleet, providers::builtin_kinds(), options_).diagnostics) {
     text += diagnostic.render() + "\n";
   }
   return text;

@@ -25,6 +25,7 @@ class Folder {
 
   const fs::path& path() const { return root_.path(); }
   void write(const fs::path& file, std::string_view bytes) const;
+  planner::LoadOptions& options() { return options_; }
 
   planner::Manifest load() const;
   providers::Resource resource(std::string_view address) const;
@@ -37,6 +38,7 @@ class Folder {
 
  private:
   TemporaryFolder root_;
+  planner::LoadOptions options_;
 };
 
 }  // namespace space::test
