@@ -63,10 +63,10 @@ std::vector<Entry> list_entries(const GitScratch& git, const std::string& commit
     if (line.empty()) continue;
     bytes += entries.emplace_back(parse_entry(line)).size;
     if (entries.size() > kMostGitFiles || bytes > kLargestGitTree.count()) {
-      throw Error("too_large",
-                  fmt::format("the commit is too large: the limits are {} files and {}", kMostGitFiles,
-                              kLargestGitTree.text()),
-                  "keep modules in a repository of their own");
+      throw Error(
+          "too_large",
+          fmt::format("the commit is too large: the limits are {} files and {}", kMostGitFiles, kLargestGitTree.text()),
+          "keep modules in a repository of their own");
     }
   }
   check_paths(entries);

@@ -38,8 +38,9 @@ TEST_CASE("a tag that moves in its registry changes no plan until it is upgraded
   CHECK_THAT(unpinned.out, contains(image));
   CHECK_THAT(unpinned.err, contains("warning") && contains("space init"));
   CHECK_THAT(home.refusal({"init"}), contains("wants a login"));
-  write_file(home.scratch() / "config.json",
-             fmt::format(R"({{"auths": {{"{}": {{"username": "ann", "password": "right-password"}}}}}})", registry.host()));
+  write_file(
+      home.scratch() / "config.json",
+      fmt::format(R"({{"auths": {{"{}": {{"username": "ann", "password": "right-password"}}}}}})", registry.host()));
   home.checked({"init"});
   CHECK_THAT(home.lock(), contains(fmt::format("image {} {}\n", image, old_index["digest"].as_string())));
   CHECK_THAT(home.apply(manifest).out, contains("team/app@" + old_index["digest"].as_string()));

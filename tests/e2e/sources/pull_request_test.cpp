@@ -54,7 +54,8 @@ TEST_CASE("the plan of a hostile pull request runs nothing and reads nothing out
   fs::create_symlink(secret_file, bait.path() / "module.yaml");
   CHECK_THAT(pinned(served, bait.commit()), contains("leads outside"));
   fs::remove(bait.path() / "module.yaml");
-  const std::string thief = "templates: {t: {from: {builtin: busybox}, files: {/a: {source: ../../../../../secrets/module.yaml}}}}";
+  const std::string thief =
+      "templates: {t: {from: {builtin: busybox}, files: {/a: {source: ../../../../../secrets/module.yaml}}}}";
   CHECK_THAT(pinned(served, bait.commit({{"module.yaml", thief}})), contains("leads outside"));
 
   fs::remove(home.fleet() / "space.lock");

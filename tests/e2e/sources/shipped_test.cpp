@@ -49,14 +49,14 @@ TEST_CASE("the modules that ship are found beside the program, also once it is i
 TEST_CASE("slow: the Python pool installs its packages through package-index, from a pinned image") {
   const SourcesHome home(Environment{});
   const fs::path& scratch = home.scratch();
-  run_checked({.argv = {source_folder() / "tests/e2e/sources/python_image.sh", scratch,
-                        build_folder() / "lib/space/busybox"}},
-              10min);
+  run_checked(
+      {.argv = {source_folder() / "tests/e2e/sources/python_image.sh", scratch, build_folder() / "lib/space/busybox"}},
+      10min);
   const TestRegistry registry;
   const Service index({"python3", "-u", "-m", "http.server", "0", "--bind", "127.0.0.1", "-d", scratch / "site"},
                       scratch / "index.log");
   const std::string rule = fmt::format(R"({{host: packages.test, port: 80, upstream: "127.0.0.1:{}"}})",
-                                       wait_for_text(scratch / "index.log", " port ", ' '));
+                                       wait_for_text(scratch / "index.log", "127.0.0.1:", '/'));
   const std::string manifest =
       fmt::format(kBothModules, rule, registry.push(scratch / "layout", "python", "public/python:3"));
   home.write_manifest(manifest);

@@ -1,5 +1,7 @@
 #include "planner/manifest/git_source.hpp"
 
+#include <map>
+
 #include "tests/kit/catch.hpp"
 
 namespace space::planner {
