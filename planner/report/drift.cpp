@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "agent/wire/redactor.hpp"
 #include "planner/report/drift_unapplied.hpp"
 
 namespace space::planner {
@@ -99,17 +100,6 @@ Finding silence_of(const std::string& node, const std::string& reason) {
           .fix = "see `space local status`; `space apply` starts the embedded agent"};
 }
 
-// A guest is given sensitive values, and may have printed them on the console that a fault quotes.
-void hide_values(const providers::SensitiveValues& values, std::string& text) {
-  constexpr std::string_view kMask = "(sensitive)";
-  for (const auto& [name, value] : values) {
-    if (value.empty()) continue;
-    for (size_t at = text.find(value); at != std::string::npos; at = text.find(value, at + kMask.size())) {
-      text.replace(at, value.size(), kMask);
-    }
-  }
-}
-
 }  // namespace
 
 Drift find_drift(const Manifest& manifest, const FleetState& state, const Observed& observed,
@@ -126,7 +116,9 @@ Drift find_drift(const Manifest& manifest, const FleetState& state, const Observ
     drift.verdict = Verdict::kUnknown;
   }
   for (const auto& [node, reason] : observed.silent) drift.findings.push_back(silence_of(node, reason));
-  for (Finding& finding : drift.findings) hide_values(manifest.sensitive_values, finding.detail);
+  // A guest is given sensitive values, and may have printed them on the console that a fault quotes.
+  const wire::Redactor redactor(manifest.sensitive_values);
+  for (Finding& finding : drift.findings) redactor.redact(finding.detail);
   std::ranges::stable_sort(drift.findings, {},
                            [](const Finding& finding) { return std::tuple(finding.type, finding.severity); });
   return drift;

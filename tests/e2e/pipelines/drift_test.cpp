@@ -53,11 +53,15 @@ TEST_CASE("drift takes variables, changes nothing, and tells a silent node from 
   CHECK_THAT(home.checked({"graph", "--var", "count=3"}),
              contains(R"("sandbox.last" -> "sandbox.dev[2]" [style=dashed];)"));
 
+  // With a folder in place of its log, the agent cannot be started again.
   home.kill_agent();
+  fs::remove(home.path() / "agent.log");
+  make_folders(home.path() / "agent.log");
   const Finished silent = home.space({"drift", "--format", "json"});
+  fs::remove(home.path() / "agent.log");
   CHECK(silent.exit_code == 1);
   CHECK(Json::parse(silent.out)["status"] == "unknown");
-  CHECK(home.json({"local", "status"})["agent"]["pid"].is_null());
+  CHECK(Json::parse(silent.out)["findings"].items().at(0)["type"] == "silent");
 }
 
 TEST_CASE("in the middle of an apply every form of drift says in progress") {

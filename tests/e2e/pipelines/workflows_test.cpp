@@ -64,7 +64,7 @@ class Team {
     spawn.argv.insert(spawn.argv.end(), {home.fleet(), home.scratch()});
     spawn.env["PATH"] = fmt::format("{}:{}", build_folder().string(), std::getenv("PATH"));
     PipelineRun ran{Json::parse(run_checked(spawn, kLimit))};
-    UNSCOPED_INFO(event << ":\n" << ran.shown());
+    UNSCOPED_INFO(fmt::format("{}:\n{}", event, ran.shown()));
     return ran;
   }
 
