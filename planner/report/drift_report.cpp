@@ -16,7 +16,7 @@ constexpr std::array kHeadings{"Reality has changed", "Strays", "The manifest is
                                "Not seen"};
 
 std::string finding_line(const Finding& finding) {
-  const std::string difference =
+  std::string difference =
       describe({.subject = finding.subject, .expected = finding.expected, .observed = finding.observed});
   if (finding.type == DriftType::kSilent) return fmt::format("node {} did not answer", finding.node);
   if (finding.type == DriftType::kStray) {

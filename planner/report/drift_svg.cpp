@@ -78,7 +78,7 @@ std::string path_between(Column from, int from_y, Column to, int to_y) {
 
 // Keeps the end, since addresses differ there.
 std::string fitted(std::string_view title) {
-  const std::string line = one_line(title);
+  std::string line = one_line(title);
   std::string_view rest = line;
   if (count_characters(rest) <= kTitleCharacters) return line;
   for (size_t left = count_characters(rest); left >= kTitleCharacters; --left) rest.remove_prefix(utf8_length(rest));
