@@ -39,7 +39,8 @@ int import_strays(const ImportOptions& options) {
 
   std::map<std::string, wire::AgentClient> agents;
   const auto goal_of = [&](const planner::Stray& stray) {
-    return agents.try_emplace(stray.node, control.endpoint_of(stray.node)).first->second.goal_of(manifest.fleet, stray.id);
+    return agents.try_emplace(stray.node, control.endpoint_of(stray.node))
+        .first->second.goal_of(manifest.fleet, stray.id);
   };
   const planner::Import import =
       planner::plan_import(options.request, manifest, edit.state(), observed, providers::builtin_kinds(), goal_of);

@@ -31,7 +31,8 @@ Outputs only(const std::string& name, const planner::FleetState& state) {
                              : "outputs are recorded by an apply that runs to its end");
 }
 
-// State has only a fingerprint of each value. So the caller brings the values, and they must be those that were applied.
+// State has only a fingerprint of each value. So the caller brings the values, and they must be those that were
+// applied.
 void reveal(Outputs& outputs, const std::string& fleet, const planner::LoadOptions& load) {
   std::map<std::string, std::string> fingerprints;
   for (const auto& [name, output] : outputs) providers::collect_fingerprints(output.value, fingerprints);

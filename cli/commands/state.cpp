@@ -89,8 +89,9 @@ int remove_from_state(const StateOptions& options) {
                         planner::one_line(record->address.text()), record->id);
   }
   if (!options.dry_run) {
-    text += fmt::format("Nothing was deleted: the node keeps {}, which `space import` can adopt. This is revision {}.\n",
-                        counted(change.removed.size(), "stray", "strays"), edit.commit("state rm", change));
+    text +=
+        fmt::format("Nothing was deleted: the node keeps {}, which `space import` can adopt. This is revision {}.\n",
+                    counted(change.removed.size(), "stray", "strays"), edit.commit("state rm", change));
   }
   print(text);
   return 0;

@@ -7,7 +7,8 @@ namespace space::cli {
 
 planner::LockWait lock_wait_of(const std::string& timeout) {
   try {
-    return {.timeout = timeout == "0" ? 0ms : parse_duration(timeout), .on_wait = [](const planner::LockHolder& holder) {
+    return {.timeout = timeout == "0" ? 0ms : parse_duration(timeout),
+            .on_wait = [](const planner::LockHolder& holder) {
               tell("Waiting for the fleet's lock, held by " + holder.text());
             }};
   } catch (Error& error) {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <deque>
 
+#include "agent/wire/redactor.hpp"
 #include "planner/apply/attempt.hpp"
 #include "planner/apply/bookkeeping.hpp"
 #include "planner/apply/calls.hpp"
-#include "agent/wire/redactor.hpp"
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
 
@@ -23,7 +23,13 @@ constexpr Duration kTick = 200ms;
 class Scheduler {
  public:
   Scheduler(const Plan& plan, const std::vector<Step>& steps, const ApplySetup& setup)
-      : plan_(&plan), steps_(&steps), setup_(&setup), attempts_(plan, setup), redactor_(plan.manifest->sensitive_values), calls_(plan.state->fleet), done_(steps.size()) {
+      : plan_(&plan),
+        steps_(&steps),
+        setup_(&setup),
+        attempts_(plan, setup),
+        redactor_(plan.manifest->sensitive_values),
+        calls_(plan.state->fleet),
+        done_(steps.size()) {
     for (size_t index = 0; index < steps.size(); ++index) {
       needs_.push_back(steps[index].needs);
       if (steps[index].needs == 0) ready_.push_back(index);
@@ -192,7 +198,7 @@ void check_not_ahead(const Plan& plan) {
                           record.node, counted(plan.ahead.size(), "resource", "resources"), record.address.text(),
                           generation, record.generation),
               "the database may be an old copy: use the current one, or rebuild state from the node with "
-"`space state rm '*'` and `space import`");
+              "`space state rm '*'` and `space import`");
 }
 
 ApplyResult run_steps(const Plan& plan, const std::vector<Step>& steps, const ApplySetup& setup) {

@@ -20,7 +20,9 @@ std::map<std::string, std::string> ask_for_node_ids(const FleetState& state, con
 StateChange opening_change(const Plan& plan, const std::vector<Step>& steps, const Attempts& attempts,
                            const Nodes& nodes) {
   std::map<std::string_view, Record> rows;
-  const auto row_of = [&](const Record& record) -> Record& { return rows.try_emplace(record.id, record).first->second; };
+  const auto row_of = [&](const Record& record) -> Record& {
+    return rows.try_emplace(record.id, record).first->second;
+  };
   for (const Record& record : plan.state->records) {
     if (plan.rewritten_ids.contains(record.id)) row_of(record);
   }

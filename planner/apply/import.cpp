@@ -100,10 +100,10 @@ class Importer {
       });
     }
     if (ids.size() != 1) {
-      throw Error("cannot_import",
-                  fmt::format("several strays have the address {} ({})", address.text(),
-                              join(at_address_.at(address), ", ")),
-                  "choose one, with `space import ADDR ID`");
+      throw Error(
+          "cannot_import",
+          fmt::format("several strays have the address {} ({})", address.text(), join(at_address_.at(address), ", ")),
+          "choose one, with `space import ADDR ID`");
     }
     take(ids.front(), address);
   }

@@ -37,7 +37,8 @@ class Differ {
       if (awaits_restore(record) && !wants_another && fits(record) && can_be_restored(record)) return &record;
     }
     if (is_asked) return nullptr;
-    const auto kept = std::ranges::find_if(records, [&](const Record& one) { return !awaits_restore(one) && fits(one); });
+    const auto kept =
+        std::ranges::find_if(records, [&](const Record& one) { return !awaits_restore(one) && fits(one); });
     return kept != records.end() ? &*kept : nullptr;
   }
 
@@ -62,7 +63,8 @@ class Differ {
       change.action = Action::kUpdate;
     }
     if (const Record* before = change.before()) {
-      change.attributes = changed_attributes(kinds_->at(resource.address.kind), before->attributes, resource.attributes);
+      change.attributes =
+          changed_attributes(kinds_->at(resource.address.kind), before->attributes, resource.attributes);
     }
     if (kept != nullptr) explain_resend(*kept, change.reasons);
     if (change.action == Action::kUpdate) {
@@ -110,8 +112,10 @@ class Differ {
     if (disk != nullptr) change.disk = *disk;
 
     if (change.retired != nullptr && awaits_restore(*change.retired) && !change.restores) {
-      change.reasons.push_back({"restore_dropped", fmt::format("it will not start from the disk {}, as an earlier apply "
-                                                               "meant it to", change.retired->restore)});
+      change.reasons.push_back(
+          {"restore_dropped", fmt::format("it will not start from the disk {}, as an earlier apply "
+                                          "meant it to",
+                                          change.retired->restore)});
     }
     if (change.action != Action::kReplace) return;
     if (change.restores) {

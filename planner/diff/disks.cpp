@@ -11,7 +11,8 @@ namespace {
 constexpr size_t kMostDisksNamed = 5;
 
 std::string what_is_kept(const Observed& observed) {
-  if (observed.reports.empty()) return "only a node knows its disks, so it must answer, and --no-refresh cannot be used";
+  if (observed.reports.empty())
+    return "only a node knows its disks, so it must answer, and --no-refresh cannot be used";
   std::vector<std::string> names;
   for (const auto& [node, report] : observed.reports) {
     const auto& disks = report.kept_disks;

@@ -90,7 +90,8 @@ class Ignoring {
 
   void adopt(Resource& resource, Json attributes, const std::vector<Address>& references) {
     if (attributes[kHash] != resource.attributes[kHash]) rehashed_[resource.address.text()] = attributes[kHash];
-    for (const Address& used : references_of(kinds_->at(resource.address.kind), resource.address, resource.attributes)) {
+    for (const Address& used :
+         references_of(kinds_->at(resource.address.kind), resource.address, resource.attributes)) {
       std::erase(resource.uses, used);
     }
     resource.uses.insert(resource.uses.end(), references.begin(), references.end());
@@ -109,7 +110,8 @@ class Ignoring {
       for (const Record& build : records_at(*state_, address)) {
         if (!is_usable(build) || build.attributes[kHash] != *hash) continue;
         if (!std::ranges::binary_search(record.uses, build.id)) continue;
-        if (successor == nullptr || forces_replacement(kinds_->at(address.kind), build.attributes, successor->attributes)) {
+        if (successor == nullptr ||
+            forces_replacement(kinds_->at(address.kind), build.attributes, successor->attributes)) {
           pins_[{resource.address, address}] = &build;
         }
       }

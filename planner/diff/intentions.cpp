@@ -68,7 +68,8 @@ std::set<Address> targets_with_needs(const Plan& plan, const PlanOptions& option
   std::vector<Address> open(intentions.replaced.begin(), intentions.replaced.end());
   for (const auto& [address, disk] : intentions.restored) open.push_back(address);
   for (const std::string& selector : options.targets) {
-    std::ranges::move(select_some(selector, known, "--target", "in the manifest or in state"), std::back_inserter(open));
+    std::ranges::move(select_some(selector, known, "--target", "in the manifest or in state"),
+                      std::back_inserter(open));
   }
   std::set<Address> targets;
   while (!open.empty()) {

@@ -31,7 +31,7 @@ struct Stray {
 struct Observed {
   std::map<std::string, wire::NodeReport> reports;  // each sorted by id
   std::map<std::string, std::string> silent;        // with the reason
-  std::vector<std::string> strangers;  // silent because another machine has answered under that name
+  std::vector<std::string> strangers;               // silent because another machine has answered under that name
 
   Sighting of(const Record& record) const;
   // Only a new resource will do. One that never existed is not lost: its goal may simply not have arrived.

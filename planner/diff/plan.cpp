@@ -138,15 +138,15 @@ void check_not_protected(const Plan& plan) {
     names.push_back(printable(addresses[index].text()));
   }
   if (addresses.size() > names.size()) names.push_back(fmt::format("and {} more", addresses.size() - names.size()));
-  throw Error("prevent_destroy",
-              fmt::format("this would destroy what prevent_destroy protects: {}", join(names, ", ")),
+  throw Error("prevent_destroy", fmt::format("this would destroy what prevent_destroy protects: {}", join(names, ", ")),
               "nothing was changed. To lift it, declare the resource with `lifecycle: {prevent_destroy: false}` and "
               "apply that; to rename it, use `moved`");
 }
 
 providers::Lifecycle lifecycle_after(const Resource& resource, const Record* standing) {
   providers::Lifecycle lifecycle = resource.lifecycle;
-  if (!lifecycle.prevent_destroy && standing != nullptr) lifecycle.prevent_destroy = standing->lifecycle.prevent_destroy;
+  if (!lifecycle.prevent_destroy && standing != nullptr)
+    lifecycle.prevent_destroy = standing->lifecycle.prevent_destroy;
   if (lifecycle.prevent_destroy == false) lifecycle.prevent_destroy.reset();
   return lifecycle;
 }

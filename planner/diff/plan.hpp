@@ -37,7 +37,7 @@ struct Change {
   const providers::Resource* desired = nullptr;  // null for a delete
   const Record* kept = nullptr;                  // gets the goal; with none, the goal goes to a new id
   const Record* retired = nullptr;               // is deleted
-  bool spares_retired = false;  // but not yet, since one that stays as it is still names it
+  bool spares_retired = false;                   // but not yet, since one that stays as it is still names it
   std::vector<ChangedAttribute> attributes;
   std::vector<Reason> reasons;
   std::optional<wire::KeptDisk> disk;  // of a create or a replacement: one that it could start from
@@ -98,8 +98,8 @@ struct Plan {
   std::vector<Change> renames;          // updates that only tell the node a new address
   std::set<std::string> rewritten_ids;  // of the records that the moves have changed
   Pins pinned;
-  std::map<std::string, std::string> node_ids;  // of the nodes that answered, by name
-  std::shared_ptr<const FleetState> moved_state;                  // what `state` points to, if anything moved
+  std::map<std::string, std::string> node_ids;                       // of the nodes that answered, by name
+  std::shared_ptr<const FleetState> moved_state;                     // what `state` points to, if anything moved
   std::shared_ptr<const std::vector<providers::Resource>> adjusted;  // and `desired`, if it is not the manifest's
 
   size_t count(Action action) const;

@@ -52,8 +52,8 @@ void add_where_acyclic(size_t vertices, std::vector<Edge>& edges, const std::vec
   all.insert(all.end(), wishes.begin(), wishes.end());
   const Graph graph(boost::edges_are_unsorted_multi_pass, all.begin(), all.end(), vertices);
   std::vector<size_t> component(vertices);
-  boost::strong_components(graph,
- boost::make_iterator_property_map(component.begin(), boost::get(boost::vertex_index, graph)));
+  boost::strong_components(
+      graph, boost::make_iterator_property_map(component.begin(), boost::get(boost::vertex_index, graph)));
   for (const Edge& wish : wishes) {
     if (component[wish.first] != component[wish.second]) edges.push_back(wish);
   }

@@ -125,24 +125,27 @@ std::string resource_text(const Record& record, const Observed& observed, Style 
   if (seen.present != nullptr) text += observed_text(record, *seen.present, style);
   text += lifecycle_text(record);
   if (!record.failure.empty()) text += "  the last try failed:\n" + indented(record.failure, kIndent);
-  return text + "  attributes:\n" + attribute_text(list_attributes(providers::masked(record.attributes)), kIndent, style);
+  return text + "  attributes:\n" +
+         attribute_text(list_attributes(providers::masked(record.attributes)), kIndent, style);
 }
 
 Json resource_json(const Record& record, const Observed& observed) {
   const Sighting seen = observed.of(record);
-  Json json = Json::object({{"address", record.address.text()},
-                            {"attributes", providers::masked(record.attributes)},
-{"depends_on", to_json(record.depends_on)},
-                            {"failure", record.failure.empty() ? Json() : Json(record.failure)},
-                            {"faults", seen.present != nullptr ? to_json(seen.present->faults) : Json::array()},
-                            {"generation", record.generation},
-                            {"id", record.id},
-                            {"kind", record.address.kind},
-                            {"lifecycle", Json::object({{"ignore_changes", to_json(record.lifecycle.ignore_changes)}, {"prevent_destroy", record.lifecycle.prevent_destroy.value_or(false)}})},
-{"node", record.node},
-                            {"state", state_of(record, seen)},
-                            {"status", name_of(record.status)},
-                            {"uses", to_json(record.uses)}});
+  Json json = Json::object(
+      {{"address", record.address.text()},
+       {"attributes", providers::masked(record.attributes)},
+       {"depends_on", to_json(record.depends_on)},
+       {"failure", record.failure.empty() ? Json() : Json(record.failure)},
+       {"faults", seen.present != nullptr ? to_json(seen.present->faults) : Json::array()},
+       {"generation", record.generation},
+       {"id", record.id},
+       {"kind", record.address.kind},
+       {"lifecycle", Json::object({{"ignore_changes", to_json(record.lifecycle.ignore_changes)},
+                                   {"prevent_destroy", record.lifecycle.prevent_destroy.value_or(false)}})},
+       {"node", record.node},
+       {"state", state_of(record, seen)},
+       {"status", name_of(record.status)},
+       {"uses", to_json(record.uses)}});
   if (is_sandbox(record)) {
     const ListedSandbox sandbox = listed(record, seen);
     json.set("disk", to_json(sandbox.disk));

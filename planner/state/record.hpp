@@ -35,8 +35,8 @@ struct Record {
   std::string node;
   int64_t generation = 0;
   Status status = Status::kPending;
-  bool existed = false;  // the node has confirmed a goal under this id
-  std::string failure;   // why the last goal failed
+  bool existed = false;            // the node has confirmed a goal under this id
+  std::string failure;             // why the last goal failed
   providers::Lifecycle lifecycle;  // prevent_destroy is true or unset
   std::vector<providers::Address> depends_on;
   std::string restore;  // until it has `existed`, the kept disk that it is to start from

@@ -40,8 +40,9 @@ std::string RandomFleets::next() {
   Names templates = some_of({one_of({"t2", "t3"})});
   templates.emplace_back("t1");
 
-  std::string text = section("egress", policies,
-                  [&](const std::string& /*name*/) { return fmt::format("allow: [h{}.example.com]", below(2)); });
+  std::string text = section("egress", policies, [&](const std::string& /*name*/) {
+    return fmt::format("allow: [h{}.example.com]", below(2));
+  });
   text += section("templates", templates, [&](const std::string& name) {
     const char* from = name != "t1" && below(3) == 0 ? "template: t1" : "builtin: busybox";
     const int revision = 1 + (below(3) / 2);

@@ -6,8 +6,8 @@ namespace space::test {
 namespace {
 
 std::string with_tiny(std::string_view rest, int revision = 1) {
-  return fmt::format("templates: {{tiny: {{from: {{builtin: busybox}}, memory: 128MiB, revision: {}}}}}\n{}\n", revision,
-                     rest);
+  return fmt::format("templates: {{tiny: {{from: {{builtin: busybox}}, memory: 128MiB, revision: {}}}}}\n{}\n",
+                     revision, rest);
 }
 
 std::string dev_with(std::string_view keys, int revision = 1) {

@@ -119,8 +119,12 @@ TEST_CASE("after any run of kills, failures, lost replies, targets and replaceme
       fleet.state.moments_left = fleets.below(50);
       fleet.node.world()->replies_left = fleets.below(15);
       fleet.node.world()->failing = {fragile[fleets.below(fragile.size())]};
-      const std::vector<planner::PlanOptions> options{{}, {}, {.targets = {"template.t1"}}, {.targets = {"template.*"}},
-                                                      {.replace = {"template.t1"}}, {.targets = {"sandbox.a"}},
+      const std::vector<planner::PlanOptions> options{{},
+                                                      {},
+                                                      {.targets = {"template.t1"}},
+                                                      {.targets = {"template.*"}},
+                                                      {.replace = {"template.t1"}},
+                                                      {.targets = {"sandbox.a"}},
                                                       {.replace = {"sandbox.a"}}};
       const std::string manifest = fleets.next();
       try_apply(fleet, manifest, options[fleets.below(options.size())]);

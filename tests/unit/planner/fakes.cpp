@@ -12,7 +12,8 @@ Lines ids_named_by(const wire::Goal& goal) {
   const Json& spec = goal.spec["machine"].is_null() ? goal.spec : goal.spec["machine"];
   auto ids = from_json<Lines>(spec["policies"]);
   if (spec["template_id"].is_string()) ids.push_back(spec["template_id"].as_string());
-  if (const Json& source = spec["recipe"]["source"]; source["type"] == "template") ids.push_back(source["name"].as_string());
+  if (const Json& source = spec["recipe"]["source"]; source["type"] == "template")
+    ids.push_back(source["name"].as_string());
   return ids;
 }
 

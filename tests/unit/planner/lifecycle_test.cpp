@@ -118,7 +118,8 @@ TEST_CASE("depends_on orders creates, and from state it orders deletes") {
 
   CHECK(fleet.apply(manifest).done ==
         Lines{"create template.tiny", "create sandbox.c", "create sandbox.a", "create sandbox.b"});
-  CHECK(fleet.apply("").done == Lines{"delete sandbox.b", "delete sandbox.a", "delete sandbox.c", "delete template.tiny"});
+  CHECK(fleet.apply("").done ==
+        Lines{"delete sandbox.b", "delete sandbox.a", "delete sandbox.c", "delete template.tiny"});
 }
 
 }  // namespace

@@ -69,7 +69,8 @@ TEST_CASE("moves take instances, whole resources and modules, and follow chains"
     - {from: module.one, to: module.two})");
 
   CHECK(planned->moves() == Lines{"sandbox.a[0] -> sandbox.c[0]", "sandbox.a[1] -> sandbox.c[1]",
-                                  "sandbox.x[1] -> sandbox.x[\"ann\"]", "module.one.egress.web -> module.two.egress.web"});
+                                  "sandbox.x[1] -> sandbox.x[\"ann\"]",
+                                  "module.one.egress.web -> module.two.egress.web"});
   CHECK(planned->changes() == Lines{"delete sandbox.x[0]"});
 }
 
