@@ -32,7 +32,8 @@ Json report_of(const planner::Validation& validation) {
 }
 
 int validate(const Options& options) {
-  const planner::Validation validation = planner::validate_manifest(options.path, providers::builtin_kinds(), options.load);
+  const planner::Validation validation =
+      planner::validate_manifest(options.path, providers::builtin_kinds(), options.load);
   if (options.format == "json") {
     print(report_of(validation).dump_indented() + "\n");
     annotate(validation.diagnostics);

@@ -74,7 +74,8 @@ std::optional<Check> read_check(const Value& written, const Module& module, Site
   } else if (!is_about_reach(check)) {
     check.from = {Selector().inside(module.path).text()};
   } else if (site.is_sound(body)) {
-    site.error({body.place(), fmt::format("{} needs the key \"from\"", type), "add from: sandbox.NAME, or from: \"*\""});
+    site.error(
+        {body.place(), fmt::format("{} needs the key \"from\"", type), "add from: sandbox.NAME, or from: \"*\""});
   }
   if (is_there("method") && !is_about_reach(check)) {
     site.error({body.find("method")->key_span, "method goes with can_reach and cannot_reach only", ""});
@@ -82,7 +83,8 @@ std::optional<Check> read_check(const Value& written, const Module& module, Site
   if (!site.is_sound(body)) return std::nullopt;
   if (is_about_reach(check)) check.url = keys[type].as_string();
   if (check.type == CheckType::kMaxCount) check.limit = keys[type].as_integer();
-  if (check.type == CheckType::kMaxMemory) check.limit = static_cast<int64_t>(Bytes::parse(keys[type].as_string()).count());
+  if (check.type == CheckType::kMaxMemory)
+    check.limit = static_cast<int64_t>(Bytes::parse(keys[type].as_string()).count());
   if (const Json* method = keys.find("method")) check.method = method->as_string();
   if (check.type == CheckType::kCanReach && check.method == "GET") check.method.clear();
   return check;
@@ -96,7 +98,8 @@ void read_checks(Evaluation& all, Manifest& manifest) {
     for (const auto& [name, body] : module.declarations->checks.bodies) {
       Site site(all, module, module.address_of("check", name));
       if (++count > kMostChecks) {
-        return site.error({body->key_span, fmt::format("the fleet has more than the limit of {} checks", kMostChecks), ""});
+        return site.error(
+            {body->key_span, fmt::format("the fleet has more than the limit of {} checks", kMostChecks), ""});
       }
       auto check = read_check(*body, module, site, all.resources.are_all_known() ? &manifest.resources : nullptr);
       if (!check) continue;

@@ -79,13 +79,15 @@ class Merger {
          is_module ? find_key(documents, "version") : find_needed(documents, *files_, "version", kManifestVersion)) {
       if (version->text == kManifestVersion) continue;
       const bool is_newer = parse_integer(version->text) > parse_integer(kManifestVersion);
-      error({version->place(),
-             fmt::format("this space reads manifests of version {}, not {}", kManifestVersion, in_quotes(version->text)),
-             is_newer ? "use a newer space" : fmt::format("write version: {}", kManifestVersion)});
+      error(
+          {version->place(),
+           fmt::format("this space reads manifests of version {}, not {}", kManifestVersion, in_quotes(version->text)),
+           is_newer ? "use a newer space" : fmt::format("write version: {}", kManifestVersion)});
     }
     if (!is_module) return;
     for (const Value* name : find_key(documents, "fleet")) {
-      error({name->key_span, "a module has no \"fleet\"", "remove it: a module is a part of the fleet that includes it"});
+      error(
+          {name->key_span, "a module has no \"fleet\"", "remove it: a module is a part of the fleet that includes it"});
     }
   }
 

@@ -24,8 +24,19 @@ struct Operator {
   int binding;
 };
 // A longer sign comes before its own beginning.
-constexpr std::array<Operator, 13> kOperators{
-    {{"||", 1}, {"&&", 2}, {"==", 3}, {"!=", 3}, {"<=", 4}, {">=", 4}, {"<", 4}, {">", 4}, {"+", 5}, {"-", 5}, {"*", 6}, {"/", 6}, {"%", 6}}};
+constexpr std::array<Operator, 13> kOperators{{{"||", 1},
+                                               {"&&", 2},
+                                               {"==", 3},
+                                               {"!=", 3},
+                                               {"<=", 4},
+                                               {">=", 4},
+                                               {"<", 4},
+                                               {">", 4},
+                                               {"+", 5},
+                                               {"-", 5},
+                                               {"*", 6},
+                                               {"/", 6},
+                                               {"%", 6}}};
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }

@@ -65,7 +65,8 @@ Value contains(Arguments all, Workshop& workshop) {
   if (all[0].is_map()) return boolean_value(member_of(all[0], text_of(all[1])) != nullptr);
   workshop.charge(all[0].weight);
   if (all[0].is_text()) return boolean_value(find_part(text_of(all[0]), text_of(all[1])) != std::string_view::npos);
-  return boolean_value(std::ranges::any_of(list_of(all[0]), [&](const Value& item) { return are_equal(item, all[1]); }));
+  return boolean_value(
+      std::ranges::any_of(list_of(all[0]), [&](const Value& item) { return are_equal(item, all[1]); }));
 }
 
 Value lookup(Arguments all, Workshop& /*workshop*/) {
@@ -117,7 +118,9 @@ Value range(Arguments all, Workshop& workshop) {
 
 Value join_items(Arguments all, Workshop& workshop) { return joined(list_of(all[1]), all[0], workshop); }
 Value split_text(Arguments all, Workshop& workshop) { return workshop.list(pieces_of(all[1], all[0], workshop)); }
-Value replace(Arguments all, Workshop& workshop) { return joined(pieces_of(all[0], all[1], workshop), all[2], workshop); }
+Value replace(Arguments all, Workshop& workshop) {
+  return joined(pieces_of(all[0], all[1], workshop), all[2], workshop);
+}
 Value lower(Arguments all, Workshop& workshop) { return workshop.text(to_lower(text_of(all[0]))); }
 
 Value upper(Arguments all, Workshop& workshop) {

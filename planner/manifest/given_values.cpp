@@ -24,8 +24,8 @@ GivenValues::GivenValues(const LoadOptions& options, FleetFiles& files) {
     const size_t equals = pair.find('=');
     const std::string name = pair.substr(0, equals);
     if (equals == std::string::npos || !is_variable_name(name)) {
-      diagnostics.add_for_file(Severity::kError, "--var", "this does not start with a variable's name and =",
-                               "write --var NAME=VALUE");
+      diagnostics.add_for_file(Severity::kError, "--var",
+                               "this does not start with a variable's name and =", "write --var NAME=VALUE");
     } else {
       named_[name] = {"--var " + name, pair.substr(equals + 1)};
     }
@@ -56,7 +56,8 @@ std::optional<GivenValues::Given> GivenValues::find(std::string_view name) const
 }
 
 void check_given_text(std::string_view text) {
-  if (text.find(providers::kMarkerEdge) != std::string_view::npos) refuse_value("a text cannot hold the character U+FDD0");
+  if (text.find(providers::kMarkerEdge) != std::string_view::npos)
+    refuse_value("a text cannot hold the character U+FDD0");
   while (!text.empty()) {
     const size_t length = utf8_length(text);
     if (length == 0) refuse_value("the value is not UTF-8");

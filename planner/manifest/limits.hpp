@@ -23,8 +23,8 @@ constexpr Bytes kLargestSensitiveValue(64 << 10);
 
 constexpr Bytes kLongestExpression(16 << 10);
 constexpr size_t kDeepestExpression = 64;
-constexpr size_t kDeepestVariable = 32;      // or output
-constexpr size_t kLongestChain = 256;        // of values and templates that each need the next
+constexpr size_t kDeepestVariable = 32;  // or output
+constexpr size_t kLongestChain = 256;    // of values and templates that each need the next
 constexpr Bytes kHeaviestResult = Bytes::mib(32);
 constexpr Bytes kMostWork = Bytes::gib(1);  // the weight of all that expressions make and go through
 

@@ -32,7 +32,7 @@ struct Validation {
 
 // Reads a fleet, and returns its mistakes instead of throwing them.
 Validation validate_manifest(const std::filesystem::path& path, const providers::Registry& kinds,
-                       const LoadOptions& options = {});
+                             const LoadOptions& options = {});
 
 // Reads a fleet from a folder or one file. Every mistake in it is reported at once: this throws "invalid_manifest",
 // whose cause is all the diagnostics, rendered and ready to print as they are.

@@ -170,14 +170,15 @@ const providers::Record& module_keys() {
   static const providers::Record record = [] {
     providers::Type inputs = types::anything();
     inputs.json_schema = Json::object({{"type", Json::array({"object", "null"})}});
-    return providers::Record{{literal("source", "A local folder, or `builtin/NAME`."),
-                              literal("git", "The URL of a git repository."),
-                              literal("ref", "With `git`: a tag, a branch or a commit."),
-                              literal("path", "With `git`: the module's folder in the repository."),
-                              {.name = "inputs", .type = inputs, .doc = "Values for its variables.", .is_literal = true},
-                              {.name = "depends_on",
-                               .type = types::list(providers::written_address()),
-                               .doc = "What each of its resources depends on."}}};
+    return providers::Record{
+        {literal("source", "A local folder, or `builtin/NAME`."),
+         literal("git", "The URL of a git repository."),
+         literal("ref", "With `git`: a tag, a branch or a commit."),
+         literal("path", "With `git`: the module's folder in the repository."),
+         {.name = "inputs", .type = inputs, .doc = "Values for its variables.", .is_literal = true},
+         {.name = "depends_on",
+          .type = types::list(providers::written_address()),
+          .doc = "What each of its resources depends on."}}};
   }();
   return record;
 }

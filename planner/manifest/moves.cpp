@@ -82,7 +82,8 @@ class MoveChecker {
     }
     if (from == to) return Mistake{written.to, from.text() + " is moved to itself", "remove this move"};
     if (!sources_.insert(from).second) return Mistake{written.from, from.text() + " is moved twice", "keep one move"};
-    if (!targets_.insert(to).second) return Mistake{written.to, "two things are moved to " + to.text(), "keep one move"};
+    if (!targets_.insert(to).second)
+      return Mistake{written.to, "two things are moved to " + to.text(), "keep one move"};
     if (!is_still_there(written.move, *resources_)) return std::nullopt;
     return Mistake{written.from, from.text() + " is moved, but is still declared",
                    "rename its declaration too, or remove this move"};

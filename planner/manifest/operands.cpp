@@ -67,7 +67,8 @@ double as_real(Number number) {
 std::string_view shape_of(const Value& value) {
   constexpr std::array kScalars{"text", "a number", "a number", "a boolean"};
   constexpr std::array kShapes{"null", "text", "a list", "a map", "a resource", "unknown"};
-  return value.is_text() ? kScalars.at(static_cast<size_t>(value.scalar)) : kShapes.at(static_cast<size_t>(value.shape));
+  return value.is_text() ? kScalars.at(static_cast<size_t>(value.scalar))
+                         : kShapes.at(static_cast<size_t>(value.shape));
 }
 
 std::string_view any_text_of(const Value& value) {
@@ -136,7 +137,8 @@ Value text_value(std::string_view text) {
 void Workshop::charge(uint64_t weight) {
   *work_ += weight;
   if (*work_ <= kMostWork.count()) return;
-  throw Error("too_large", fmt::format("the fleet's expressions go through more than the limit of {}", kMostWork.text()),
+  throw Error("too_large",
+              fmt::format("the fleet's expressions go through more than the limit of {}", kMostWork.text()),
               "work a large value out once, in a variable's default, and not in each instance");
 }
 

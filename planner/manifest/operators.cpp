@@ -82,7 +82,8 @@ Value element_of(const Value& whole, const Value& index) {
   }
   const int64_t at = integer_of(index);
   if (at < 0 || at >= std::ssize(whole.children)) {
-    refuse_value(fmt::format("there is no item {} in a list of {}", at, whole.children.size()), "the first item is [0]");
+    refuse_value(fmt::format("there is no item {} in a list of {}", at, whole.children.size()),
+                 "the first item is [0]");
   }
   return whole.children[static_cast<size_t>(at)];
 }

@@ -49,9 +49,10 @@ std::map<std::string, Output> Outputs::read_all() {
       if (module.call == nullptr) weight += own;
       if (known_.size() <= kMostVariables && weight <= kHeaviestResult.count()) continue;
       Site(*all_, module, module.address_of("output", name))
-          .error({body->key_span,
-                  fmt::format("the outputs pass the limit of {}, or of {} in all", kMostVariables, kHeaviestResult.text()),
-                  ""});
+          .error(
+              {body->key_span,
+               fmt::format("the outputs pass the limit of {}, or of {} in all", kMostVariables, kHeaviestResult.text()),
+               ""});
       return {};
     }
   }

@@ -15,7 +15,7 @@ Repository::Repository(const fs::path& fleet_folder) : root_(fs::canonical(fleet
   std::error_code unreadable;
   for (fs::path folder = root_; folder.has_relative_path(); folder = folder.parent_path()) {
     if (!fs::exists(folder / ".git", unreadable)) continue;
-    root_ = folder;
+    root_ = std::move(folder);
     bounds_ = "the git repository";
     return;
   }

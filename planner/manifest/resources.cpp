@@ -44,7 +44,8 @@ void tidy_edges(Resource& resource) {
   sort_unique(resource.uses);
   sort_unique(resource.uploads, &Upload::digest);
   sort_unique(resource.depends_on);
-  std::erase_if(resource.depends_on, [&](const Address& each) { return std::ranges::binary_search(resource.uses, each); });
+  std::erase_if(resource.depends_on,
+                [&](const Address& each) { return std::ranges::binary_search(resource.uses, each); });
 }
 
 }  // namespace
@@ -141,7 +142,8 @@ std::vector<Address> Resources::instances_in(const Module& module) {
       std::ranges::move(instances_at(module.address_of(section.noun, name)), std::back_inserter(instances));
     }
   }
-  for (const auto& [name, child] : module.children) std::ranges::move(instances_in(*child), std::back_inserter(instances));
+  for (const auto& [name, child] : module.children)
+    std::ranges::move(instances_in(*child), std::back_inserter(instances));
   return instances;
 }
 
@@ -175,8 +177,8 @@ void Resources::read(Node& node) {
   const InstanceKeys& keys = keys_of(node);
   const TrailStep step(all_->trail, node.address);
   std::vector<Value> members;
-  const Value body =
-      without(*node.body, members, [](const Value& member) { return member.key == "count" || member.key == "for_each"; });
+  const Value body = without(*node.body, members,
+                             [](const Value& member) { return member.key == "count" || member.key == "for_each"; });
   // One is tried even if there are none, so that its mistakes show before the count is raised.
   bool is_whole = read_instance(node, body, 0);
   const size_t errors_before = all_->files.diagnostics().errors_raised();
@@ -262,9 +264,10 @@ bool Resources::has_room_for(size_t instances, uint64_t weight, const Node& node
   if (!is_too_large_) return true;
   Site(*all_, *node.module, node.address)
       .error({node.body->place(),
-              are_too_many ? fmt::format("the fleet has more than the limit of {} resources", kMostResources)
-                           : fmt::format("the fleet is too large: with its counts written out, it passes the limit of {}",
-                                         kHeaviestFleet.text()),
+              are_too_many
+                  ? fmt::format("the fleet has more than the limit of {} resources", kMostResources)
+                  : fmt::format("the fleet is too large: with its counts written out, it passes the limit of {}",
+                                kHeaviestFleet.text()),
               "lower the counts, or split the fleet"});
   return false;
 }

@@ -101,7 +101,9 @@ void Site::note_place(std::string part, Span span) {
   resource_.places.try_emplace(std::move(part), all_->files.place_of(span));
 }
 
-std::string Site::pinned_image(const std::string& reference) { return all_->sources.image(address().text(), reference); }
+std::string Site::pinned_image(const std::string& reference) {
+  return all_->sources.image(address().text(), reference);
+}
 
 fs::path Site::local_path(const Value& where, std::string_view path) {
   const Home& home = all_->files.home_of(where.origin ? where.origin : where.span);

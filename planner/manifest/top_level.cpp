@@ -20,7 +20,9 @@ bool looks_like_resource(const Value& value, const Schema& schema) {
   const auto is_known = [&](const Value& member) {
     return schema.body.find(member.key) != nullptr || is_among(member.key, schema.body.planned);
   };
-  const auto is_there = [&](const providers::Field& field) { return !field.is_common && value.find(field.name) != nullptr; };
+  const auto is_there = [&](const providers::Field& field) {
+    return !field.is_common && value.find(field.name) != nullptr;
+  };
   const auto is_missing = [&](const providers::Field& field) { return field.required && !is_there(field); };
   return value.is_map() && std::ranges::any_of(schema.body.fields, is_there) &&
          std::ranges::all_of(value.children, is_known) && std::ranges::none_of(schema.body.fields, is_missing);

@@ -50,23 +50,24 @@ const providers::Record& variable_keys() {
     const providers::Record rule{
         {{.name = "condition", .type = types::anything(), .doc = "An expression that must be true.", .required = true},
          {.name = "message", .type = types::anything(), .doc = "The error if it is not.", .required = true}}};
-    return providers::Record{
-        {{.name = "type",
-          .type = types::choice({names.begin(), names.end()}),
-          .doc = "What its value must be.",
-          .fallback = "any",
-          .is_literal = true},
-         {.name = "default", .type = types::anything(), .doc = "Its value if none is given. Without one, it is required."},
-         {.name = "description", .type = types::text(Bytes(64 << 10)), .doc = "What it is for."},
-         {.name = "validation",
-          .type = types::list(types::record(rule)),
-          .doc = "Conditions on its value.",
-          .is_literal = true},
-         {.name = "sensitive",
-          .type = types::boolean(),
-          .doc = "Keeps its value out of plans, state and messages.",
-          .fallback = false,
-          .is_literal = true}}};
+    return providers::Record{{{.name = "type",
+                               .type = types::choice({names.begin(), names.end()}),
+                               .doc = "What its value must be.",
+                               .fallback = "any",
+                               .is_literal = true},
+                              {.name = "default",
+                               .type = types::anything(),
+                               .doc = "Its value if none is given. Without one, it is required."},
+                              {.name = "description", .type = types::text(Bytes(64 << 10)), .doc = "What it is for."},
+                              {.name = "validation",
+                               .type = types::list(types::record(rule)),
+                               .doc = "Conditions on its value.",
+                               .is_literal = true},
+                              {.name = "sensitive",
+                               .type = types::boolean(),
+                               .doc = "Keeps its value out of plans, state and messages.",
+                               .fallback = false,
+                               .is_literal = true}}};
   }();
   return record;
 }

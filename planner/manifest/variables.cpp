@@ -46,7 +46,8 @@ void Variables::settle_all(const LoadOptions& options) {
     for (const auto& [name, body] : module.declarations->variables.bodies) {
       if (settings_.size() > kMostVariables) {
         return Site(*all_, module, module.address_of("var", name))
-            .error({body->key_span, fmt::format("the fleet has more than the limit of {} variables", kMostVariables), ""});
+            .error(
+                {body->key_span, fmt::format("the fleet has more than the limit of {} variables", kMostVariables), ""});
       }
       validate(module, *body);
     }
@@ -106,7 +107,8 @@ std::optional<Variables::Setting> Variables::from_outside(const Value& body, Var
       const bool is_yaml = type == VariableType::kList || type == VariableType::kMap ||
                            (type == VariableType::kAny && has_brackets && !is_declared_sensitive(body));
       const size_t errors_before = all_->files.diagnostics().errors_raised();
-      const auto documents = is_yaml ? all_->files.read_variable_text(given->source, given->text) : std::vector<Value>();
+      const auto documents =
+          is_yaml ? all_->files.read_variable_text(given->source, given->text) : std::vector<Value>();
       if (all_->files.diagnostics().errors_raised() != errors_before) return setting;
       value = documents.size() == 1 ? documents.front() : workshop.text(given->text);
       if (!is_yaml) value.scalar = scalar_of(value.text);
@@ -189,7 +191,8 @@ void Variables::validate(const Module& module, const Value& body) {
       if (truth.text == "true") continue;
       has_failed = true;
       report(setting, module, body,
-             {"bad_value", fmt::format("var.{} is not valid: {}", body.key, providers::masked(any_text_of(text)).as_string()),
+             {"bad_value",
+              fmt::format("var.{} is not valid: {}", body.key, providers::masked(any_text_of(text)).as_string()),
               "the condition is at " + all_->files.sources().locate(condition->span).text()});
     } catch (const Error& error) {
       site.error({condition->place(), error.cause(), error.remedy()});

@@ -62,17 +62,16 @@ Type written_address() {
 }
 
 std::vector<Field> common_fields(const std::vector<Field>& own) {
-  std::vector<Field> fields{
-      {.name = "count",
-       .type = types::integer(0, kHighestCount),
-       .doc = "Makes this many, numbered from `[0]`. `${{ count.index }}` is each one's number."},
-      {.name = "for_each",
-       .type = keys_or_map(),
-       .doc = "Makes one for each key. `${{ each.key }}` and `${{ each.value }}` are its own."},
-      {.name = "depends_on",
-       .type = types::list(written_address()),
-       .doc = "Resources and modules to create before it, and to delete after it."},
-      {.name = "lifecycle", .type = lifecycle(own), .doc = "Limits what an apply may do to it."}};
+  std::vector<Field> fields{{.name = "count",
+                             .type = types::integer(0, kHighestCount),
+                             .doc = "Makes this many, numbered from `[0]`. `${{ count.index }}` is each one's number."},
+                            {.name = "for_each",
+                             .type = keys_or_map(),
+                             .doc = "Makes one for each key. `${{ each.key }}` and `${{ each.value }}` are its own."},
+                            {.name = "depends_on",
+                             .type = types::list(written_address()),
+                             .doc = "Resources and modules to create before it, and to delete after it."},
+                            {.name = "lifecycle", .type = lifecycle(own), .doc = "Limits what an apply may do to it."}};
   for (Field& field : fields) field.is_common = true;
   return fields;
 }

@@ -22,7 +22,8 @@ std::string replace_in(std::string_view text, const Replacement& replacement) {
     if (end == std::string_view::npos) break;
     const std::string_view inside = text.substr(start, end - start);
     const size_t colon = inside.find(':');
-    result.append(text.substr(0, at)).append(replacement(std::string(inside.substr(0, colon)), inside.substr(colon + 1)));
+    result.append(text.substr(0, at))
+        .append(replacement(std::string(inside.substr(0, colon)), inside.substr(colon + 1)));
     text.remove_prefix(end + kMarkerEdge.size());
   }
   return result.append(text);

@@ -103,8 +103,8 @@ Type integer(int64_t least, int64_t most) {
     return Json(*number);
   };
   Type type = bounded(fmt::format("{} to {}", least, most), "a whole number", kLongestWord, convert);
-  type.json_schema = any_of({Json::object({{"type", "integer"}, {"minimum", least}, {"maximum", most}}),
-                             text_like("^[0-9]+$")});
+  type.json_schema =
+      any_of({Json::object({{"type", "integer"}, {"minimum", least}, {"maximum", most}}), text_like("^[0-9]+$")});
   return type;
 }
 
@@ -164,7 +164,8 @@ Type list(const Type& item) {
     return items;
   };
   return {"list of " + item.name,
-          any_of({Json::object({{"type", "array"}, {"items", or_expression(item.json_schema)}}), item.json_schema, of_type("null")}),
+          any_of({Json::object({{"type", "array"}, {"items", or_expression(item.json_schema)}}), item.json_schema,
+                  of_type("null")}),
           convert, item.fields};
 }
 
@@ -199,7 +200,8 @@ Type map(std::string name, std::function<std::string(std::string_view)> canonica
     return Json::object({std::make_move_iterator(members.begin()), std::make_move_iterator(members.end())});
   };
   return {std::move(name),
-          Json::object({{"type", Json::array({"object", "null"})}, {"additionalProperties", or_expression(item.json_schema)}}),
+          Json::object(
+              {{"type", Json::array({"object", "null"})}, {"additionalProperties", or_expression(item.json_schema)}}),
           convert, item.fields};
 }
 
@@ -217,15 +219,16 @@ Type refined(Type type, std::function<Json(Json, const Value&, Reading&)> finish
 }
 
 Type environment() {
-  return refined(map("map of text", variable_name, guest_text(kLongestVariable)), [](Json variables, const Value&, Reading&) {
-    size_t total = 0;
-    for (const auto& [name, value] : variables.members()) total += name.size() + value.as_string().size();
-    if (total > kLargestEnvironment.count()) {
-      throw Error("too_large", "these variables are larger than the limit of " + kLargestEnvironment.text(),
-                  "put large values in a file of the template");
-    }
-    return variables;
-  });
+  return refined(
+      map("map of text", variable_name, guest_text(kLongestVariable)), [](Json variables, const Value&, Reading&) {
+        size_t total = 0;
+        for (const auto& [name, value] : variables.members()) total += name.size() + value.as_string().size();
+        if (total > kLargestEnvironment.count()) {
+          throw Error("too_large", "these variables are larger than the limit of " + kLargestEnvironment.text(),
+                      "put large values in a file of the template");
+        }
+        return variables;
+      });
 }
 
 Type anything() {

@@ -30,7 +30,7 @@ struct Value {
   uint32_t weight = 0;          // about how many bytes it takes with every alias written out
   Span span;
   Span key_span;
-  Span origin;  // where it was written, if an expression brought it here
+  Span origin;           // where it was written, if an expression brought it here
   std::string_view key;  // if it is a member of a map
   std::string_view text;
   std::span<const Value> children;  // a list's items or a map's members, in the order written

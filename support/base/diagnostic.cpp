@@ -118,8 +118,8 @@ void Diagnostics::add(Severity severity, const Mistake& mistake, const Within& w
   all_.push_back(std::move(diagnostic));
 }
 
-void Diagnostics::add_for_file(Severity severity, std::string_view file, std::string_view cause,
-                               std::string_view help, const Within& within) {
+void Diagnostics::add_for_file(Severity severity, std::string_view file, std::string_view cause, std::string_view help,
+                               const Within& within) {
   if (severity == Severity::kError) ++errors_raised_;
   if (!has_room_for(severity)) return;
   all_.push_back({severity, {one_line(file)}, one_line(cause), "", one_line(help)});

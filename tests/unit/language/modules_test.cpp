@@ -125,7 +125,8 @@ TEST_CASE("a module from outside reads only its own files, and a pinned digest i
   source.files.write("beyond", "x");
   source.files.write("root/shared", "x");
   const auto module_reading = [&](const std::string& path) {
-    source.files.write("root/module/main.yaml", "templates: {t: {from: {image: a:1}, files: {/f: {source: " + path + "}}}}");
+    source.files.write("root/module/main.yaml",
+                       "templates: {t: {from: {image: a:1}, files: {/f: {source: " + path + "}}}}");
   };
   Folder folder(head() + "modules: {a: {git: repo, ref: v1}}");
   folder.options().sources = &source;

@@ -63,14 +63,15 @@ sandboxes:
 
 TEST_CASE("a chain of depends_on may be as long as the fleet") {
   std::string text = head() + "sandboxes:\n  s20000: {template: tiny}\n";
-  for (int n = 0; n < 20'000; ++n) text += fmt::format("  s{}: {{template: tiny, depends_on: sandbox.s{}}}\n", n, n + 1);
+  for (int n = 0; n < 20'000; ++n)
+    text += fmt::format("  s{}: {{template: tiny, depends_on: sandbox.s{}}}\n", n, n + 1);
 
   CHECK(Folder(text).load().resources.size() == 20'002);
 }
 
 TEST_CASE("moves are read from a list or a map, and checks in canonical form") {
-  const std::string moved = GENERATE(as<std::string>(), "[{from: sandbox.old, to: 'sandbox.a[0]'}]",
-                                     "\n  sandbox.old: sandbox.a[0]");
+  const std::string moved =
+      GENERATE(as<std::string>(), "[{from: sandbox.old, to: 'sandbox.a[0]'}]", "\n  sandbox.old: sandbox.a[0]");
   const Folder folder(head() + R"(sandboxes: {a: {template: tiny, count: 1}}
 checks:
   small: {max_memory: 1GiB}

@@ -14,17 +14,17 @@ std::string with_secret(const std::string& rest) {
 }  // namespace
 
 TEST_CASE("a flag's text is read as the variable's type") {
-  const auto [type, text, expected] = GENERATE(table<std::string, std::string, std::string>(
-      {{"string", "010", R"("010")"},
-       {"string", "[a=${{ b }}", R"("[a=${{ b }}")"},
-       {"integer", "010", "10"},
-       {"integer", "2.0", "2"},
-       {"number", "1.50", "1.5"},
-       {"boolean", "True", "true"},
-       {"list", "[a, 1, '${{ b }}']", R"(["a",1,"${{ b }}"])"},
-       {"map", R"({"a": [true]})", R"({"a":[true]})"},
-       {"any", "3", "3"},
-       {"any", "[3]", "[3]"}}));
+  const auto [type, text, expected] =
+      GENERATE(table<std::string, std::string, std::string>({{"string", "010", R"("010")"},
+                                                             {"string", "[a=${{ b }}", R"("[a=${{ b }}")"},
+                                                             {"integer", "010", "10"},
+                                                             {"integer", "2.0", "2"},
+                                                             {"number", "1.50", "1.5"},
+                                                             {"boolean", "True", "true"},
+                                                             {"list", "[a, 1, '${{ b }}']", R"(["a",1,"${{ b }}"])"},
+                                                             {"map", R"({"a": [true]})", R"({"a":[true]})"},
+                                                             {"any", "3", "3"},
+                                                             {"any", "[3]", "[3]"}}));
   Folder folder(with_variable("{type: " + type + "}"));
   folder.options().variables = {"v=" + text};
 
@@ -114,16 +114,16 @@ TEST_CASE("a sensitive value goes only to a guest or a sensitive output, and can
 }
 
 TEST_CASE("no message shows a sensitive default") {
-  const std::string variables = GENERATE(
-      as<std::string>(), "{t: {sensitive: true, type: integer, default: hunter2}}",
-      "{t: {sensitive: true, default: hunter2}, u: {tpye: 1}}", "{t: {sensitive: true, default:hunter2}}",
-      "{t: {sensitiv: true, default: hunter2}}", "{t: {sensitive: true, default: *hunter2}}",
-      "{t: {sensitive: true, default: '${{ hunter2 }}'}}", "{t: {sensitive: true, default: [hunter2]}}",
-      "\n  t:\n    default: hunter2: x\n    sensitive: true",
-      "{t: {sensitive: true, default: hunter2, validation: {condition: '${{ var.t > 1 }}', message: m}}}",
-      "{t: {sensitive: true, default: hunter2, validation: {condition: '${{ var.t }}', message: m}}}",
-      "{t: {sensitive: true, default: hunter2, validation: {condition: '${{ length(var.t) != 7 }}', "
-      "message: '${{ var.t }}'}}}");
+  const std::string variables =
+      GENERATE(as<std::string>(), "{t: {sensitive: true, type: integer, default: hunter2}}",
+               "{t: {sensitive: true, default: hunter2}, u: {tpye: 1}}", "{t: {sensitive: true, default:hunter2}}",
+               "{t: {sensitiv: true, default: hunter2}}", "{t: {sensitive: true, default: *hunter2}}",
+               "{t: {sensitive: true, default: '${{ hunter2 }}'}}", "{t: {sensitive: true, default: [hunter2]}}",
+               "\n  t:\n    default: hunter2: x\n    sensitive: true",
+               "{t: {sensitive: true, default: hunter2, validation: {condition: '${{ var.t > 1 }}', message: m}}}",
+               "{t: {sensitive: true, default: hunter2, validation: {condition: '${{ var.t }}', message: m}}}",
+               "{t: {sensitive: true, default: hunter2, validation: {condition: '${{ length(var.t) != 7 }}', "
+               "message: '${{ var.t }}'}}}");
 
   INFO(variables);
   CHECK_THAT(Folder(head() + "variables: " + variables).report(), contains("error") && !contains("hunter2"));

@@ -37,7 +37,8 @@ std::string Folder::report(const fs::path& fleet) const {
   const Undo go_back([before = fs::current_path()] { fs::current_path(before); });
   fs::current_path(path());
   std::string text;
-  for (const Diagnostic& diagnostic : planner::validate_manifest(fleet, providers::builtin_kinds(), options_).diagnostics) {
+  for (const Diagnostic& diagnostic :
+       planner::validate_manifest(fleet, providers::builtin_kinds(), options_).diagnostics) {
     text += diagnostic.render() + "\n";
   }
   return text;
