@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "agent/api/accelerator.hpp"
 #include "agent/api/backend.hpp"
 #include "agent/api/capacity.hpp"

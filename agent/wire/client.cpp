@@ -48,7 +48,8 @@ NodeInfo AgentClient::info() {
 }
 
 Goal AgentClient::goal_of(const std::string& fleet, const std::string& id) {
-  const std::string target = fmt::format("/v1/fleets/{}/goals/{}", http::percent_encode(fleet), http::percent_encode(id));
+  const std::string target =
+      fmt::format("/v1/fleets/{}/goals/{}", http::percent_encode(fleet), http::percent_encode(id));
   return from_json<Goal>(Json::parse(http_.send({.target = target}).checked().body));
 }
 

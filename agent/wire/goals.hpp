@@ -68,8 +68,8 @@ struct Goal {
   std::string address;
   int64_t generation = 0;  // the node refuses one lower than it has seen for this id, with "stale_goal"
   bool absent = false;
-  Json spec;     // by kind: TemplateSpec, policy::Policy, SandboxSpec or PoolSpec. Null if absent.
-  Json secrets;  // for this attempt alone, such as a registry's login: never stored or logged
+  Json spec;            // by kind: TemplateSpec, policy::Policy, SandboxSpec or PoolSpec. Null if absent.
+  Json secrets;         // for this attempt alone, such as a registry's login: never stored or logged
   std::string restore;  // for a new sandbox: the id of the KeptDisk that it starts from
   std::string memo;     // the control plane's own, which the node keeps unread for `space import`
   SPACE_FIELDS(kind, id, address, generation, absent, spec, secrets, restore, memo)

@@ -1,6 +1,7 @@
 #include "guest/daemon/boot.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <malloc.h>
 #include <sched.h>
 #include <sys/mman.h>
@@ -44,7 +45,7 @@ void load_modules() {
 
 void enter_disk() {
   mount_at("/dev", "devtmpfs", MS_NOSUID);
-  await_device(std::string("the disk ") + kDiskDevice, [] { return access(kDiskDevice, F_OK) == 0; });
+  await_device(fmt::format("the disk {}", kDiskDevice), [] { return access(kDiskDevice, F_OK) == 0; });
   make_folders("/disk");
   // Inode tables that were never written read as zeros, and writing them would only unshare a clone's blocks.
   // With discard, a deleted file gives its room back to the node's store.

@@ -12,11 +12,11 @@
 namespace space::providers {
 namespace {
 
-using wire::Challenge;
-using wire::Url;
 using test::contains;
 using test::error_of;
 using test::tar::file;
+using wire::Challenge;
+using wire::Url;
 
 TEST_CASE("spellings of one image have one name") {
   const std::string full = canonical_image_reference("python:3.12");
