@@ -84,11 +84,13 @@ std::vector<CheckChange> check_changes(const Plan& plan, const Manifest& manifes
   // A destroy reads no checks, and leaves nothing for them to guard.
   const bool destroys = manifest.resources.empty();
   if (destroys && plan.targeted) return {};
+  // A targeted apply keeps the recorded checks, so only its moves can weaken one.
+  const std::vector<Check>& checks = plan.targeted ? plan.state->checks : manifest.checks;
 
   std::map<std::string_view, CheckChange> by_name;
   for (const Check& check : plan.state->checks) by_name[check.name].before = &check;
-  for (const Check& check : manifest.checks) by_name[check.name].after = &check;
-  const std::vector<Promise> promises(manifest.checks.begin(), manifest.checks.end());
+  for (const Check& check : checks) by_name[check.name].after = &check;
+  const std::vector<Promise> promises(checks.begin(), checks.end());
 
   std::vector<CheckChange> changes;
   for (auto [name, change] : by_name) {

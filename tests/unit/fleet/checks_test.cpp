@@ -93,6 +93,19 @@ TEST_CASE("a check may follow a move, but a move may not escape a check") {
   CHECK_THAT(escaped.text(), contains("check.c will be weakened: a resource moves out"));
 }
 
+TEST_CASE("a targeted plan keeps the recorded checks, so only a move weakens one") {
+  Reviewed raised(with_checks("c: {from: '*', max_count: 20}"), with_checks("c: {from: '*', max_count: 21}"));
+  raised.plan_again({.targets = {"sandbox.dev"}});
+  CHECK(raised.review().check_changes.empty());
+
+  Reviewed moved("sandboxes: {a: {template: tiny}}\nchecks: {c: {from: sandbox.a, max_count: 5}}", R"(
+    sandboxes: {b: {template: tiny}}
+    moved: [{from: sandbox.a, to: sandbox.b}]
+    checks: {c: {from: sandbox.b, max_count: 5}})");
+  moved.plan_again({.targets = {"sandbox.b"}});
+  CHECK_THAT(moved.text(), contains("check.c will be weakened: a resource moves out"));
+}
+
 TEST_CASE("destroying a fleet widens nothing, although its checks go") {
   CHECK(!Reviewed(manifest_of(with_checks("c: {from: '*', max_count: 20}")), planner::Manifest{.fleet = "test"})
              .widens());
