@@ -8,6 +8,7 @@
 #include "cli/fleet/variable_options.hpp"
 #include "cli/runner/runner.hpp"
 #include "cli/terminal.hpp"
+#include "planner/manifest/fleet_path.hpp"
 #include "planner/manifest/json_schema.hpp"
 #include "planner/manifest/sources_pinning.hpp"
 #include "providers/registry.hpp"
@@ -104,6 +105,7 @@ void print_changes(const std::map<Key, std::string>& before, const std::map<Key,
 }
 
 int init(const Options& options) {
+  planner::check_fleet_path(options.path);
   const bool may_start = options.upgrades.empty();
   if (may_start && !fs::exists(options.path)) return start_fleet(options.path);
   const auto [validation, before, after] =

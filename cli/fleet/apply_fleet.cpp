@@ -11,6 +11,7 @@
 #include "cli/fleet/progress.hpp"
 #include "cli/fleet/prompt.hpp"
 #include "cli/terminal.hpp"
+#include "planner/manifest/fleet_path.hpp"
 #include "providers/registry.hpp"
 #include "support/base/text.hpp"
 #include "support/base/undo.hpp"
@@ -202,6 +203,7 @@ int apply_fleet(const ApplyOptions& options) {
   // A mistake in a flag is told before anything starts.
   lock_wait_of(options.lock_timeout);
   gates_of(options.plan);
+  planner::check_fleet_path(options.plan.path);
   return planner::is_meant_as_plan(options.plan.path) ? apply_saved_plan(options) : apply_manifest(options);
 }
 

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "planner/manifest/fleet_path.hpp"
 #include "support/base/error.hpp"
 #include "support/base/fd.hpp"
 #include "support/base/text.hpp"
@@ -28,6 +29,7 @@ std::string name_in(const fs::path& file) {
 
 std::string guess_fleet(const fs::path& fleet) {
   try {
+    planner::check_fleet_path(fleet);
     if (!fs::is_directory(fleet)) return name_in(fleet);
     for (const std::string& file : list_folder(fleet)) {
       if (!file.ends_with(".yaml") && !file.ends_with(".yml")) continue;

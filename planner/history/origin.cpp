@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "planner/manifest/fleet_path.hpp"
 #include "support/base/text.hpp"
 #include "support/crypto/hash.hpp"
 
@@ -12,6 +13,7 @@ constexpr size_t kShortCommitDigits = 7;
 
 // A path that leads nowhere is the loader's to report.
 fs::path folder_of(const fs::path& fleet) {
+  check_fleet_path(fleet);
   std::error_code missing;
   return fs::canonical(fs::is_directory(fleet, missing) ? fleet : fs::absolute(fleet, missing).parent_path(), missing);
 }

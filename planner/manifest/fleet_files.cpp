@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "planner/manifest/encoding.hpp"
+#include "planner/manifest/fleet_path.hpp"
 #include "planner/manifest/limits.hpp"
 #include "planner/manifest/top_level.hpp"
 #include "planner/manifest/yaml_text.hpp"
@@ -50,6 +51,7 @@ FleetFiles::FleetFiles(const providers::Registry& kinds, const std::vector<std::
 Documents FleetFiles::read_fleet(const fs::path& path) {
   Documents documents;
   try {
+    check_fleet_path(path);
     if (!fs::exists(path)) throw no_fleet("there is no such file or folder");
     const bool is_folder = fs::is_directory(path);
     const fs::path shown = is_folder ? path : (path.has_parent_path() ? path.parent_path() : ".");

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "agent/wire/image_reference.hpp"
+#include "planner/manifest/fleet_path.hpp"
 #include "support/base/diagnostic.hpp"
 #include "support/base/program.hpp"
 #include "support/base/text.hpp"
@@ -14,6 +15,7 @@ namespace space::planner {
 namespace {
 
 fs::path folder_of(const fs::path& fleet) {
+  check_fleet_path(fleet);
   std::error_code unreadable;
   return fs::is_directory(fleet, unreadable) || fleet.empty() ? fleet : fs::absolute(fleet).parent_path();
 }

@@ -75,5 +75,34 @@ TEST_CASE("the plan of a hostile pull request runs nothing and reads nothing out
   CHECK_FALSE(fs::exists(home.scratch() / "ran"));
 }
 
+TEST_CASE("a pull request cannot lead PATH out of its repository by a link") {
+  const SourcesHome home;
+  const ModuleRepository checkout(home.fleet());
+  const fs::path outside = home.scratch() / "outside";
+  fs::create_directory(outside);
+  write_file(outside / "fleet.yaml", fmt::format("version: 1\nfleet: theirs\n{}: 1\n", kSecret));
+  write_file(outside / "space.lock", kSecret);
+  home.write("fleets/real/fleet.yaml", "version: 1\nfleet: ours\n");
+  fs::create_symlink(outside, home.fleet() / "fleets/folder");
+  fs::create_symlink(outside / "fleet.yaml", home.fleet() / "fleets/file");
+  fs::create_symlink(outside / "gone", home.fleet() / "fleets/dangling");
+  fs::create_symlink("../.git/config", home.fleet() / "fleets/token");
+  fs::create_symlink(home.scratch(), home.fleet() / "way");
+  fs::create_symlink("real", home.fleet() / "fleets/alias");
+  fs::create_symlink(home.fleet() / "fleets/real", home.scratch() / "mine");
+  fs::create_symlink(home.fleet() / "fleets/folder", home.scratch() / "misled");
+
+  for (const std::string& path : Arguments{"fleets/folder", "fleets/folder/", "fleets/file", "fleets/dangling",
+                                           "fleets/token", "way/outside", home.scratch() / "misled"}) {
+    for (const std::string command : {"plan", "apply", "destroy", "drift", "validate", "init", "ls"}) {
+      INFO(command << " " << path);
+      CHECK_THAT(home.refusal({command, path}), contains("leads outside") && !contains(kSecret) && !contains("theirs"));
+    }
+  }
+  for (const std::string& path : Arguments{"fleets/alias", home.scratch() / "mine"}) {
+    CHECK_THAT(home.checked({"plan", path}), contains("ours"));
+  }
+}
+
 }  // namespace
 }  // namespace space::test
