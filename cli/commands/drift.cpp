@@ -2,6 +2,7 @@
 
 #include "cli/command.hpp"
 #include "cli/fleet/control_plane.hpp"
+#include "cli/fleet/secret_guard.hpp"
 #include "cli/fleet/variable_options.hpp"
 #include "cli/terminal.hpp"
 #include "planner/report/drift_report.hpp"
@@ -24,9 +25,11 @@ std::string rendered(const planner::DriftReport& report, const std::string& form
 }
 
 int report_drift(const DriftOptions& options) {
-  const planner::Manifest manifest = read_manifest(options.path, options.load);
+  SecretGuard guard;
+  const planner::Manifest manifest = guard.read(options.path, options.load);
   ControlPlane control(Need::kObserve);
   const planner::FleetState state = control.database().read(manifest.fleet);
+  guard.admit(state);
   const planner::Observed observed = planner::refresh(state, control.nodes());
   // An apply that began after the snapshot would make the node's report look like drift.
   const planner::Drift drift = control.database().changed_since(state)

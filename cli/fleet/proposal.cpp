@@ -15,7 +15,7 @@ namespace {
 
 using planner::Action;
 
-planner::Manifest manifest_for(const PlanRequest& request, planner::OutsideSources& sources) {
+planner::Manifest manifest_for(const PlanRequest& request, planner::OutsideSources& sources, SecretGuard& guard) {
   if (request.destroy) {
     if (!request.options.replace.empty() || !request.options.restore.empty()) {
       throw Error("usage", "--destroy goes with neither --replace nor --restore");
@@ -24,20 +24,26 @@ planner::Manifest manifest_for(const PlanRequest& request, planner::OutsideSourc
   }
   planner::LoadOptions options = request.variables;
   options.sources = &sources;
-  planner::Manifest manifest = read_manifest(request.path, options);
+  planner::Manifest manifest = guard.read(request.path, options);
   planner::checked_edges(manifest.resources);
   return manifest;
+}
+
+planner::Plan plan_for(const LoadedFleet& fleet, const planner::FleetState& state, const planner::Observed& observed,
+                       const PlanRequest& request) {
+  fleet.guard.admit(state);
+  return planner::make_plan(fleet.manifest, state, observed, providers::builtin_kinds(), request.options);
 }
 
 }  // namespace
 
 LoadedFleet::LoadedFleet(const PlanRequest& request)
-    : checkout(request.path), sources(request.path), manifest(manifest_for(request, sources)) {}
+    : checkout(request.path), sources(request.path), manifest(manifest_for(request, sources, guard)) {}
 
 Proposal::Proposal(const ControlPlane& control, Snapshot snapshot, const LoadedFleet& fleet, const PlanRequest& request)
     : state_(std::move(snapshot.state)),
       observed_(std::move(snapshot.observed)),
-      plan_(planner::make_plan(fleet.manifest, state_, observed_, providers::builtin_kinds(), request.options)),
+      plan_(plan_for(fleet, state_, observed_, request)),
       origin_(fleet.checkout.origin_of(fleet.manifest)),
       notices_(planner::notices_for(plan_, origin_, snapshot.precedent, fleet.checkout)) {
   review(control);

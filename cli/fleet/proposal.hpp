@@ -6,6 +6,7 @@
 
 #include "cli/fleet/head_start.hpp"
 #include "cli/fleet/plan_request.hpp"
+#include "cli/fleet/secret_guard.hpp"
 #include "planner/history/saved_plan.hpp"
 
 // The one way from flags to a plan, its review and its report.
@@ -20,6 +21,7 @@ struct LoadedFleet {
 
   planner::Checkout checkout;
   planner::NotedSources sources;
+  SecretGuard guard;
   planner::Manifest manifest;
 };
 

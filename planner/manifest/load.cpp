@@ -8,10 +8,27 @@
 #include "planner/manifest/evaluation.hpp"
 #include "planner/manifest/invalid_manifest.hpp"
 #include "planner/manifest/moves.hpp"
+#include "planner/manifest/plain_variables.hpp"
+#include "planner/manifest/secrets.hpp"
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
 
 namespace space::planner {
+namespace {
+
+// A module's variable that is handed a sensitive value keeps it so, whatever it declares.
+PlainVariables plain_variables(Evaluation& all) {
+  PlainVariables plain;
+  for (const Module& module : all.modules) {
+    for (const auto& [name, body] : module.declarations->variables.bodies) {
+      if (is_declared_sensitive(*body) || all.variables.get(module, name).value.is_sensitive) continue;
+      plain.insert(module.path.empty() ? std::string(name) : module.address_of("var", name).text());
+    }
+  }
+  return plain;
+}
+
+}  // namespace
 
 size_t Validation::errors() const {
   return static_cast<size_t>(std::ranges::count(diagnostics, Severity::kError, &Diagnostic::severity));
@@ -27,6 +44,12 @@ void Validation::throw_if_invalid() const {
 }
 
 Validation validate_manifest(const fs::path& path, const providers::Registry& kinds, const LoadOptions& options) {
+  PlainVariables unused;
+  return validate_manifest(path, kinds, options, unused);
+}
+
+Validation validate_manifest(const fs::path& path, const providers::Registry& kinds, const LoadOptions& options,
+                             PlainVariables& plain) {
   FleetFiles files(kinds, options.variable_files);
   const Documents documents = files.read_fleet(path);
   Validation validation;
@@ -46,6 +69,7 @@ Validation validate_manifest(const fs::path& path, const providers::Registry& ki
     read_checks(all, manifest);
     manifest.sensitive_values = all.variables.sensitive_values();
     validation.unset_variables = all.variables.unset();
+    if (files.diagnostics().errors_raised() == 0) plain = plain_variables(all);
   }
   validation.diagnostics = files.diagnostics().sorted();
   validation.has_more_errors = files.diagnostics().overflowed();

@@ -104,5 +104,38 @@ TEST_CASE("a pull request cannot lead PATH out of its repository by a link") {
   }
 }
 
+TEST_CASE("a variable that state records as sensitive becomes plain only under a new name") {
+  SourcesHome home;
+  home.environment()["SPACE_VAR_token"] = kSecret;
+  const std::string sandbox = R"(
+templates: {tiny: {from: {builtin: busybox}}}
+sandboxes: {dev: {template: tiny, env: {TOKEN: "Bearer ${{ var.token }}"}}})";
+  const auto check_refused = [&](const std::string& name) {
+    for (const Arguments& command :
+         {Arguments{"plan", "--out", "fleet.plan"}, Arguments{"plan", "--format", "markdown"},
+          Arguments{"apply", "--auto-approve"}, Arguments{"drift"}}) {
+      CHECK_THAT(home.refusal(command),
+                 contains("variable " + name + " is declared as plain") && contains("new name") && !contains(kSecret));
+    }
+    CHECK_FALSE(fs::exists(home.fleet() / "fleet.plan"));
+  };
+
+  home.apply("variables: {token: {sensitive: true}}" + sandbox);
+  home.write_manifest("variables: {token: {type: string}}" + sandbox);
+  check_refused("token");
+
+  home.apply(R"(variables: {token: {sensitive: true}}
+outputs: {key: {value: "${{ var.token }}", sensitive: true}})");
+  home.write_manifest(R"(variables: {token: {type: string}}
+outputs: {key: "${{ var.token }}"})");
+  check_refused("token");
+
+  home.write("inner/module.yaml", "variables: {token: {sensitive: true}}" + sandbox);
+  home.apply(R"(variables: {label: {default: open}}
+modules: {inner: {source: ./inner, inputs: {token: "${{ var.label }}"}}})");
+  home.write("inner/module.yaml", "variables: {token: {type: string}}" + sandbox);
+  check_refused("module.inner.var.token");
+}
+
 }  // namespace
 }  // namespace space::test
