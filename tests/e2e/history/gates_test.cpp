@@ -5,7 +5,7 @@ namespace {
 
 constexpr const char* kTiny = "templates: {tiny: {from: {builtin: busybox}}}\n";
 
-TEST_CASE("--fail-on gives 3 with the plan printed and saved, and stops an apply") {
+TEST_CASE("the flag --fail-on gives 3 with the plan printed and saved, and stops an apply") {
   const Home home(without_vms());
   home.apply(std::string(kTiny) + "sandboxes: {a: {template: tiny}, b: {template: tiny}}");
   const auto exit_code = [&](const std::string& gates) {

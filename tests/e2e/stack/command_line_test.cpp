@@ -32,7 +32,7 @@ TEST_CASE("help and the version go to stdout") {
   CHECK_THAT(home.checked({"local", "status", "--help"}), contains("--format"));
 }
 
-TEST_CASE("-C works before and after the command, and does not move a relative home") {
+TEST_CASE("the flag -C works before and after the command, and does not move a relative home") {
   const Home home(Environment{{"SPACE_HOME", "relative home"}});
   home.write("inner/fleet.yaml", "version: 1\nfleet: inner\negress: {web: {allow: [example.com]}}\n");
 

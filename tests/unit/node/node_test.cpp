@@ -17,7 +17,7 @@ class Puppet final : public agent::Resource {
   void reach(const agent::Attempt& attempt) override {
     const std::string& order = attempt.record.goal.spec.as_string();
     attempt.remember(order);
-    note("reach " + order + (attempt.secrets.is_null() ? "" : " with " + attempt.secrets.as_string()));
+    note("reach " + order + (attempt.secrets.is_null() ? "" : " with " + attempt.secrets["password"].as_string()));
     if (order == "fail") throw Error("broken", "it broke");
     for (const Deadline deadline(5min, attempt.stop); order == "hang" && !*gate_open_; deadline.pause(1ms)) {
       deadline.check("hanging");
@@ -122,7 +122,7 @@ TEST_CASE("the same goal again waits for the work under way") {
 
 TEST_CASE("the next agent goes on with an unfinished goal, without its secrets") {
   TestNode node;
-  node.send({.spec = "hang", .secrets = "hunter2"});
+  node.send({.spec = "hang", .secrets = Json::object({{"password", "hunter2"}})});
   node.await_calls(1);
   node.restart();
   node.open_gate();
