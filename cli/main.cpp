@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 
 #include "cli/command.hpp"
@@ -47,4 +48,9 @@ int run_program(std::vector<std::string> arguments) {
 }  // namespace
 }  // namespace space::cli
 
-int main(int argc, char** argv) { return space::cli::run_program({argv + 1, argv + argc}); }
+int main(int argc, char** argv) {
+  const int code = space::cli::run_program({argv + 1, argv + argc});
+  // cpprestsdk's threads cannot be joined, and may still be closing a connection while exit() tears OpenSSL down.
+  std::fflush(nullptr);
+  std::_Exit(code);
+}
