@@ -50,7 +50,7 @@ int run_program(std::vector<std::string> arguments) {
 
 int main(int argc, char** argv) {
   const int code = space::cli::run_program({argv + 1, argv + argc});
-  // cpprestsdk's threads cannot be joined, and may still be closing a connection while exit() tears OpenSSL down.
+  // cpprestsdk's threads cannot be joined, and may still be closing a connection while exit() destroys what they use.
   std::fflush(nullptr);
   std::_Exit(code);
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <openssl/crypto.h>
 #include <unistd.h>
 
 #include <mutex>
@@ -23,6 +24,9 @@
 
 namespace space::http {
 namespace {
+
+// cpprestsdk's threads outlive main(), so OpenSSL must not free its tables at exit. Only its first call can say so.
+[[gnu::constructor]] void keep_openssl_to_the_end() { OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr); }
 
 namespace rest = web::http;
 namespace streams = concurrency::streams;

@@ -56,6 +56,12 @@ class Terminal {
   std::string screen_;
 };
 
+TEST_CASE("a command's exit code is its own, however its last calls race with the end of the program") {
+  Home home;
+  apply_box(home);
+  for (int run = 0; run < 40; ++run) REQUIRE(home.exec(kBox, "exit 3").exit_code == 3);
+}
+
 TEST_CASE("shell has a real terminal, follows its size, passes Ctrl-C on and restores it") {
   Home home;
   apply_box(home);
