@@ -5,6 +5,7 @@ BUILD_PACKAGES=(
   g++ cmake ninja-build ccache mold pkg-config cpio lz4 busybox-static catch2 nlohmann-json3-dev
   libarchive-dev libboost-dev libboost-graph-dev libboost-system-dev libbtrfsutil-dev libc-ares-dev libcli11-dev
   libcpprest-dev libmnl-dev libnftables-dev libpqxx-dev libseccomp-dev libspdlog-dev libssl-dev libyaml-cpp-dev
+  libbrotli-dev libnghttp2-dev libzstd-dev zlib1g-dev
 )
 RUN_PACKAGES=(postgresql qemu-system-x86 btrfs-progs e2fsprogs mmdebstrap debian-archive-keyring ca-certificates git)
 DEMO_PACKAGES=(python3)

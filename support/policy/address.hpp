@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "support/base/json.hpp"
+
 namespace space::policy {
 
 // An IPv4 or IPv6 address. IPv4 is held in its mapped form, so ::ffff:192.0.2.1 and 192.0.2.1 are one value.
@@ -26,6 +28,26 @@ class IpAddress {
 
  private:
   std::array<uint8_t, 16> bytes_{};
+};
+
+// The addresses that share a prefix, such as 192.0.2.0/24.
+class AddressRange {
+ public:
+  // An address alone is a range of one. Throws "bad_range", with a remedy.
+  static AddressRange parse(std::string_view text);
+
+  std::string text() const;
+  bool contains(const IpAddress& address) const;
+  bool contains(const AddressRange& other) const;
+  const IpAddress& first() const { return first_; }
+
+  Json to_json() const { return text(); }
+  static AddressRange from_json(const Json& json) { return parse(json.as_string()); }
+  auto operator<=>(const AddressRange&) const = default;
+
+ private:
+  IpAddress first_;
+  int prefix_bits_ = 0;  // of the mapped form
 };
 
 // Why an allowed name may not lead to this address, such as "a private address". Nothing for a public one.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -17,7 +18,12 @@ struct Match {
   const Rule* rule = nullptr;
 };
 
-enum class Verdict { kAllowed, kDenied, kUnlisted };
+enum class Verdict {
+  kAllowed,
+  kDenied,
+  kUnlisted,
+  kAmbiguous,  // the path decides, and servers could disagree on what it names
+};
 
 struct Decision {
   Verdict verdict = Verdict::kUnlisted;
@@ -26,7 +32,32 @@ struct Decision {
   bool allowed() const { return verdict == Verdict::kAllowed; }
 };
 
+// Whether a connection may be opened. If it may, the rule's protocol, upstream, range and ca hold for all of it, and
+// under Protocol::kHttp each request is decided in turn.
 Decision decide(std::span<const Policy> policies, std::string_view host, uint16_t port);
+
+struct Request {
+  std::string_view host;
+  uint16_t port = 0;
+  std::string_view method;
+  NormalPath path;
+};
+
+// Of several rules that allow it, one with a credential is the one named.
+Decision decide(std::span<const Policy> policies, const Request& request);
+
+// Raw TCP to an address, which only a rule for a range alone allows. `own` is as in why_refused().
+Decision decide(std::span<const Policy> policies, const IpAddress& address, uint16_t port,
+                std::span<const IpAddress> own = {});
+
+// Why an allowed host may not lead to this address: as why_refused(), but for the ranges that rules name or deny.
+std::optional<std::string> why_refused(std::span<const Policy> policies, std::string_view host, uint16_t port,
+                                       const IpAddress& address, std::span<const IpAddress> own = {});
+
+// A rule on one line, such as "GET api.example.com/repos/**".
+std::string describe(const Rule& rule);
+
+Limits limits_of(std::span<const Policy> policies);
 
 // "allowed by egress.web (*.example.com)", "denied by egress.web (ads.example.com)" or "not allowed by egress.web".
 std::string explain(const Decision& decision, std::span<const Policy> policies);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <compare>
 #include <cstdint>
 #include <optional>
@@ -8,6 +9,8 @@
 #include <vector>
 
 #include "support/base/codec.hpp"
+#include "support/policy/address.hpp"
+#include "support/policy/path.hpp"
 
 namespace space::policy {
 
@@ -15,7 +18,8 @@ namespace space::policy {
 // Nothing for an address, or for any text that is not a host name.
 std::optional<std::string> canonical_host(std::string_view text);
 
-// A host name, or `*.` and a name for every host at any depth below it. Lower case, with no final dot.
+// A host name, `*.` and a name for every host at any depth below it, or `*` for every host.
+// Lower case, with no final dot.
 class HostPattern {
  public:
   HostPattern() = default;
@@ -23,32 +27,76 @@ class HostPattern {
   static HostPattern parse(std::string_view text);
 
   const std::string& text() const { return text_; }
+  bool empty() const { return text_.empty(); }
   // `host` is canonical.
   bool matches(std::string_view host) const;
   // Whether some host matches both.
   bool overlaps(const HostPattern& other) const;
 
   Json to_json() const { return text_; }
-  static HostPattern from_json(const Json& json) { return parse(json.as_string()); }
+  static HostPattern from_json(const Json& json) { return json == "" ? HostPattern() : parse(json.as_string()); }
   auto operator<=>(const HostPattern&) const = default;
 
  private:
   std::string text_;
 };
 
+enum class Protocol {
+  kHttp,         // the gateway ends TLS, and checks each request
+  kPassthrough,  // TLS that the gateway does not end: it checks the hello's name alone
+  kTcp,          // any bytes
+};
+constexpr auto enum_names(Protocol /*unused*/) { return std::array{"http", "passthrough", "tcp"}; }
+
+enum class CredentialForm {
+  kHeader,  // the credential's own header and format
+  kBasic,   // basic authentication, with the secret as the password
+  kForm,    // in place of its placeholder in the request's body
+};
+constexpr auto enum_names(CredentialForm /*unused*/) { return std::array{"header", "basic", "form"}; }
+
 struct Rule {
-  HostPattern host;
+  HostPattern host;                      // empty in a rule for a range alone, which is raw TCP by address
   std::vector<uint16_t> ports{80, 443};  // sorted; with none, a `deny` rule covers every port, and `allow` none
   std::string upstream;                  // "host:port" to connect to in place of the name, or empty
-  SPACE_FIELDS(host, ports, upstream)
+  std::vector<std::string> methods;      // sorted, in upper case; with none, any
+  std::vector<PathPattern> paths;        // sorted; with none, any
+  Protocol protocol = Protocol::kHttp;
+  std::optional<AddressRange> range;  // beside a host: refused addresses that it may resolve to all the same
+  std::string ca;                     // PEM: authorities that may also vouch for the server
+  std::string credential;             // its address, or empty
+  CredentialForm as = CredentialForm::kHeader;
+  SPACE_FIELDS(host, ports, upstream, methods, paths, protocol, range, ca, credential, as)
   auto operator<=>(const Rule&) const = default;
+};
+
+// So many in so long, which may all come at once.
+struct Rate {
+  // Reads "60/min". Throws "bad_rate", with a remedy.
+  static Rate parse(std::string_view text);
+  std::string text() const;
+
+  int64_t count = 0;
+  int64_t seconds = 0;
+  SPACE_FIELDS(count, seconds)
+  bool operator==(const Rate&) const = default;
+};
+
+// For each sandbox apart. Of those that its policies set, the lowest holds.
+struct Limits {
+  std::optional<int64_t> connections;  // open at once
+  std::optional<Rate> rate;            // of requests, and of connections whose requests are not seen
+  std::optional<int64_t> bandwidth;    // bytes a second, each way
+  SPACE_FIELDS(connections, rate, bandwidth)
+  bool operator==(const Limits&) const = default;
 };
 
 struct Policy {
   std::string name;  // its address, for messages
   std::vector<Rule> allow;
   std::vector<Rule> deny;  // wins over `allow`, across all the policies of a sandbox
-  SPACE_FIELDS(name, allow, deny)
+  Limits limits;
+  SPACE_FIELDS(name, allow, deny, limits)
   bool operator==(const Policy&) const = default;
 };
 

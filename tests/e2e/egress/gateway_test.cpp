@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "tests/e2e/egress/stand_in.hpp"
+#include "tests/e2e/network/stand_in.hpp"
 #include "tests/kit/catch.hpp"
 
 namespace space::test {

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "guest/protocol/machine.hpp"
-#include "tests/e2e/egress/stand_in.hpp"
+#include "tests/e2e/network/stand_in.hpp"
 #include "tests/kit/catch.hpp"
 
 namespace space::test {

@@ -1,8 +1,8 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
-#include "tests/e2e/egress/world.hpp"
 #include "tests/e2e/harness/home.hpp"
+#include "tests/e2e/network/world.hpp"
 #include "tests/kit/catch.hpp"
 
 namespace space::test {

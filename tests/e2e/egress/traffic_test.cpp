@@ -2,7 +2,7 @@
 
 #include "support/base/text.hpp"
 #include "support/crypto/hash.hpp"
-#include "tests/e2e/egress/stand_in.hpp"
+#include "tests/e2e/network/stand_in.hpp"
 #include "tests/kit/catch.hpp"
 
 namespace space::test {

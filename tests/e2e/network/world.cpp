@@ -1,4 +1,4 @@
-#include "tests/e2e/egress/world.hpp"
+#include "tests/e2e/network/world.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -80,7 +80,7 @@ World::World() {
               120s);
 
   write_file(folder() / "names", kNames);
-  const std::string web_server = source_folder() / "tests/e2e/egress/web_server.py";
+  const std::string web_server = source_folder() / "tests/e2e/network/web_server.py";
   start_server("dns",
                {.argv = {"dnsmasq", "--no-daemon", "--no-resolv", "--no-hosts", "--log-queries", "--log-facility=-",
                          "--conf-file=" + (folder() / "names").string()}},

@@ -6,7 +6,7 @@
 
 #include "agent/network/networks.hpp"
 #include "support/base/process.hpp"
-#include "tests/e2e/egress/world.hpp"
+#include "tests/e2e/network/world.hpp"
 
 namespace space::test {
 

@@ -1,4 +1,4 @@
-#include "tests/e2e/egress/stand_in.hpp"
+#include "tests/e2e/network/stand_in.hpp"
 
 #include <arpa/inet.h>
 #include <fcntl.h>

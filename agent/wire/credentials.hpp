@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/base/codec.hpp"
+#include "support/base/secret.hpp"
+#include "support/policy/credential.hpp"
+
+namespace space::wire {
+
+// The node reads it, since it runs on between applies.
+struct VaultSource {
+  std::string path;
+  std::string field;
+  int64_t refresh_seconds = 0;
+  SPACE_FIELDS(path, field, refresh_seconds)
+  bool operator==(const VaultSource&) const = default;
+};
+
+// The spec of a goal of the kind "credential".
+struct CredentialSpec {
+  policy::Credential use;
+  std::string placeholder_env;       // the variable that holds the placeholder in each guest that may use it, or empty
+  std::optional<VaultSource> vault;  // gives the fleet's value
+  SPACE_FIELDS(use, placeholder_env, vault)
+};
+
+// From the widest to the nearest.
+enum class Scope { kInstallation, kFleet, kPool, kSandbox };
+constexpr auto enum_names(Scope /*unused*/) { return std::array{"installation", "fleet", "pool", "sandbox"}; }
+
+struct CredentialValue {
+  std::string name;  // a credential's address; for the installation's, its name in the operator's file
+  Scope scope = Scope::kFleet;
+  std::string fleet;
+  std::string holder;                // the id of the pool or sandbox, so that a new one at its address inherits nothing
+  std::optional<SecretField> value;  // nothing if revoked, which also stops what Vault gives
+  SPACE_FIELDS(name, scope, fleet, holder, value)
+};
+
+// All the values of an installation, which replace those that the node has. It refuses a lower generation.
+struct CredentialValues {
+  int64_t generation = 0;
+  std::vector<CredentialValue> values;
+  SPACE_FIELDS(generation, values)
+};
+
+}  // namespace space::wire

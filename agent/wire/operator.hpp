@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/base/codec.hpp"
+#include "support/base/secret.hpp"
+#include "support/policy/policy.hpp"
+
+// The operator's file, as the planner and the nodes use it.
+namespace space::wire {
+
+// An HTTP proxy that all egress goes through, by CONNECT.
+struct CompanyProxy {
+  std::string address;                      // "host:port"
+  SecretField login;                        // "user:password", or empty
+  std::vector<policy::HostPattern> except;  // reached directly
+  std::string ca;                           // PEM, for a proxy that ends TLS itself
+  SPACE_FIELDS(address, login, except, ca)
+  bool operator==(const CompanyProxy&) const = default;
+};
+
+struct VaultServer {
+  std::string url;
+  SecretField token;
+  std::string ca;  // PEM
+  SPACE_FIELDS(url, token, ca)
+  bool operator==(const VaultServer&) const = default;
+};
+
+// What a fleet may use. In each list of names, a final "*" stands for any ending.
+struct Permits {
+  std::vector<std::string> upstreams;
+  std::vector<policy::AddressRange> ranges;
+  std::vector<std::string> vault_paths;
+  std::vector<std::string> keys;
+  std::vector<std::string> stores;
+  SPACE_FIELDS(upstreams, ranges, vault_paths, keys, stores)
+};
+
+// One of the installation's credentials. Its value goes to these hosts alone, whatever a fleet's rules say.
+struct SharedCredential {
+  std::vector<std::string> fleets;
+  std::vector<policy::HostPattern> hosts;
+  SPACE_FIELDS(fleets, hosts)
+};
+
+struct Operator {
+  policy::Policy policy;  // its `deny` and `limits` hold for every VM that has a network
+  std::optional<CompanyProxy> proxy;
+  std::optional<VaultServer> vault;
+  std::map<std::string, SharedCredential> credentials;
+  bool shared = false;                    // if not, every fleet may use everything
+  std::map<std::string, Permits> fleets;  // if so, what each may
+  SPACE_FIELDS(policy, proxy, vault, credentials, shared, fleets)
+};
+
+// Why a fleet may not have this, as in "may not use the upstream 192.0.2.7:80". Nothing if it may.
+std::optional<std::string> why_forbidden(const Operator& terms, const std::string& fleet, const policy::Rule& allow);
+std::optional<std::string> why_vault_forbidden(const Operator& terms, const std::string& fleet,
+                                               const std::string& path);
+
+}  // namespace space::wire

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/wire/operator.hpp"
+#include "support/base/codec.hpp"
+#include "support/base/secret.hpp"
+#include "support/policy/credential.hpp"
+#include "support/policy/policy.hpp"
+
+// What an agent gives a gateway to enforce.
+namespace space::wire {
+
+// A credential, with the value that is nearest to one VM.
+struct Grant {
+  policy::Credential use;
+  SecretField value;  // empty if it has none
+  SPACE_FIELDS(use, value)
+  bool operator==(const Grant&) const = default;
+};
+
+// All that a gateway enforces for one VM.
+struct Terms {
+  std::string address;                   // of its sandbox, pool or template, for the logs
+  std::vector<policy::Policy> policies;  // the operator's among them; with none, no network
+  std::vector<Grant> grants;             // one for each credential that the policies name
+  SPACE_FIELDS(address, policies, grants)
+  bool operator==(const Terms&) const = default;
+};
+
+// What holds for all the VMs of a gateway.
+struct Settings {
+  std::string certificate;  // PEM: the node's intermediate authority, then whatever else a client needs of its chain
+  SecretField key;
+  std::optional<CompanyProxy> proxy;
+  SPACE_FIELDS(certificate, key, proxy)
+  bool operator==(const Settings&) const = default;
+};
+
+}  // namespace space::wire
