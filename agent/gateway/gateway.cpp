@@ -85,9 +85,10 @@ class Gateway {
         return {.error = fmt::format("it speaks version {}, not {}", kControlVersion, json["version"].dump())};
       }
       auto request = from_json<Request>(json);
+      if (request.settings) settings_stamp_ = request.settings_stamp;
       if (request.operation == Operation::kServe) serve(request, std::move(fds));
       if (request.operation == Operation::kDrop) machines_.erase(request.id);
-      Reply reply{.count = machines_.size()};
+      Reply reply{.count = machines_.size(), .settings_stamp = settings_stamp_};
       if (request.operation == Operation::kList) {
         for (const auto& [id, machine] : machines_) reply.served.emplace(id, machine.stamp);
       } else if (const auto named = machines_.find(request.id); named != machines_.end()) {
@@ -108,11 +109,12 @@ class Gateway {
     const auto machine = machines_.find(request.id);
     if (machine == machines_.end()) throw Error("no_listeners", "it has no listeners for " + request.id);
     machine->second.stamp = request.stamp;
-    machine->second.entrance->set_policies(std::move(request.policies));
+    machine->second.entrance->set_policies(request.policies.empty() ? request.terms.policies : request.policies);
   }
 
   asio::io_context* loop_;
   std::map<std::string, Machine> machines_;
+  std::string settings_stamp_;
   int agents_ = 0;
 };
 
