@@ -9,12 +9,14 @@
 
 #include "agent/gateway/asio_internal.hpp"
 #include "agent/gateway/decision_log.hpp"
-#include "agent/gateway/http_message.hpp"
+#include "agent/inspection/http_message.hpp"
 #include "support/base/deadline.hpp"
 #include "support/policy/address.hpp"
 #include "support/policy/policy.hpp"
 
 namespace space::gateway {
+
+using inspection::HttpRefusal;
 
 // For a request's head, a TLS hello or a DNS query to arrive, and then for the server to be reached.
 constexpr Duration kOpeningLimit = 60s;

@@ -1,10 +1,12 @@
-#include "agent/gateway/http_reader.hpp"
-#include "agent/gateway/http_request.hpp"
+#include "agent/inspection/http_reader.hpp"
+#include "agent/inspection/http_request.hpp"
 #include "agent/gateway/relays_internal.hpp"
 
 namespace space::gateway {
 namespace {
 
+using inspection::HttpHead;
+using inspection::HttpReader;
 using Progress = HttpReader::Progress;
 
 // These two give kNeedsMore if a side ended too soon.

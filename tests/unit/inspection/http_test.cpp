@@ -2,11 +2,11 @@
 
 #include <random>
 
-#include "agent/gateway/http_reader.hpp"
-#include "agent/gateway/http_request.hpp"
+#include "agent/inspection/http_reader.hpp"
+#include "agent/inspection/http_request.hpp"
 #include "tests/kit/catch.hpp"
 
-namespace space::gateway {
+namespace space::inspection {
 namespace {
 
 using namespace std::string_literals;
@@ -150,4 +150,4 @@ TEST_CASE("what is sent on of a damaged request is exactly one request") {
 }
 
 }  // namespace
-}  // namespace space::gateway
+}  // namespace space::inspection

@@ -1,4 +1,4 @@
-#include "agent/gateway/http_request.hpp"
+#include "agent/inspection/http_request.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 #include "support/base/text.hpp"
 #include "support/policy/policy.hpp"
 
-namespace space::gateway {
+namespace space::inspection {
 namespace {
 
 bool is_number(std::string_view text) { return !text.starts_with('-') && parse_integer(text); }
@@ -74,4 +74,4 @@ std::variant<std::string, HttpRefusal> vet_request(HttpHead& request, uint16_t p
   return *host;
 }
 
-}  // namespace space::gateway
+}  // namespace space::inspection

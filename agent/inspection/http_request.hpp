@@ -4,9 +4,9 @@
 #include <string>
 #include <variant>
 
-#include "agent/gateway/http_message.hpp"
+#include "agent/inspection/http_message.hpp"
 
-namespace space::gateway {
+namespace space::inspection {
 
 // The canonical host of a request that came to `port`. A request is refused if a server could take it to be for
 // another host, or to end at another byte. One that passes is changed into the form in which it may be sent on:
@@ -16,4 +16,4 @@ std::variant<std::string, HttpRefusal> vet_request(HttpHead& request, uint16_t p
 // Whether a request offers, or a response accepts, the switch to WebSocket.
 bool upgrades_to_websocket(const HttpHead& head);
 
-}  // namespace space::gateway
+}  // namespace space::inspection
