@@ -5,6 +5,11 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include <cstdlib>
+#include <map>
+
+#include "agent/journal/decisions.hpp"
+#include "agent/journal/journal.hpp"
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
 #include "support/base/text.hpp"
@@ -40,6 +45,26 @@ std::optional<Record> read_record(const fs::path& path) {
               "upgrade space on this node");
 }
 
+// They say which authorities may vouch for servers.
+std::map<std::string, std::string> trust_settings() {
+  std::map<std::string, std::string> settings;
+  for (const char* name : {"SSL_CERT_FILE", "SSL_CERT_DIR"}) {
+    if (const char* value = std::getenv(name)) settings[name] = value;
+  }
+  return settings;
+}
+
+journal::Ring open_journal(const fs::path& path) {
+  journal::Ring::create(path, journal::kMaxCapacity);
+  journal::Journal(journal::Ring::open(path)).recover();
+  return journal::Ring::open(path);
+}
+
+journal::Ring open_decisions(const fs::path& path) {
+  journal::Ring::create(path, journal::kDecisionsBytes);
+  return journal::Ring::open(path);
+}
+
 }  // namespace
 
 GatewayProcess::GatewayProcess(const GatewayLaunch& launch, std::string fleet)
@@ -55,12 +80,15 @@ void GatewayProcess::restart() {
   control_ = connect_unix(folder_ / kSocketFile, SOCK_STREAM);
   const Fd log = Fd::open(folder_ / kLogFile, O_RDWR | O_CREAT | O_APPEND);
   const Fd older_log = Fd::open(folder_ / kOlderLogFile, O_WRONLY | O_CREAT);
+  const journal::Ring audit = open_journal(folder_ / journal::kJournalFile);
+  const journal::Ring decisions = open_decisions(folder_ / journal::kDecisionsFile);
   failed_ = true;
   process_ = Process::spawn({.argv = {launch_->program.string(), "gateway", fleet_},
+                             .env = trust_settings(),
                              .inherit_env = false,
                              .cwd = "/",
                              .err = log.get(),
-                             .fds = {listener.get(), older_log.get()},
+                             .fds = {listener.get(), older_log.get(), audit.descriptor(), decisions.descriptor()},
                              .own_session = true,
                              .before_exec = launch_->before_exec});
   replace_file(folder_ / kRecordFile, to_json(Record{.process = process_->identity()}).dump());
