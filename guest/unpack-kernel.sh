@@ -5,7 +5,8 @@ set -euo pipefail
 vmlinux=$1
 modules=$2
 
-MODULES=(virtio_ring virtio virtio_mmio virtio_blk virtio_console failover net_failover virtio_net virtio-rng)
+MODULES=(virtio_ring virtio virtio_mmio virtio_blk virtio_console failover net_failover virtio_net virtio-rng
+  virtio_balloon vsock vmw_vsock_virtio_transport_common vmw_vsock_virtio_transport)
 
 package=$("$(dirname "$0")/../scripts/fetch-kernel.sh")
 scratch=$(mktemp -d)

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "agent/wire/driver_report.hpp"
 #include "support/base/deadline.hpp"
 #include "support/base/fd.hpp"
 #include "support/base/process.hpp"
@@ -13,7 +14,7 @@ namespace space::agent {
 
 // A saved VM, ready to be cloned any number of times.
 struct MemoryImage {
-  Fd memory;  // sealed, so that no VMM can change what the others start from
+  Fd memory;  // no VMM can change what the others start from: it is sealed, or they get it read-only
   std::filesystem::path devices;
 };
 
@@ -24,7 +25,7 @@ struct VmSpec {
   int cpus = 1;
   Bytes memory;
   int netns = -1;
-  int tap = -1;
+  int tap = -1;  // good only for closing afterwards: a VMM that opens the tap by name needs it let go
   const MemoryImage* restore = nullptr;  // with none, it boots
   bool will_be_saved = false;
 };
@@ -45,7 +46,7 @@ class Vm {
   virtual const ProcessIdentity& process() const = 0;
   virtual bool alive() const = 0;
   virtual VmState state(const Deadline& deadline) = 0;
-  // A new connection to the guest's daemon.
+  // A new connection to the guest's daemon. Other bytes may come before the daemon's marker.
   virtual Fd dial() = 0;
   // What the guest wrote to its console since the last call, or the end of it. Empty if the VMM does not answer.
   virtual std::string take_console(const Deadline& deadline) = 0;
@@ -68,6 +69,8 @@ class Driver {
   virtual bool isolates() const = 0;
   // Differs whenever a saved VM might not restore: another VMM, processor, kernel or daemon.
   virtual std::string snapshot_key() = 0;
+  // What a VM that is saved now should record.
+  virtual wire::SnapshotOrigin origin() { return {}; }
   virtual MemoryImage load(const std::filesystem::path& folder) = 0;
 
   // Returns once the guest is executing.

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "agent/wire/driver_report.hpp"
+
+namespace space::agent {
+
+// Fills in the host's kernel and processor.
+wire::SnapshotOrigin on_this_host(wire::SnapshotOrigin origin);
+
+// `folder` is a saved VM's.
+void write_origin(const std::filesystem::path& folder, const wire::SnapshotOrigin& origin);
+// Nothing for a snapshot of a release that kept no record. Throws "newer_format".
+std::optional<wire::SnapshotOrigin> read_origin(const std::filesystem::path& folder);
+
+}  // namespace space::agent
