@@ -1,5 +1,6 @@
 #include "providers/registry.hpp"
 
+#include "providers/credential/credential.hpp"
 #include "providers/egress/egress.hpp"
 #include "providers/pool/pool.hpp"
 #include "providers/sandbox/sandbox.hpp"
@@ -10,6 +11,7 @@ namespace space::providers {
 const Registry& builtin_kinds() {
   static const Registry kinds = [] {
     Registry registry;
+    registry.add(credential_provider());
     registry.add(egress_provider());
     registry.add(template_provider());
     registry.add(sandbox_provider());

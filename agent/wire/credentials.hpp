@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "support/base/codec.hpp"
@@ -38,15 +39,28 @@ struct CredentialValue {
   Scope scope = Scope::kFleet;
   std::string fleet;
   std::string holder;                // the id of the pool or sandbox, so that a new one at its address inherits nothing
-  std::optional<SecretField> value;  // nothing if revoked, which also stops what Vault gives
+  std::optional<SecretField> value;  // nothing if revoked, which also hides Vault and every wider scope
   SPACE_FIELDS(name, scope, fleet, holder, value)
+  bool operator==(const CredentialValue&) const = default;
 };
 
-// All the values of an installation, which replace those that the node has. It refuses a lower generation.
+// All the values of an installation, which replace those that the node has.
 struct CredentialValues {
   int64_t generation = 0;
   std::vector<CredentialValue> values;
-  SPACE_FIELDS(generation, values)
+  std::string store;       // random, and as lasting as the history that `generation` counts
+  bool overwrite = false;  // a person has asked that the node take these, whatever it has
+  SPACE_FIELDS(generation, values, store, overwrite)
 };
+
+// Throws "other_values" if a node that has `held` would lose, by taking `offered`, what their sender never knew.
+void check_succession(const CredentialValues& held, const CredentialValues& offered);
+
+// The value in the bytes of a file, a variable or a field: without a byte order mark and final line breaks.
+// Throws "bad_secret", which quotes none of it, for one that no header can hold or that is too short to mask.
+Secret secret_from(std::string_view bytes);
+
+// Returns a path in Vault as it is. Throws "bad_vault_path" for one that could name another, such as by "..".
+std::string checked_vault_path(std::string_view path);
 
 }  // namespace space::wire

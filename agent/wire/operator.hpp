@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "support/base/codec.hpp"
@@ -54,7 +55,7 @@ struct Operator {
   std::optional<VaultServer> vault;
   std::map<std::string, SharedCredential> credentials;
   bool shared = false;                    // if not, every fleet may use everything
-  std::map<std::string, Permits> fleets;  // if so, what each may
+  std::map<std::string, Permits> fleets;  // if so, what each may; a key may end in "*" too
   SPACE_FIELDS(policy, proxy, vault, credentials, shared, fleets)
 };
 
@@ -62,5 +63,9 @@ struct Operator {
 std::optional<std::string> why_forbidden(const Operator& terms, const std::string& fleet, const policy::Rule& allow);
 std::optional<std::string> why_vault_forbidden(const Operator& terms, const std::string& fleet,
                                                const std::string& path);
+
+// The name of the installation's credential that gives its value to this one of a fleet's, if one does: the one that
+// is shared with the fleet, under the same name as the credential has in its module.
+std::optional<std::string> shared_name_of(const Operator& terms, const std::string& fleet, std::string_view address);
 
 }  // namespace space::wire

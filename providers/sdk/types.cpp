@@ -218,6 +218,8 @@ Type refined(Type type, std::function<Json(Json, const Value&, Reading&)> finish
   return type;
 }
 
+Type variable() { return parsed("name", variable_name); }
+
 Type environment() {
   return refined(
       map("map of text", variable_name, guest_text(kLongestVariable)), [](Json variables, const Value&, Reading&) {

@@ -38,6 +38,8 @@ Type record(const Record& record);
 // The same type, whose canonical form then passes through `finish` unless it is null.
 Type refined(Type type, std::function<Json(Json, const Value&, Reading&)> finish);
 
+// The name of an environment variable.
+Type variable();
 // Environment variables.
 Type environment();
 

@@ -1,0 +1,52 @@
+#include "agent/wire/operator.hpp"
+
+#include <algorithm>
+
+namespace space::wire {
+namespace {
+
+bool names(std::string_view pattern, std::string_view name) {
+  return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1)) : name == pattern;
+}
+
+bool is_listed(const std::vector<std::string>& patterns, std::string_view name) {
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) { return names(pattern, name); });
+}
+
+bool is_permitted(const Operator& terms, const std::string& fleet, const auto& is_in) {
+  return !terms.shared || std::ranges::any_of(terms.fleets, [&](const auto& entry) {
+    return names(entry.first, fleet) && is_in(entry.second);
+  });
+}
+
+}  // namespace
+
+std::optional<std::string> why_forbidden(const Operator& terms, const std::string& fleet, const policy::Rule& allow) {
+  const auto has_upstream = [&](const Permits& permits) { return is_listed(permits.upstreams, allow.upstream); };
+  if (!allow.upstream.empty() && !is_permitted(terms, fleet, has_upstream)) {
+    return "may not use the upstream " + allow.upstream;
+  }
+  // A public range needs a permit too, since it reaches by address what the operator denies by name.
+  const auto has_range = [&](const Permits& permits) {
+    return std::ranges::any_of(permits.ranges, [&](const auto& range) { return range.contains(*allow.range); });
+  };
+  if (allow.range && !is_permitted(terms, fleet, has_range)) return "may not use the range " + allow.range->text();
+  return std::nullopt;
+}
+
+std::optional<std::string> why_vault_forbidden(const Operator& terms, const std::string& fleet,
+                                               const std::string& path) {
+  if (is_permitted(terms, fleet, [&](const Permits& permits) { return is_listed(permits.vault_paths, path); })) {
+    return std::nullopt;
+  }
+  return "may not use the Vault path " + path;
+}
+
+std::optional<std::string> shared_name_of(const Operator& terms, const std::string& fleet, std::string_view address) {
+  const std::string_view resource = address.substr(0, address.find('['));
+  const auto shared = terms.credentials.find(std::string(resource.substr(resource.rfind('.') + 1)));
+  if (shared == terms.credentials.end() || !is_listed(shared->second.fleets, fleet)) return std::nullopt;
+  return shared->first;
+}
+
+}  // namespace space::wire

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "agent/wire/credentials.hpp"
+#include "providers/sdk/provider.hpp"
+
+namespace space::providers {
+
+constexpr std::string_view kCredentialKind = "credential";
+
+std::unique_ptr<Provider> credential_provider();
+
+wire::CredentialSpec credential_of(const Address& address, const Json& attributes);
+
+}  // namespace space::providers
