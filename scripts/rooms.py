@@ -5,7 +5,7 @@ from pathlib import Path
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*(["<])([^">]+)[">]', re.MULTILINE)
 
-AGENT_ENTRY_POINTS = ("agent/api/agent.hpp", "agent/gateway/gateway.hpp")
+AGENT_ENTRY_POINTS = ("agent/api/agent.hpp", "agent/gateway/gateway.hpp", "agent/firecracker/setup/")
 BELOW_PROVIDERS = ("agent/wire/", "guest/protocol/", "support/")
 ENGINE = ("planner/manifest/", "planner/diff/", "planner/graph/", "planner/apply/", "planner/state/")
 

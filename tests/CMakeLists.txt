@@ -62,7 +62,7 @@ space_test_program(unit inspection agent_inspection)
 space_test_program(unit access agent_access)
 space_test_program(unit installation planner_installation)
 space_test_program(unit audit planner_audit agent_journal)
-space_test_program(unit firecracker agent_firecracker)
+space_test_program(unit firecracker agent_api yaml-cpp)
 
 space_test_program(e2e stack test_harness)
 space_test_program(e2e manifest test_harness)
