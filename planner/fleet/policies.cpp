@@ -59,7 +59,7 @@ PolicySet Policies::named_by(const Json& egress) {
 
 Ruling rule_on(const PolicySet& policies, std::string_view host, uint16_t port) {
   if (policies.empty()) return {};
-  std::vector<std::string> patterns = wildcards_over(host);
+  std::vector<std::string> patterns = policy::wildcards_over(host);
   patterns.emplace_back(host);
   // In the order of the whole lists, so that the rule which is named is the one that the gateway logs.
   std::ranges::sort(patterns);
@@ -79,15 +79,6 @@ Ruling rule_on(const PolicySet& policies, std::string_view host, uint16_t port) 
     if (place != known.places->end()) rule.place = place->second;
   }
   return {decision.verdict, std::move(rule), decision.by.rule->upstream};
-}
-
-std::vector<std::string> wildcards_over(std::string_view host) {
-  std::vector<std::string> wildcards;
-  for (size_t dot = host.find('.', host.starts_with("*.") ? 2 : 0); dot != std::string_view::npos;
-       dot = host.find('.', dot + 1)) {
-    wildcards.emplace_back("*").append(host.substr(dot));
-  }
-  return wildcards;
 }
 
 bool has_network(std::string_view kind) { return kind == "sandbox" || kind == "pool" || kind == "template"; }

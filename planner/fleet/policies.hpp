@@ -61,9 +61,6 @@ struct Ruling {
 // `host` may be a wildcard, which then stands for the hosts below it that no narrower rule names.
 Ruling rule_on(const PolicySet& policies, std::string_view host, uint16_t port);
 
-// The wildcards that cover a host or a wildcard, narrowest first: *.b.test and *.test for a.b.test and for *.a.b.test.
-std::vector<std::string> wildcards_over(std::string_view host);
-
 // Whether resources of this kind have an `egress` attribute. A template's is for its build.
 bool has_network(std::string_view kind);
 

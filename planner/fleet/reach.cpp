@@ -32,7 +32,7 @@ void add_cells(const PolicySet& policies, std::set<Cell>& cells) {
 }
 
 const Cell* parent_of(const Cell& cell, const std::set<Cell>& cells) {
-  for (const std::string& wildcard : wildcards_over(cell.pattern)) {
+  for (const std::string& wildcard : policy::wildcards_over(cell.pattern)) {
     if (const auto found = cells.find({wildcard, cell.port}); found != cells.end()) return &*found;
   }
   return nullptr;

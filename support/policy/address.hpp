@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "support/base/json.hpp"
 
@@ -40,6 +41,11 @@ class AddressRange {
   bool contains(const IpAddress& address) const;
   bool contains(const AddressRange& other) const;
   const IpAddress& first() const { return first_; }
+  // The address after its last. Nothing at the end of IPv4 or IPv6.
+  std::optional<IpAddress> after() const;
+  bool is_one_address() const;
+  // All of IPv4, or all of IPv6. Neither holds any of the other.
+  bool is_everything() const;
 
   Json to_json() const { return text(); }
   static AddressRange from_json(const Json& json) { return parse(json.as_string()); }
@@ -53,5 +59,16 @@ class AddressRange {
 // Why an allowed name may not lead to this address, such as "a private address". Nothing for a public one.
 // `own` are the addresses of the machine that would connect.
 std::optional<std::string_view> why_refused(const IpAddress& address, std::span<const IpAddress> own = {});
+
+// Whether a rule for `range` lets a connection go to `address`. It opens a refused address only if it lies inside the
+// range which refuses that, so 0.0.0.0/0 opens public addresses alone. A metadata address, and one of `own` that is not
+// loopback, must be the whole range.
+bool opens(const AddressRange& range, const IpAddress& address, std::span<const IpAddress> own = {});
+
+// Where a connection to `address` ends: for one of NAT64, at the IPv4 address inside it.
+IpAddress destination_of(const IpAddress& address);
+
+// Those that why_refused() knows.
+std::vector<AddressRange> refused_ranges();
 
 }  // namespace space::policy

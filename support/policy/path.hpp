@@ -13,8 +13,13 @@ struct NormalPath {
   std::string_view refusal;  // a literal: why servers could disagree on what it names. `path` is then as it was sent.
 };
 
-// The path of a request's target, as rules see it.
+// The path of a request's target, as rules see it: each byte that may stand bare does, and every other, "*" among
+// them, is %XX in upper case. It is for matching alone: a server gets the target as it was sent.
 NormalPath normalize_path(std::string_view target);
+
+// Whether some server takes two segments of normal paths for one: they differ in the case of ASCII letters, or in
+// final dots and blanks.
+bool alike(std::string_view first, std::string_view second);
 
 // A path in which `*` stands for one segment, and a final `**` for any number of them, none included.
 class PathPattern {
@@ -26,6 +31,9 @@ class PathPattern {
   const std::string& text() const { return text_; }
   // `path` is normal.
   bool matches(std::string_view path) const;
+  // As a `deny` matches: segments need only be alike(), and a final slash counts for nothing.
+  bool matches_loosely(std::string_view path) const;
+  bool matches_all() const { return text_ == "/**"; }
   // Whether some path matches both.
   bool overlaps(const PathPattern& other) const;
 

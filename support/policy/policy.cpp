@@ -50,19 +50,19 @@ std::string_view without_brackets(std::string_view text) {
     const auto host = canonical_host(rest.substr(0, rest.find_first_of(":/?#")));
     throw refusal("is a URL, not a host", "write the host alone: " + host.value_or("api.example.com"));
   }
-  if (text == "*" || text == "*." || text == "**" || text == "*.*") {
-    throw refusal("would match every host", "name each host, or each domain as \"*.example.com\"");
+  if (text == "*." || text == "**" || text == "*.*") {
+    throw refusal("is not a host name", R"(write a domain as "*.example.com", or the whole public internet as "*")");
   }
   const std::string_view before_range = std::string_view(lower).substr(0, lower.find('/'));
   if (IpAddress::parse(without_brackets(before_range)) || ends_in_number(before_range.substr(0, lower.find(':')))) {
     throw refusal("is an address, not a host name",
-                  "rules match names: to reach a server by its address, give it a name and an upstream, as in "
-                  "{host: mirror.example.com, upstream: \"192.0.2.7:80\"}");
+                  "give the server a name, as in {host: mirror.example.com, upstream: \"192.0.2.7:80\"}, or write a "
+                  "rule for addresses, as in {range: 192.0.2.0/24, port: 5432}");
   }
   if (std::ranges::any_of(text, [](char byte) { return static_cast<unsigned char>(byte) >= 0x80; })) {
     throw refusal("is not ASCII", "write an international name in its xn-- form, as DNS carries it");
   }
-  if (has(text, "/")) throw refusal("has a path", "write the host alone: a rule covers every path");
+  if (has(text, "/")) throw refusal("has a path", "write paths apart, as in {host: api.example.com, paths: [/v1/**]}");
   if (has(text, ":")) throw refusal("has a port", "write the port apart, as in {host: api.example.com, port: 8443}");
   if (lower.find('*', text.starts_with(kWildcard) ? 1 : 0) != std::string::npos) {
     throw refusal("has a * that is not its whole first label", "write a wildcard as \"*.example.com\"");
@@ -86,7 +86,7 @@ std::optional<std::string> canonical_host(std::string_view text) {
 
 HostPattern HostPattern::parse(std::string_view text) {
   const std::string_view prefix = text.starts_with(kWildcard) ? kWildcard : "";
-  const auto name = canonical_host(text.substr(prefix.size()));
+  const auto name = text == "*" ? std::optional<std::string>(text) : canonical_host(text.substr(prefix.size()));
   if (!name) refuse_host(text);
   HostPattern pattern;
   pattern.text_ = std::string(prefix) + *name;
@@ -94,12 +94,23 @@ HostPattern HostPattern::parse(std::string_view text) {
 }
 
 bool HostPattern::matches(std::string_view host) const {
-  if (!text_.starts_with(kWildcard)) return host == text_;
+  if (host.empty()) return false;
+  if (!text_.starts_with('*')) return host == text_;
   return host.ends_with(std::string_view(text_).substr(1));
 }
 
 // A wildcard's text ends as the hosts that it matches do, so it can stand for them.
 bool HostPattern::overlaps(const HostPattern& other) const { return matches(other.text_) || other.matches(text_); }
+
+std::vector<std::string> wildcards_over(std::string_view host) {
+  std::vector<std::string> wildcards;
+  for (size_t dot = host.find('.', host.starts_with(kWildcard) ? kWildcard.size() : 0); dot != std::string_view::npos;
+       dot = host.find('.', dot + 1)) {
+    wildcards.emplace_back("*").append(host.substr(dot));
+  }
+  if (host != "*") wildcards.emplace_back("*");
+  return wildcards;
+}
 
 Upstream Upstream::parse(std::string_view text) {
   const auto refusal = [&](std::string_view cause) {

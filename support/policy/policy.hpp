@@ -28,6 +28,7 @@ class HostPattern {
 
   const std::string& text() const { return text_; }
   bool empty() const { return text_.empty(); }
+  bool matches_all() const { return text_ == "*"; }
   // `host` is canonical.
   bool matches(std::string_view host) const;
   // Whether some host matches both.
@@ -59,7 +60,7 @@ struct Rule {
   HostPattern host;                      // empty in a rule for a range alone, which is raw TCP by address
   std::vector<uint16_t> ports{80, 443};  // sorted; with none, a `deny` rule covers every port, and `allow` none
   std::string upstream;                  // "host:port" to connect to in place of the name, or empty
-  std::vector<std::string> methods;      // sorted, in upper case; with none, any
+  std::vector<std::string> methods;      // sorted, in upper case; with none, any; GET stands for HEAD too
   std::vector<PathPattern> paths;        // sorted; with none, any
   Protocol protocol = Protocol::kHttp;
   std::optional<AddressRange> range;  // beside a host: refused addresses that it may resolve to all the same
@@ -75,6 +76,8 @@ struct Rate {
   // Reads "60/min". Throws "bad_rate", with a remedy.
   static Rate parse(std::string_view text);
   std::string text() const;
+  // On average, or else in how many may come at once.
+  bool is_below(const Rate& other) const;
 
   int64_t count = 0;
   int64_t seconds = 0;
@@ -99,6 +102,9 @@ struct Policy {
   SPACE_FIELDS(name, allow, deny, limits)
   bool operator==(const Policy&) const = default;
 };
+
+// The wildcards that cover a host or a wildcard, narrowest first: *.b.test, *.test and * for a.b.test and *.a.b.test.
+std::vector<std::string> wildcards_over(std::string_view host);
 
 struct Upstream {
   // Reads "host:port", "192.0.2.1:port" or "[2001:db8::1]:port". Throws "bad_upstream", with a remedy.

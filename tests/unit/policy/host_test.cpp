@@ -23,7 +23,7 @@ TEST_CASE("a host has one spelling") {
 
 TEST_CASE("a mistaken host is refused with what to write instead") {
   CHECK_THAT(refusal_of("https://pkg.example.com:8443/simple"), contains("write the host alone: pkg.example.com"));
-  CHECK_THAT(refusal_of("*"), contains("every host"));
+  CHECK_THAT(refusal_of("*.*"), contains("the whole public internet"));
   CHECK_THAT(refusal_of("bücher.test"), contains("xn--"));
   CHECK_THAT(refusal_of("example.com:8443"), contains("has a port"));
   CHECK_THAT(refusal_of("example.com/a"), contains("has a path"));
