@@ -135,10 +135,12 @@ wire::CommandDefaults build_image(const BuildJob& job, Blobs& blobs) {
     if (!recipe.files.empty()) job.progress("writing " + counted(recipe.files.size(), "file", "files"));
     for (const wire::GuestFile& file : recipe.files) write_guest_file(job, guest, file, blobs);
     if (gives_workdir) give_workdir_to_user(job, guest, staged.defaults);
+    wire::CommandDefaults step_defaults = staged.defaults;
+    step_defaults.env.insert(job.step_env.begin(), job.step_env.end());
     size_t number = 0;
     for (const std::string& command : recipe.run) {
       const std::string title = fmt::format("run step {} of {} ({})", ++number, recipe.run.size(), summary_of(command));
-      run_step(job, guest, {.title = title, .argv = {"/bin/sh", "-c", command}, .defaults = staged.defaults});
+      run_step(job, guest, {.title = title, .argv = {"/bin/sh", "-c", command}, .defaults = step_defaults});
     }
   });
   return staged.defaults;

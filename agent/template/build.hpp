@@ -25,6 +25,7 @@ struct BuildJob {
   std::stop_token stop;
   // Makes the image a copy-on-write clone of another template's, and returns that template's defaults.
   std::function<wire::CommandDefaults(const std::string& template_id)> clone_template;
+  wire::Environment step_env;  // for the run steps alone, beneath the recipe's and the image's own
 };
 
 // Makes a template's disk, and returns the defaults for commands: the recipe's, laid over the image's own.
