@@ -11,8 +11,6 @@
 namespace space::wire {
 namespace {
 
-// A shorter one occurs in responses by chance, and masking it there would both damage them and give it away.
-constexpr size_t kShortestSecret = 8;
 constexpr size_t kLongestSecret = 16 << 10;
 constexpr size_t kLongestVaultPath = 512;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
@@ -37,11 +35,14 @@ void check_succession(const CredentialValues& held, const CredentialValues& offe
   const bool is_later = held.store == offered.store && held.generation < offered.generation;
   const bool nothing_to_lose = held.values.empty() && (held.store != offered.store || offered.values.empty());
   if (offered.overwrite || is_later || nothing_to_lose || held.values == offered.values) return;
-  throw Error("other_values", fmt::format("it holds {} from another database, or from a later copy of this one",
+  if (held.store == offered.store) {
+    throw Error("later_values", "it holds later values than the database, which may have been put back to a copy");
+  }
+  throw Error("other_values", fmt::format("it holds {} that this database does not know",
                                           counted(held.values.size(), "value", "values")));
 }
 
-Secret secret_from(std::string_view bytes) {
+Secret secret_from(std::string_view bytes, size_t shortest) {
   if (bytes.starts_with(kByteOrderMark)) bytes.remove_prefix(kByteOrderMark.size());
   while (bytes.ends_with('\n') || bytes.ends_with('\r')) bytes.remove_suffix(1);
   const auto refuse = [](std::string_view why, std::string remedy) {
@@ -58,8 +59,8 @@ Secret secret_from(std::string_view bytes) {
   if (bytes.starts_with(' ') || bytes.ends_with(' ')) {
     refuse("starts or ends with a space, which a header would lose", "remove the space");
   }
-  if (bytes.size() < kShortestSecret) {
-    refuse("is too short to be masked in responses", fmt::format("use one of at least {} bytes", kShortestSecret));
+  if (bytes.size() < shortest) {
+    refuse("is too short to be masked in responses", fmt::format("use one of at least {} bytes", shortest));
   }
   return Secret(std::string(bytes));
 }

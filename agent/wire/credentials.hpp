@@ -53,12 +53,16 @@ struct CredentialValues {
   SPACE_FIELDS(generation, values, store, overwrite)
 };
 
-// Throws "other_values" if a node that has `held` would lose, by taking `offered`, what their sender never knew.
+// Throws if a node that has `held` would lose, by taking `offered`, what their sender never knew: "later_values" if
+// they are from one store, else "other_values".
 void check_succession(const CredentialValues& held, const CredentialValues& offered);
+
+// A shorter one occurs in responses by chance, and masking it there would both damage them and give it away.
+constexpr size_t kShortestSecret = 8;
 
 // The value in the bytes of a file, a variable or a field: without a byte order mark and final line breaks.
 // Throws "bad_secret", which quotes none of it, for one that no header can hold or that is too short to mask.
-Secret secret_from(std::string_view bytes);
+Secret secret_from(std::string_view bytes, size_t shortest = kShortestSecret);
 
 // Returns a path in Vault as it is. Throws "bad_vault_path" for one that could name another, such as by "..".
 std::string checked_vault_path(std::string_view path);
