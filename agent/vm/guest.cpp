@@ -43,7 +43,7 @@ int run_process(Guest& guest, guest::Start start, const std::function<size_t(std
   }
 }
 
-void run_task(Guest& guest, std::string_view task, std::vector<std::string> arguments,
+void feed_task(Guest& guest, std::string_view task, std::vector<std::string> arguments,
               const std::function<size_t(std::span<char>)>& read_input, const Deadline& deadline) {
   std::string complaint;
   const int code = run_process(
@@ -81,11 +81,11 @@ void Guest::set_clock(const Deadline& deadline) {
   state_->channel.call([] { return call_for(clock_now()); }, deadline);
 }
 
-void Guest::grow_disk(const Deadline& deadline) { run_task(*this, guest::task::kGrowDisk, {}, nullptr, deadline); }
+void Guest::grow_disk(const Deadline& deadline) { run_task(guest::task::kGrowDisk, {}, {}, deadline); }
 
-void Guest::sync(const Deadline& deadline) { run_task(*this, guest::task::kSync, {}, nullptr, deadline); }
+void Guest::sync(const Deadline& deadline) { run_task(guest::task::kSync, {}, {}, deadline); }
 
-void Guest::halt(const Deadline& deadline) { run_task(*this, guest::task::kHalt, {}, nullptr, deadline); }
+void Guest::halt(const Deadline& deadline) { run_task(guest::task::kHalt, {}, {}, deadline); }
 
 int Guest::run(const std::vector<std::string>& argv, const wire::CommandDefaults& defaults,
                const std::function<void(std::string_view)>& on_output, const Deadline& deadline) {
@@ -96,7 +96,17 @@ int Guest::run(const std::vector<std::string>& argv, const wire::CommandDefaults
 
 void Guest::write_file(const std::string& path, uint32_t mode, const std::function<size_t(std::span<char>)>& read,
                        const Deadline& deadline) {
-  run_task(*this, guest::task::kWriteFile, {path, std::to_string(mode)}, read, deadline);
+  feed_task(*this, guest::task::kWriteFile, {path, std::to_string(mode)}, read, deadline);
+}
+
+void Guest::run_task(std::string_view task, std::vector<std::string> arguments, std::string_view input,
+                     const Deadline& deadline) {
+  const auto read = [&](std::span<char> buffer) {
+    const size_t count = input.copy(buffer.data(), buffer.size());
+    input.remove_prefix(count);
+    return count;
+  };
+  feed_task(*this, task, std::move(arguments), read, deadline);
 }
 
 std::string Guest::call(std::string_view operation, const std::string& argument, const Deadline& deadline) {

@@ -49,6 +49,10 @@ class Guest {
   void write_file(const std::string& path, uint32_t mode, const std::function<size_t(std::span<char>)>& read,
                   const Deadline& deadline);
 
+  // Runs one of the daemon's tasks to its end. Throws "guest_failed", with the task's last words.
+  void run_task(std::string_view task, std::vector<std::string> arguments, std::string_view input,
+                const Deadline& deadline);
+
   // Makes any call of guest/protocol/messages.hpp, and returns its encoded reply. It fits wire::CallDaemon.
   std::string call(std::string_view operation, const std::string& argument, const Deadline& deadline);
 
