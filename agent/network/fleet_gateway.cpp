@@ -1,10 +1,8 @@
 #include "agent/network/fleet_gateway.hpp"
 
 #include "agent/network/listeners.hpp"
-#include "agent/network/namespace.hpp"
 #include "support/base/error.hpp"
 #include "support/base/log.hpp"
-#include "support/crypto/hash.hpp"
 
 namespace space::agent {
 namespace {
@@ -26,24 +24,26 @@ bool obeys(GatewayProcess& process, const std::function<void()>& calls) {
 
 }  // namespace
 
-FleetGateway::Service::Service(std::shared_ptr<const Fd> its_netns, std::vector<policy::Policy> its_policies)
-    : netns(std::move(its_netns)),
-      policies(std::move(its_policies)),
-      stamp{.netns = namespace_number(netns->get()), .policies = crypto::digest_of(to_json(policies).dump())} {}
+void FleetGateway::settings_changed() {
+  if (!services_.empty()) reconcile();
+}
 
 void FleetGateway::remember(const std::string& id, Service service) {
-  if (!service.policies.empty()) services_.insert_or_assign(id, std::move(service));
+  if (!service.terms.policies.empty()) services_.insert_or_assign(id, std::move(service));
 }
 
 void FleetGateway::serve(const std::string& id, Service service) {
-  if (service.policies.empty()) {
+  if (service.terms.policies.empty()) {
     drop(id);
     return;
   }
   remember(id, std::move(service));
-  if (!obeys(process_, [&] { hand_over(id, process_.call({.operation = Operation::kDescribe, .id = id})); })) {
-    replace_process();
-  }
+  const bool served = obeys(process_, [&] {
+    const gateway::Reply current = process_.call({.operation = Operation::kDescribe, .id = id});
+    send_settings(current);
+    hand_over(id, current);
+  });
+  if (!served) replace_process();
 }
 
 void FleetGateway::drop(const std::string& id) {
@@ -61,6 +61,7 @@ void FleetGateway::reconcile() {
   }
   const bool mended = obeys(process_, [&] {
     const gateway::Reply current = process_.call({.operation = Operation::kList});
+    send_settings(current);
     for (const auto& [id, stamp] : current.served) {
       if (!services_.contains(id)) process_.call({.operation = Operation::kDrop, .id = id});
     }
@@ -76,7 +77,7 @@ std::optional<wire::Fault> FleetGateway::inspect(const std::string& id, const Se
   const bool answers = obeys(process_, [&] { current = process_.call({.operation = Operation::kDescribe, .id = id}); });
   const auto served = current.served.find(id);
   const bool is_served = served != current.served.end();
-  if (service.policies.empty() ? !is_served : is_served && served->second == service.stamp) return std::nullopt;
+  if (service.terms.policies.empty() ? !is_served : is_served && served->second == service.stamp) return std::nullopt;
   if (!answers) {
     return wire::Fault{.code = "gateway_dead", .subject = "gateway", .expected = "running", .observed = "dead"};
   }
@@ -86,12 +87,19 @@ std::optional<wire::Fault> FleetGateway::inspect(const std::string& id, const Se
                      .observed = is_served ? "enforcing others" : "not serving it"};
 }
 
+void FleetGateway::send_settings(const gateway::Reply& current) {
+  if (settings_->lock()->stamp == current.settings_stamp) return;
+  const StampedSettings wanted = settings_->copy();
+  if (wanted.stamp.empty()) return;
+  process_.call({.operation = Operation::kConfigure, .settings = wanted.settings, .settings_stamp = wanted.stamp});
+}
+
 void FleetGateway::hand_over(const std::string& id, const gateway::Reply& current) {
   const Service& service = services_.at(id);
   const auto served = current.served.find(id);
   if (served != current.served.end() && served->second == service.stamp) return;
   const gateway::Request request{
-      .operation = Operation::kServe, .id = id, .stamp = service.stamp, .policies = service.policies};
+      .operation = Operation::kServe, .id = id, .stamp = service.stamp, .terms = service.terms};
   if (served != current.served.end() && served->second.netns == service.stamp.netns) {
     process_.call(request);
   } else {
@@ -103,6 +111,7 @@ void FleetGateway::hand_over(const std::string& id, const gateway::Reply& curren
 
 void FleetGateway::replace_process() {
   process_.restart();
+  send_settings({});
   for (const auto& [id, service] : services_) hand_over(id, {});
 }
 

@@ -4,27 +4,35 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "agent/network/gateway_process.hpp"
 #include "agent/wire/report.hpp"
+#include "agent/wire/terms.hpp"
+#include "support/base/guarded.hpp"
 
 namespace space::agent {
+
+struct StampedSettings {
+  wire::Settings settings;
+  std::string stamp;  // empty until there are any
+};
 
 // Keeps one fleet's gateway serving the VMs that have policies, and running only while there are any.
 // One thread at a time.
 class FleetGateway {
  public:
   struct Service {
-    Service(std::shared_ptr<const Fd> its_netns, std::vector<policy::Policy> its_policies);
     std::shared_ptr<const Fd> netns;
-    std::vector<policy::Policy> policies;
+    wire::Terms terms;
     gateway::Stamp stamp;
   };
 
-  FleetGateway(const GatewayLaunch& launch, const std::string& fleet) : fleet_(fleet), process_(launch, fleet) {}
+  // `settings` outlives it.
+  FleetGateway(const GatewayLaunch& launch, const Guarded<StampedSettings>& settings, const std::string& fleet)
+      : fleet_(fleet), settings_(&settings), process_(launch, fleet) {}
 
-  // These two return once the gateway does as asked.
+  // These three return once the gateway does as asked.
+  void settings_changed();
   void serve(const std::string& id, Service service);
   void drop(const std::string& id);
   // For the next reconcile().
@@ -34,10 +42,12 @@ class FleetGateway {
   std::optional<wire::Fault> inspect(const std::string& id, const Service& service);
 
  private:
+  void send_settings(const gateway::Reply& current);
   void hand_over(const std::string& id, const gateway::Reply& current);
   void replace_process();
 
   std::string fleet_;
+  const Guarded<StampedSettings>* settings_;
   GatewayProcess process_;
   std::map<std::string, Service> services_;
 };

@@ -14,9 +14,17 @@
 #include "support/base/guarded.hpp"
 #include "support/base/log.hpp"
 #include "support/base/text.hpp"
+#include "support/crypto/hash.hpp"
 
 namespace space::agent {
 namespace {
+
+// Stamps stand for secrets, so they are keyed. The key lasts, so that the next agent knows what a gateway enforces.
+std::string stamp_key_in(const fs::path& folder) {
+  const fs::path path = folder / ".stamp-key";
+  if (!fs::exists(path)) replace_file(path, to_hex(random_bytes(32)));
+  return read_file(path);
+}
 
 struct Machine {
   explicit Machine(int its_netns)
@@ -29,7 +37,8 @@ struct Machine {
 };
 
 struct Fleet {
-  Fleet(const GatewayLaunch& launch, const std::string& name) : gateway(launch, name) {}
+  Fleet(const GatewayLaunch& launch, const Guarded<StampedSettings>& settings, const std::string& name)
+      : gateway(launch, settings, name) {}
 
   std::mutex turn;  // at `gateway`, whose socket carries one call at a time
   FleetGateway gateway;
@@ -55,13 +64,29 @@ struct Fleet {
 
 struct Networks::State {
   GatewayLaunch launch;
+  std::string stamp_key;
+  Guarded<StampedSettings> settings;
   Guarded<std::map<std::string, Fleet>> fleets;  // never erased, so references last
 
   Fleet& fleet(const std::string& name) {
     if (name.empty() || name.starts_with('.') || name.find('/') != std::string::npos) {
       throw Error("bad_fleet", fmt::format("\"{}\" cannot be a fleet's name", printable(name)));
     }
-    return fleets.lock()->try_emplace(name, launch, name).first->second;
+    return fleets.lock()->try_emplace(name, launch, settings, name).first->second;
+  }
+
+  std::vector<Fleet*> all_fleets() {
+    std::vector<Fleet*> all;
+    for (const auto known = fleets.lock(); auto& [name, fleet] : *known) all.push_back(&fleet);
+    return all;
+  }
+
+  std::string stamp_of(const Json& message) const { return crypto::digest_of(stamp_key + message.dump()); }
+
+  FleetGateway::Service service(const Machine& machine, const wire::Terms& terms) const {
+    return {.netns = machine.netns,
+            .terms = terms,
+            .stamp = {.netns = namespace_number(machine.netns->get()), .policies = stamp_of(to_json(terms))}};
   }
 };
 
@@ -69,12 +94,27 @@ Networks::Networks(fs::path folder, std::function<bool()> before_exec, fs::path 
     : state_(std::make_unique<State>()) {
   state_->launch = {.folder = std::move(folder), .program = std::move(program), .before_exec = std::move(before_exec)};
   make_folders(state_->launch.folder);
+  state_->stamp_key = stamp_key_in(state_->launch.folder);
   for (const std::string& name : list_folder(state_->launch.folder)) {
     if (fs::is_directory(state_->launch.folder / name)) state_->fleet(name);
   }
 }
 
 Networks::~Networks() = default;
+
+void Networks::configure(const wire::Settings& settings) {
+  *state_->settings.lock() = {.settings = settings, .stamp = state_->stamp_of(to_json(settings))};
+  std::exception_ptr failure;
+  for (Fleet* fleet : state_->all_fleets()) {
+    try {
+      const std::scoped_lock lock(fleet->turn);
+      fleet->gateway.settings_changed();
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
 
 void Networks::enforce(const Attachment& attachment) {
   Fleet& fleet = state_->fleet(attachment.fleet);
@@ -83,14 +123,14 @@ void Networks::enforce(const Attachment& attachment) {
     const std::scoped_lock lock(machine->turn);
     machine->rules.mend();
   }
-  FleetGateway::Service service(machine->netns, attachment.policies);
+  FleetGateway::Service service = state_->service(*machine, attachment.terms);
   const std::scoped_lock lock(fleet.turn);
   fleet.gateway.serve(attachment.id, std::move(service));
 }
 
 void Networks::adopt(const Attachment& attachment) {
   Fleet& fleet = state_->fleet(attachment.fleet);
-  FleetGateway::Service service(fleet.hold(attachment)->netns, attachment.policies);
+  FleetGateway::Service service = state_->service(*fleet.hold(attachment), attachment.terms);
   const std::scoped_lock lock(fleet.turn);
   fleet.gateway.remember(attachment.id, std::move(service));
 }
@@ -109,7 +149,7 @@ std::vector<wire::Fault> Networks::inspect(const Attachment& attachment) {
                         .detail = std::move(differences)});
     }
   }
-  const FleetGateway::Service service(machine->netns, attachment.policies);
+  const FleetGateway::Service service = state_->service(*machine, attachment.terms);
   const std::scoped_lock lock(fleet.turn);
   if (auto fault = fleet.gateway.inspect(attachment.id, service)) faults.push_back(std::move(*fault));
   return faults;
@@ -124,12 +164,7 @@ void Networks::release(const std::string& fleet, const std::string& id) {
 }
 
 void Networks::revive() {
-  std::vector<Fleet*> fleets;
-  {
-    const auto all = state_->fleets.lock();
-    for (auto& [name, fleet] : *all) fleets.push_back(&fleet);
-  }
-  for (Fleet* fleet : fleets) {
+  for (Fleet* fleet : state_->all_fleets()) {
     try {
       const std::scoped_lock lock(fleet->turn);
       fleet->gateway.reconcile();

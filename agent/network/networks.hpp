@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "agent/wire/report.hpp"
+#include "agent/wire/terms.hpp"
 #include "support/base/fd.hpp"
 #include "support/base/program.hpp"
-#include "support/policy/policy.hpp"
 
 namespace space::agent {
 
@@ -25,7 +25,7 @@ struct Attachment {
   std::string fleet;
   std::string id;  // of the VM
   int netns = -1;
-  std::vector<policy::Policy> policies;  // with none, no network
+  wire::Terms terms;
 };
 
 // The nftables rules of each VM, and the gateway process of each fleet. Any thread may call it, though only one at a
@@ -38,7 +38,9 @@ class Networks {
            std::filesystem::path program = program_path());
   ~Networks();
 
-  // Makes the rules and the gateway match the policies, and returns once they hold. A repeat mends what has changed.
+  // Returns once every gateway that serves a known VM has them. Later gateways get them at their start.
+  void configure(const wire::Settings& settings);
+  // Makes the rules and the gateway match the terms, and returns once they hold. A repeat mends what has changed.
   void enforce(const Attachment& attachment);
   // After the agent's restart: remembers a VM for revive(), and leaves its rules as they are, so that drift shows.
   void adopt(const Attachment& attachment);
@@ -46,8 +48,8 @@ class Networks {
   std::vector<wire::Fault> inspect(const Attachment& attachment);
   // Closes the VM's listeners. A gateway ends with its last VM. Does nothing for a VM that it does not know.
   void release(const std::string& fleet, const std::string& id);
-  // Starts dead gateways again, and takes from live ones each VM that was neither enforced nor adopted.
-  // The agent calls it every second, once it has adopted its VMs.
+  // Replaces gateways that are dead or of another release, and takes from live ones each VM that was neither enforced
+  // nor adopted. The agent calls it every second, once it has adopted its VMs.
   void revive();
 
  private:

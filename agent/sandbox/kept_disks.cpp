@@ -65,7 +65,10 @@ std::vector<wire::KeptDisk> KeptDisks::list(const std::string& fleet) const {
   std::vector<wire::KeptDisk> disks;
   for (const std::string& name : list_folder(store_->spare_folder())) {
     const auto note = read_note(store_->spare_folder() / name);
-    if (note && note->fleet == fleet) disks.push_back(note->disk);
+    if (!note || note->fleet != fleet) continue;
+    std::error_code given_up;
+    const uintmax_t size = fs::file_size(store_->spare_folder() / name / kDiskImage, given_up);
+    if (!given_up) disks.emplace_back(note->disk).size = Bytes(size);
   }
   std::ranges::stable_sort(disks, {}, &wire::KeptDisk::deleted_at);
   return disks;

@@ -268,7 +268,8 @@ void Machine::attach(std::unique_ptr<Vm> vm, Fd netns, const wire::Sizes& sizes)
 
 Attachment Machine::attachment(const Running& running) const {
   const std::vector<std::string> ids = status_.lock()->policy_ids;
-  return {.fleet = fleet_, .id = id_, .netns = running.netns.get(), .policies = host_->policies(fleet_, ids)};
+  return {
+      .fleet = fleet_, .id = id_, .netns = running.netns.get(), .terms = {.policies = host_->policies(fleet_, ids)}};
 }
 
 // The policies are read during the turn, so of two changes that race, the later one stays in force.

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "agent/wire/authority.hpp"
+#include "agent/wire/credentials.hpp"
+#include "agent/wire/operator.hpp"
 #include "support/base/error.hpp"
 
 namespace space::wire {
@@ -57,6 +60,24 @@ std::string AgentClient::console(const std::string& sandbox_id) {
   return http_.send({.target = fmt::format("/v1/sandboxes/{}/console", http::percent_encode(sandbox_id))})
       .checked()
       .body;
+}
+
+void AgentClient::set_credentials(const CredentialValues& values) {
+  http_.send({.method = "PUT", .target = "/v1/credentials", .body = to_json(values).dump()}).checked();
+}
+
+void AgentClient::set_operator(const Operator& terms) {
+  http_.send({.method = "PUT", .target = "/v1/operator", .body = to_json(terms).dump()}).checked();
+}
+
+AuthorityReport AgentClient::authority() {
+  return from_json<AuthorityReport>(Json::parse(http_.send({.target = "/v1/authority"}).checked().body));
+}
+
+AuthorityReport AgentClient::rotate_authority(const std::string& fingerprint) {
+  const http::Response response =
+      http_.send({.method = "POST", .target = "/v1/authority/rotate", .body = to_json(Rotation{fingerprint}).dump()});
+  return from_json<AuthorityReport>(Json::parse(response.checked().body));
 }
 
 void AgentClient::shut_down() { http_.send({.method = "POST", .target = "/v1/node/shutdown"}).checked(); }

@@ -12,6 +12,10 @@
 
 namespace space::wire {
 
+struct AuthorityReport;
+struct CredentialValues;
+struct Operator;
+
 // A node as the planner sees it. Any thread may call it, and each call is safe to repeat.
 // Calls throw "unreachable" when the node does not answer.
 class Node {
@@ -47,6 +51,12 @@ class AgentClient final : public Node {
   Goal goal_of(const std::string& fleet, const std::string& id);
   // The end of a sandbox's console, as the guest wrote it.
   std::string console(const std::string& sandbox_id);
+  // These two return once every gateway has the change. The first throws "stale_goal" for a lower generation.
+  void set_credentials(const CredentialValues& values);
+  void set_operator(const Operator& terms);
+  AuthorityReport authority();
+  // Replaces the root, if it still is the one with this fingerprint.
+  AuthorityReport rotate_authority(const std::string& fingerprint);
   // Powers every VM off, keeping the disks; releases the store and the gateways; then the agent exits.
   void shut_down();
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -63,16 +64,17 @@ struct PoolSpec {
 
 // A state for the node to reach, not a call. Sending one again is safe, and mends what has drifted.
 struct Goal {
-  std::string kind;  // "template", "egress", "sandbox" or "pool"
+  std::string kind;  // "credential", "egress", "template", "sandbox" or "pool"
   std::string id;    // 8 to 40 of a-z, 0-9 and "-", starting with a letter; never used again after a delete
   std::string address;
   int64_t generation = 0;  // the node refuses one lower than it has seen for this id, with "stale_goal"
   bool absent = false;
-  Json spec;            // by kind: TemplateSpec, policy::Policy, SandboxSpec or PoolSpec. Null if absent.
+  Json spec;            // CredentialSpec, policy::Policy, TemplateSpec, SandboxSpec or PoolSpec. Null if absent.
   Json secrets;         // for this attempt alone, such as a registry's login: never stored or logged
   std::string restore;  // for a new sandbox: the id of the KeptDisk that it starts from
   std::string memo;     // the control plane's own, which the node keeps unread for `space import`
-  SPACE_FIELDS(kind, id, address, generation, absent, spec, secrets, restore, memo)
+  std::map<std::string, int64_t> along_with;  // by id: the generations that others reach in the same apply
+  SPACE_FIELDS(kind, id, address, generation, absent, spec, secrets, restore, memo, along_with)
 };
 
 // Goals that do not depend on each other.

@@ -56,7 +56,8 @@ struct KeptDisk {
   std::string address;
   int64_t deleted_at = 0;  // these two in seconds since 1970
   int64_t expires_at = 0;
-  SPACE_FIELDS(id, address, deleted_at, expires_at)
+  Bytes size;  // of its image; 0 from a node that does not say
+  SPACE_FIELDS(id, address, deleted_at, expires_at, size)
 };
 
 // A stopped sandbox needs its disk alone, and a pool counts as its `warm`.
@@ -70,7 +71,7 @@ struct Amounts {
 struct NodeInfo {
   std::string id;  // random, and as lasting as its data folder
   std::string version;
-  std::string driver;       // "qemu" or "none"
+  std::string driver;       // "qemu", "firecracker" or "none"
   std::string accelerator;  // "kvm", "tcg" or "none"
   std::string reason;       // why that one
   int pid = 0;

@@ -6,9 +6,12 @@
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
 
+#include <array>
+#include <ctime>
 #include <memory>
 
 #include "support/base/error.hpp"
+#include "support/base/text.hpp"
 
 namespace space::crypto {
 namespace {
@@ -42,10 +45,34 @@ std::string to_pem(const Write& write) {
   return {bytes, size};
 }
 
-// A certificate with a new key, until it is signed.
+Owned<X509> certificate_in(const std::string& pem) {
+  return own(PEM_read_bio_X509(reader_of(pem).get(), nullptr, nullptr, nullptr), X509_free, "read a certificate");
+}
+
+Owned<EVP_PKEY> key_in(const std::string& pem) {
+  return own(PEM_read_bio_PrivateKey(reader_of(pem).get(), nullptr, nullptr, nullptr), EVP_PKEY_free,
+             "read the authority's key");
+}
+
+Owned<EVP_PKEY> new_key() {
+  return own(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"), EVP_PKEY_free, "make a key");
+}
+
+Validity from_yesterday(std::chrono::hours lifetime) {
+  const int64_t now = std::time(nullptr);
+  return {now - (24 * 3600), now + std::chrono::seconds(lifetime).count()};
+}
+
+int64_t seconds_of(const ASN1_TIME* time) {
+  std::tm parts{};
+  require(ASN1_TIME_to_tm(time, &parts) == 1, "read a certificate's dates");
+  return timegm(&parts);
+}
+
+// A certificate, until it is signed.
 class Draft {
  public:
-  Draft(const std::string& name, std::chrono::hours lifetime) {
+  Draft(const std::string& name, Validity validity, Owned<EVP_PKEY> key = new_key()) : key_(std::move(key)) {
     X509* made = certificate_.get();
     const auto serial = own(BN_new(), BN_free, "make a serial number");
     // X.509 allows 64 characters, and a host name may have more.
@@ -53,8 +80,8 @@ class Draft {
     require(X509_set_version(made, X509_VERSION_3) == 1 && X509_set_pubkey(made, key_.get()) == 1 &&
                 BN_rand(serial.get(), 127, BN_RAND_TOP_ONE, BN_RAND_BOTTOM_ANY) == 1 &&
                 BN_to_ASN1_INTEGER(serial.get(), X509_get_serialNumber(made)) != nullptr &&
-                X509_time_adj_ex(X509_getm_notBefore(made), -1, 0, nullptr) != nullptr &&
-                X509_gmtime_adj(X509_getm_notAfter(made), std::chrono::seconds(lifetime).count()) != nullptr &&
+                ASN1_TIME_set(X509_getm_notBefore(made), validity.from) != nullptr &&
+                ASN1_TIME_set(X509_getm_notAfter(made), validity.until) != nullptr &&
                 X509_NAME_add_entry_by_NID(X509_get_subject_name(made), NID_commonName, MBSTRING_UTF8,
                                            reinterpret_cast<const unsigned char*>(name.data()), name_size, -1, 0) == 1,
             "make a certificate");
@@ -81,8 +108,21 @@ class Draft {
             "list a certificate's hosts");
   }
 
+  void make_authority(const char* constraints) {
+    extend(NID_basic_constraints, constraints);
+    extend(NID_key_usage, "critical,keyCertSign,cRLSign");
+  }
+
   Certified sign_itself() { return sign(certificate_.get(), key_.get()); }
 
+  Certified sign_by(const Certified& authority) {
+    const auto issuer = certificate_in(authority.certificate);
+    const auto issuer_key = key_in(authority.key);
+    require(X509_check_private_key(issuer.get(), issuer_key.get()) == 1, "use the authority's key");
+    return sign(issuer.get(), issuer_key.get());
+  }
+
+ private:
   Certified sign(X509* issuer, EVP_PKEY* issuer_key) {
     extend(NID_subject_key_identifier, "hash");
     extend(NID_authority_key_identifier, "keyid", issuer);
@@ -95,33 +135,57 @@ class Draft {
             })};
   }
 
- private:
-  Owned<EVP_PKEY> key_ = own(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"), EVP_PKEY_free, "make a key");
+  Owned<EVP_PKEY> key_;
   Owned<X509> certificate_ = own(X509_new(), X509_free, "make a certificate");
 };
 
 }  // namespace
 
 Certified make_authority(const std::string& name, std::chrono::hours lifetime) {
-  Draft draft(name, lifetime);
-  draft.extend(NID_basic_constraints, "critical,CA:TRUE,pathlen:0");
-  draft.extend(NID_key_usage, "critical,keyCertSign,cRLSign");
+  Draft draft(name, from_yesterday(lifetime));
+  draft.make_authority("critical,CA:TRUE,pathlen:0");
   return draft.sign_itself();
 }
 
 Certified issue_certificate(const Certified& authority, const CertificateRequest& request) {
-  const auto issuer = own(PEM_read_bio_X509(reader_of(authority.certificate).get(), nullptr, nullptr, nullptr),
-                          X509_free, "read the authority's certificate");
-  const auto issuer_key = own(PEM_read_bio_PrivateKey(reader_of(authority.key).get(), nullptr, nullptr, nullptr),
-                              EVP_PKEY_free, "read the authority's key");
-  require(X509_check_private_key(issuer.get(), issuer_key.get()) == 1, "use the authority's key");
-
-  Draft draft(request.name, request.lifetime);
+  Draft draft(request.name, from_yesterday(request.lifetime));
   draft.extend(NID_basic_constraints, "critical,CA:FALSE");
   draft.extend(NID_key_usage, "critical,digitalSignature");
   draft.extend(NID_ext_key_usage, request.role == Role::kServer ? "serverAuth" : "clientAuth");
   if (!request.hosts.empty()) draft.name_hosts(request.hosts);
-  return draft.sign(issuer.get(), issuer_key.get());
+  return draft.sign_by(authority);
+}
+
+Certified make_root(const std::string& name, Validity validity) {
+  Draft draft(name, validity);
+  draft.make_authority("critical,CA:TRUE");
+  return draft.sign_itself();
+}
+
+Certified make_intermediate(const Certified& root, const std::string& name, Validity validity) {
+  Draft draft(name, validity);
+  draft.make_authority("critical,CA:TRUE,pathlen:0");
+  draft.extend(NID_ext_key_usage, "serverAuth");
+  return draft.sign_by(root);
+}
+
+std::string cross_sign(const Certified& earlier, const Certified& root, Validity validity) {
+  Draft draft(read_certificate(root.certificate).name, validity, key_in(root.key));
+  draft.make_authority("critical,CA:TRUE");
+  return draft.sign_by(earlier).certificate;
+}
+
+CertificateFacts read_certificate(const std::string& pem) {
+  const auto certificate = certificate_in(pem);
+  std::array<char, 256> name{};
+  X509_NAME_get_text_by_NID(X509_get_subject_name(certificate.get()), NID_commonName, name.data(), name.size());
+  std::array<char, 32> digest{};
+  require(X509_digest(certificate.get(), EVP_sha256(), reinterpret_cast<unsigned char*>(digest.data()), nullptr) == 1,
+          "take a certificate's fingerprint");
+  return {.name = name.data(),
+          .fingerprint = "sha256:" + to_hex({digest.data(), digest.size()}),
+          .validity = {seconds_of(X509_get0_notBefore(certificate.get())),
+                       seconds_of(X509_get0_notAfter(certificate.get()))}};
 }
 
 }  // namespace space::crypto

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -24,5 +25,25 @@ struct CertificateRequest {
 // Certificates start a day early, for peers whose clock is behind. Both throw "bad_certificate".
 Certified make_authority(const std::string& name, std::chrono::hours lifetime);
 Certified issue_certificate(const Certified& authority, const CertificateRequest& request);
+
+// In seconds since 1970.
+struct Validity {
+  int64_t from = 0;
+  int64_t until = 0;
+};
+
+struct CertificateFacts {
+  std::string name;
+  std::string fingerprint;  // the digest of its DER
+  Validity validity;
+};
+
+// For a chain of several authorities. All throw "bad_certificate".
+Certified make_root(const std::string& name, Validity validity);
+// It can sign only the certificates of servers.
+Certified make_intermediate(const Certified& root, const std::string& name, Validity validity);
+// A certificate for `root` that `earlier` has signed, so that a peer who trusts only `earlier` accepts both.
+std::string cross_sign(const Certified& earlier, const Certified& root, Validity validity);
+CertificateFacts read_certificate(const std::string& pem);
 
 }  // namespace space::crypto

@@ -10,9 +10,12 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <ctime>
+
 #include "agent/network/namespace.hpp"
 #include "guest/protocol/machine.hpp"
 #include "support/base/text.hpp"
+#include "support/crypto/certificates.hpp"
 #include "tests/kit/catch.hpp"
 #include "tests/kit/paths.hpp"
 
@@ -20,6 +23,18 @@ namespace space::test {
 namespace {
 
 constexpr Duration kPatience = 180s;
+
+crypto::Validity around_now() {
+  constexpr int64_t kYear = 365 * 24 * 3600;
+  const int64_t now = std::time(nullptr);
+  return {now - kYear, now + kYear};
+}
+
+// One for the whole program, since a stand-in knows no node.
+const crypto::Certified& test_root() {
+  static const crypto::Certified root = crypto::make_root("test root", around_now());
+  return root;
+}
 
 void carry_frames(const std::stop_token& stop, int first, int second) {
   std::array<char, 2048> frame;
@@ -42,6 +57,11 @@ policy::Rule rule(std::string_view host, std::vector<uint16_t> ports, std::strin
 
 Policies allowing(std::vector<policy::Rule> allow, std::vector<policy::Rule> deny) {
   return {{"egress.web", std::move(allow), std::move(deny)}};
+}
+
+wire::Grant grant(const std::string& name, const std::string& value) {
+  return {.use = {.name = name, .placeholder = "placeholder-" + name.substr(name.rfind('.') + 1)},
+          .value = {Secret(value)}};
 }
 
 std::string get(std::string_view host, std::string_view path, std::string_view more_fields) {
@@ -80,11 +100,20 @@ StandIn::StandIn(std::string id, std::string fleet) : id_(std::move(id)), fleet_
   cable_ = std::jthread(carry_frames, tap_.get(), link_.tap.get());
 }
 
+agent::Attachment StandIn::with(Policies policies, std::vector<wire::Grant> grants) const {
+  return with_terms({.address = "sandbox." + id_, .policies = std::move(policies), .grants = std::move(grants)});
+}
+
 std::string StandIn::shell(const std::string& script) const {
-  const std::string own_resolver =
-      fmt::format("f=$(mktemp); echo nameserver {} >$f; mount --bind $f /etc/resolv.conf; rm $f; set +e; exec 2>&1\n",
-                  guest::kGatewayAddress);
-  Spawn spawn = shell_in(netns_.get(), own_resolver + script);
+  const std::string own_files = fmt::format(R"(
+    cover() {{ f=$(mktemp); echo "$2" >$f; chmod 644 $f; mount --bind $f $1; rm $f; }}
+    cover /etc/resolv.conf 'nameserver {}'
+    export SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt
+    cover $SSL_CERT_FILE '{}'
+    set +e; exec 2>&1
+)",
+                                            guest::kGatewayAddress, test_root().certificate);
+  Spawn spawn = shell_in(netns_.get(), own_files + script);
   spawn.argv.insert(spawn.argv.begin(), {"unshare", "--mount"});
   const Finished finished = run(spawn, kPatience);
   return finished.out + finished.err;
@@ -111,13 +140,29 @@ std::string StandIn::on_link(const std::string& script) const {
   return run_checked(shell_in(link_.netns.get(), script), kPatience);
 }
 
+Node::Node() {
+  const crypto::Certified intermediate = crypto::make_intermediate(test_root(), "test intermediate", around_now());
+  settings = {.certificate = intermediate.certificate, .key = {Secret(intermediate.key)}};
+  write_file(root(), test_root().certificate, 0644);
+  restart_agent();
+}
+
 Node::~Node() {
   for (const std::string& fleet : list_folder(folder())) {
+    if (!fs::is_directory(folder() / fleet)) continue;
     if (auto process = gateway(fleet)) process->kill();
   }
 }
 
-void Node::restart_agent() { networks.emplace(folder(), nullptr, build_folder() / "space"); }
+void Node::restart_agent() {
+  networks.emplace(folder(), nullptr, build_folder() / "space");
+  networks->configure(settings);
+}
+
+void Node::set_proxy(std::optional<wire::CompanyProxy> proxy) {
+  settings.proxy = std::move(proxy);
+  networks->configure(settings);
+}
 
 std::optional<Process> Node::gateway(const std::string& fleet) const {
   const auto record = read_file_if_present(folder() / fleet / "gateway.json");

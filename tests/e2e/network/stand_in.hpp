@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
@@ -15,6 +16,8 @@ using Policies = std::vector<policy::Policy>;
 policy::Rule rule(std::string_view host, std::vector<uint16_t> ports = {80, 443}, std::string upstream = {});
 // One policy, egress.web.
 Policies allowing(std::vector<policy::Rule> allow, std::vector<policy::Rule> deny = {});
+// A credential that goes out as "Authorization: Bearer VALUE". A rule names it in `credential`.
+wire::Grant grant(const std::string& name, const std::string& value);
 std::string get(std::string_view host, std::string_view path = "/", std::string_view more_fields = "");
 
 // A TCP connection of a stand-in's.
@@ -37,9 +40,13 @@ class StandIn {
  public:
   explicit StandIn(std::string id, std::string fleet = "test");
 
-  agent::Attachment with(Policies policies) const { return {fleet_, id_, link_.netns.get(), std::move(policies)}; }
+  // Its address is "sandbox." and its id.
+  agent::Attachment with(Policies policies, std::vector<wire::Grant> grants = {}) const;
+  agent::Attachment with_terms(wire::Terms terms) const { return {fleet_, id_, link_.netns.get(), std::move(terms)}; }
+  // The guest's namespace.
+  int netns() const { return netns_.get(); }
 
-  // As root in the guest. The result has stderr too.
+  // As root in the guest, whose system bundle holds Node::root() alone. The result has stderr too.
   std::string shell(const std::string& script) const;
   std::string curl(const std::string& arguments) const { return shell("curl -sS --max-time 120 " + arguments); }
   Conversation connect(uint16_t port) const;
@@ -60,12 +67,15 @@ class StandIn {
 // The agent's part, in a World. It ends the gateways that are left.
 class Node {
  public:
-  Node() { restart_agent(); }
+  Node();
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
   ~Node();
 
   void restart_agent();
+  void set_proxy(std::optional<wire::CompanyProxy> proxy);
+  // The file with the root that its gateways' certificates lead to.
+  fs::path root() const { return world.folder() / "root.pem"; }
   std::optional<Process> gateway(const std::string& fleet = "test") const;
   std::string gateway_log() const { return read_file(folder() / "test/gateway.log"); }
   // The codes of the faults, with spaces between.
@@ -73,6 +83,7 @@ class Node {
   fs::path folder() const { return world.folder() / "networks"; }
 
   World world;
+  wire::Settings settings;  // restart_agent() and set_proxy() give them to the gateways
   std::optional<agent::Networks> networks;
 };
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 
 #include "agent/network/namespace.hpp"
 #include "support/base/text.hpp"
@@ -18,6 +19,7 @@ namespace space::test {
 namespace {
 
 constexpr const char* kResolverSettings = "/etc/resolv.conf";
+constexpr const char* kRootsVariable = "SSL_CERT_FILE";
 
 constexpr std::string_view kNames = R"(
 address=/good.test/other.test/11.0.0.2
@@ -68,9 +70,9 @@ World::World() {
     ip link set lo up
     ip link add uplink up type veth peer name eth0 netns /proc/{0}/fd/{1}
     ip address add 11.0.0.1/24 dev uplink
-    openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=good.test -keyout '{2}.key' -out '{2}' \
-      -addext 'subjectAltName=DNS:good.test,DNS:*.good.test,DNS:other.test'
-    cat '{2}.key' >>'{2}')",
+    openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=good.test \
+      -keyout '{2}.key' -out '{2}.public' -addext 'subjectAltName=DNS:good.test,DNS:*.good.test,DNS:other.test'
+    cat '{2}.public' '{2}.key' >'{2}')",
                                                getpid(), sites_.get(), certificate().string())),
               120s);
   run_checked(shell_in(sites_.get(), R"(
@@ -78,6 +80,9 @@ World::World() {
     ip address add 11.0.0.2/24 dev eth0
     ip address add 11.0.0.3/24 dev eth0)"),
               120s);
+
+  if (const char* roots = std::getenv(kRootsVariable)) earlier_roots_ = roots;
+  setenv(kRootsVariable, (certificate().string() + ".public").c_str(), 1);
 
   write_file(folder() / "names", kNames);
   const std::string web_server = source_folder() / "tests/e2e/network/web_server.py";
@@ -95,6 +100,11 @@ World::World() {
 World::~World() {
   for (Process& server : servers_) server.kill();
   umount2(kResolverSettings, MNT_DETACH);
+  if (earlier_roots_) {
+    setenv(kRootsVariable, earlier_roots_->c_str(), 1);
+  } else {
+    unsetenv(kRootsVariable);
+  }
 }
 
 void World::start_server(const std::string& name, Spawn spawn, const std::string& ready) {
