@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "agent/inspection/injection.hpp"
+#include "agent/inspection/inspection.hpp"
+#include "agent/inspection/known_secrets.hpp"
+#include "agent/inspection/overrides.hpp"
+#include "agent/inspection/response_mask.hpp"
+
+namespace space::inspection {
+
+struct VmState {
+  const wire::Grant* grant(std::string_view credential) const;
+
+  CredentialLimits* limits = nullptr;
+  wire::Terms terms;
+  KnownSecrets secrets;
+  LargeBuffers buffers;
+};
+
+struct Exchange::State {
+  // For a request that its rule allows: "<request> is allowed by <policy>, but <obstacle>".
+  Refusal refuse(int status, policy::Outcome outcome, std::string_view obstacle) const;
+  Refusal refuse_override(std::string_view name) const;
+  // Names the rule's credential in the event and counts its use, unless it may not be sent now.
+  std::optional<Refusal> claim_credential(Moment now);
+
+  std::shared_ptr<VmState> vm;
+  policy::Event event;
+  std::string_view ambiguity;  // of the path
+  bool tls = false;
+  std::string credential;  // these two are the rule's
+  policy::CredentialForm as = policy::CredentialForm::kHeader;
+  std::optional<FormType> form;
+  bool expects_continue = false;
+  bool offers_websocket = false;
+  std::optional<MethodFieldWatch> method_field;
+  std::unique_ptr<ResponseMask> mask;
+};
+
+// "GET example.com:443/path is <the event's reason>".
+Refusal refusal_of(int status, policy::Event event);
+
+}  // namespace space::inspection
