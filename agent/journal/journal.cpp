@@ -70,6 +70,11 @@ std::string Journal::first_lines(const Head& head) const {
   return bytes;
 }
 
+bool Journal::empty() const {
+  const Head head = ring_.head();
+  return head.cleared == head.start && ring_.read(head.start, 1).front() == '\0';
+}
+
 wire::JournalPage Journal::read() {
   const Turn turn(ring_);
   free_committed(ring_.head());

@@ -25,6 +25,7 @@ class Journal {
  public:
   explicit Journal(Ring ring) : ring_(std::move(ring)) {}
 
+  bool empty() const;
   // What it returns is on the disk, so no number is given twice, even after a power cut.
   wire::JournalPage read();
   // Forgets the lines up to this number. A repeat does nothing. Throws "not_found" for another journal's id.

@@ -8,7 +8,6 @@
 namespace space::wire {
 namespace {
 
-constexpr int64_t kYear10000 = 253'402'300'800'000'000;
 constexpr int64_t kMaxCount = int64_t{1} << 40U;
 constexpr size_t kMaxAddress = 2048;  // PostgreSQL cannot index much more
 
@@ -22,7 +21,7 @@ bool is_one_line(const std::string& text) {
 std::optional<AuditEntry> read_audit_entry(const Json& json) {
   try {
     auto entry = from_json<AuditEntry>(json);
-    if (entry.time <= 0 || entry.time >= kYear10000 || entry.count < 1 || entry.count > kMaxCount) return std::nullopt;
+    if (entry.time <= 0 || entry.time >= kEndOfTime || entry.count < 1 || entry.count > kMaxCount) return std::nullopt;
     if (entry.address.size() > kMaxAddress) return std::nullopt;
     for (const std::string* text :
          {&entry.sandbox_id, &entry.address, &entry.protocol, &entry.host, &entry.method, &entry.path, &entry.outcome,

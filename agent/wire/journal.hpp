@@ -14,6 +14,8 @@ namespace space::wire {
 constexpr std::string_view kAuditKind = "audit";
 // The outcome of an entry that only counts others, for which there was no room.
 constexpr std::string_view kOmitted = "omitted";
+// The year 10000, which no entry reaches.
+constexpr int64_t kEndOfTime = 253'402'300'800'000'000;
 
 // A policy::Event, with its time and its VM. A guest's text in it is printable ASCII.
 struct AuditEntry {

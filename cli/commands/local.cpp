@@ -3,6 +3,8 @@
 
 #include <memory>
 
+#include "agent/wire/journal_client.hpp"
+#include "cli/audit/collect.hpp"
 #include "cli/command.hpp"
 #include "cli/stack/agent_launch.hpp"
 #include "cli/stack/database.hpp"
@@ -105,9 +107,25 @@ int show_status(const std::string& format) {
   return 0;
 }
 
+// An agent that was killed is started for this, as it would be to power its VMs off.
+void collect_last_entries(const Home& home) {
+  try {
+    const auto last = last_agent(home);
+    if (!last || last->process.boot_id != identify_process(getpid())->boot_id) return;
+    const wire::Endpoint node = endpoint_of(home, start_agent(home));
+    if (wire::JournalClient(node).fleets().empty()) return;
+    const auto database = database_setting();
+    planner::Session session(database ? database->url : start_database(home).url);
+    collect_audit(session, node);
+  } catch (const Error& error) {
+    if (error.code() != "old_agent") tell("warning: audit entries stay on the node for now: " + error.cause());
+  }
+}
+
 bool stop_stack(const Home& home) {
   const Fd lock = home.lock();
   Undo stop_database_anyway([&home] { stop_database(home); });
+  collect_last_entries(home);
   const bool had_agent = stop_agent(home);
   stop_database_anyway.commit();
   return stop_database(home) || had_agent;

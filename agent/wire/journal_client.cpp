@@ -1,0 +1,45 @@
+#include "agent/wire/journal_client.hpp"
+
+#include <fmt/core.h>
+
+#include "support/base/error.hpp"
+
+namespace space::wire {
+namespace {
+
+constexpr int kNotFound = 404;
+
+std::string target_of(const std::string& fleet, std::string_view rest) {
+  return fmt::format("/v1/fleets/{}/{}", http::percent_encode(fleet), rest);
+}
+
+// These routes give 404 for nothing else.
+Json body_of(const http::Response& response) {
+  if (response.status == kNotFound) {
+    throw Error("old_agent", "the node's agent is of an older release, which keeps no such log",
+                "run `space local down` and then `space apply`, which starts this release's");
+  }
+  return Json::parse(response.checked().body);
+}
+
+}  // namespace
+
+std::vector<std::string> JournalClient::fleets() const {
+  return from_json<std::vector<std::string>>(body_of(http_.send({.target = "/v1/journals"}))["fleets"]);
+}
+
+JournalPage JournalClient::read(const std::string& fleet) const {
+  return from_json<JournalPage>(Json::parse(http_.send({.target = target_of(fleet, "journal")}).checked().body));
+}
+
+void JournalClient::commit(const std::string& fleet, const JournalCommit& commit) const {
+  http_.send({.method = "POST", .target = target_of(fleet, "journal/commit"), .body = to_json(commit).dump()})
+      .checked();
+}
+
+DecisionPage JournalClient::decisions(const std::string& fleet, std::optional<int64_t> from) const {
+  const std::string target = target_of(fleet, from ? fmt::format("decisions?from={}", *from) : "decisions");
+  return from_json<DecisionPage>(body_of(http_.send({.target = target})));
+}
+
+}  // namespace space::wire
