@@ -2,20 +2,23 @@
 
 #include <sys/types.h>
 
-#include <optional>
-
 #include "agent/vm/cgroup.hpp"
+#include "agent/vm/jail_root.hpp"
+#include "support/base/process.hpp"
 
 namespace space::agent {
 
-// What a VMM gives up between fork and exec.
+// A user for one VMM alone. It needs no bookkeeping, and holds across all the agents of a machine.
+uid_t vmm_user(pid_t pid);
+
 struct Confinement {
   const CgroupEntrance* cgroup = nullptr;
+  const JailRoot* root = nullptr;
   int netns = -1;
-  std::optional<gid_t> device_group;  // the one group that it keeps, to open /dev/kvm
-
-  // Makes system calls only. Returns false with errno set.
-  bool enter() const;
+  int unpunched_fd = -1;  // fallocate() on this number succeeds, and does nothing
 };
+
+// Starts a program of the jail as a user of its own with no privilege, alone in its pid, mount and IPC namespaces.
+Process spawn_confined(Spawn spawn, const Confinement& confinement);
 
 }  // namespace space::agent

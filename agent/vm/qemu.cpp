@@ -5,12 +5,15 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include <atomic>
 #include <mutex>
 
 #include "agent/vm/confinement.hpp"
 #include "agent/vm/memory_file.hpp"
 #include "agent/vm/processor.hpp"
+#include "agent/vm/qemu_files.hpp"
 #include "agent/vm/qemu_vm.hpp"
+#include "agent/vm/snapshot_origin.hpp"
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
 #include "support/base/program.hpp"
@@ -22,19 +25,49 @@ namespace space::agent {
 namespace {
 
 constexpr Bytes kVmmMemory = Bytes::mib(256);
+// What QEMU 7.2 picks when it emulates. Otherwise an agent's first clone may start twice.
+constexpr int kUsualMemoryNumber = 16;
+
+std::string digest_of(const Fd& file) { return crypto::digest_of_file(fmt::format("/proc/self/fd/{}", file.get())); }
 
 // Held in memory, so that an upgrade on disk cannot change what this agent's snapshot key stands for.
 struct BootFiles {
   Fd kernel = sealed_copy(shipped_file("vmlinux"));
   Fd initramfs = sealed_copy(shipped_file("initramfs.cpio"));
+  std::string kernel_digest = digest_of(kernel);
+  std::string initramfs_digest = digest_of(initramfs);
 };
 
-std::string digest_of(const Fd& file) { return crypto::digest_of_file(fmt::format("/proc/self/fd/{}", file.get())); }
+struct Jail {
+  fs::path program;
+  std::string version;
+  JailRoot root;
+};
 
-std::optional<gid_t> kvm_group() {
-  struct stat device{};
-  if (stat("/dev/kvm", &device) < 0 || device.st_gid == 0) return std::nullopt;
-  return device.st_gid;
+// The number under which QEMU has opened the guest's memory for itself, or -1.
+int memory_number_in(const QemuVm& vm, const Fd& memory, int likely) {
+  const fs::path open_files = fmt::format("/proc/{}/fd", vm.process().pid);
+  const auto is_memory = [&](int number) {
+    std::error_code closed;
+    return number != kMemoryFd &&
+           fs::equivalent(open_files / std::to_string(number), fmt::format("/proc/self/fd/{}", memory.get()), closed);
+  };
+  if (is_memory(likely)) return likely;
+  for (const std::string& name : list_folder(open_files)) {
+    if (is_memory(std::stoi(name))) return std::stoi(name);
+  }
+  return -1;
+}
+
+// Ends a QEMU that fails this step of its start, and tells what it said.
+void or_kill(QemuVm& vm, const std::function<void()>& step) {
+  try {
+    step();
+  } catch (const Error& error) {
+    vm.kill();
+    if (error.code() == "cancelled") throw;
+    throw Error("boot_failed", fmt::format("QEMU did not start: {}\n{}", error.cause(), vm.complaints()));
+  }
 }
 
 // A clone's first write to a page that the snapshot left blank fills it in the shared file, then copies it. The
@@ -62,26 +95,22 @@ class QemuDriver final : public Driver {
     return fmt::format("{} {} {}", fixed_key_, program.st_size, program.st_mtime);
   }
 
+  wire::SnapshotOrigin origin() override {
+    prepare();
+    wire::SnapshotOrigin origin{.vmm = "qemu", .kernel = files_->kernel_digest, .initramfs = files_->initramfs_digest};
+    if (find_program(kQemuProgram)) origin.version = current_jail()->version;
+    return on_this_host(std::move(origin));
+  }
+
   MemoryImage load(const fs::path& folder) override {
     return {.memory = sealed_copy(folder / kSavedMemory), .devices = folder / kSavedDevices};
   }
 
   std::unique_ptr<Vm> start(const VmSpec& spec, const Deadline& deadline) override {
     prepare();
-    Fd memory = spec.will_be_saved ? blank_memory_file(spec.memory) : Fd();
-    Process process = spawn(spec, spec.restore != nullptr ? spec.restore->memory : memory);
-    auto vm = std::make_unique<QemuVm>(spec.folder, std::move(process), std::move(memory));
-    try {
-      if (spec.restore != nullptr) {
-        vm->restore(deadline);
-      } else {
-        vm->await_start(deadline);
-      }
-    } catch (const Error& error) {
-      vm->kill();
-      if (error.code() == "cancelled") throw;
-      throw Error("boot_failed", fmt::format("QEMU did not start: {}\n{}", error.cause(), vm->complaints()));
-    }
+    if (spec.restore == nullptr) return launch(spec, -1, deadline);
+    auto vm = launch_clone(spec, deadline);
+    or_kill(*vm, [&] { vm->restore(deadline); });
     return vm;
   }
 
@@ -98,12 +127,45 @@ class QemuDriver final : public Driver {
     if (files_) return;
     BootFiles files;
     fixed_key_ = join({join(qemu_arguments({.accelerator = accelerator_}), " "), processor_description(),
-                       digest_of(files.kernel), digest_of(files.initramfs)},
+                       files.kernel_digest, files.initramfs_digest},
                       " ");
     files_ = std::move(files);
   }
 
-  Process spawn(const VmSpec& spec, const Fd& memory) {
+  std::shared_ptr<const Jail> current_jail() {
+    const std::scoped_lock lock(preparing_);
+    if (!jail_ || !jail_->root.is_current()) {
+      const fs::path program = qemu_program();
+      jail_ = std::make_shared<const Jail>(Jail{program, qemu_version(program), JailRoot(qemu_files(program, accelerator_))});
+    }
+    return jail_;
+  }
+
+  std::unique_ptr<QemuVm> launch(const VmSpec& spec, int unpunched_fd, const Deadline& deadline) {
+    Fd memory = spec.will_be_saved ? blank_memory_file(spec.memory) : Fd();
+    Process process = spawn(spec, spec.restore != nullptr ? spec.restore->memory : memory, unpunched_fd);
+    auto vm = std::make_unique<QemuVm>(spec.folder, std::move(process), std::move(memory));
+    or_kill(*vm, [&] { vm->await_start(deadline); });
+    return vm;
+  }
+
+  // QEMU drops the pages that a guest has freed only after it has punched them out of the memory's file, which the seal
+  // forbids. So that call is made to seem to work. It is known by its descriptor alone, whose number must be chosen
+  // before QEMU starts, and must never be the disk's: a QEMU that picks another is ended before its guest runs.
+  std::unique_ptr<QemuVm> launch_clone(const VmSpec& spec, const Deadline& deadline) {
+    for (int tries = 0; tries < 2; ++tries) {
+      const int expected = memory_number_;
+      auto vm = launch(spec, expected, deadline);
+      const int number = memory_number_in(*vm, spec.restore->memory, expected);
+      if (number == expected) return vm;
+      vm->kill();
+      memory_number_ = number;
+    }
+    return launch(spec, -1, deadline);
+  }
+
+  Process spawn(const VmSpec& spec, const Fd& memory, int unpunched_fd) {
+    const std::shared_ptr<const Jail> jail = current_jail();
     const Fd control = listen_unix(spec.folder / kControlSocket, SOCK_STREAM);
     const Fd channel = listen_unix(spec.folder / kChannelSocket, SOCK_STREAM);
     const Fd disk = Fd::open(spec.disk, O_RDWR);
@@ -112,8 +174,6 @@ class QemuDriver final : public Driver {
     // One processor more than the guest's, for the VMM's own threads.
     const CgroupEntrance cgroup =
         cgroups_->create(spec.id, Limits{.cpus = spec.cpus + 1, .memory = memory_limit(spec)});
-    const Confinement confinement{
-        .cgroup = &cgroup, .netns = spec.netns, .device_group = isolates() ? kvm_group() : std::nullopt};
 
     Spawn spawn{
         .argv = qemu_arguments({.accelerator = accelerator_,
@@ -123,15 +183,15 @@ class QemuDriver final : public Driver {
                                 .memory = spec.memory,
                                 .tsc_khz = tsc_khz()}),
         .inherit_env = false,
-        .cwd = "/",
         .err = log.get(),
         // In the order of QemuFd.
         .fds = {control.get(), channel.get(), files_->kernel.get(), files_->initramfs.get(), disk.get(), spec.tap},
-        .own_session = true,
-        .before_exec = [&] { return confinement.enter(); }};
+        .own_session = true};
+    spawn.argv[0] = jail->program;
     if (memory) spawn.fds.push_back(memory.get());
     if (devices) spawn.fds.push_back(devices.get());
-    return Process::spawn(spawn);
+    return spawn_confined(std::move(spawn),
+                          {.cgroup = &cgroup, .root = &jail->root, .netns = spec.netns, .unpunched_fd = unpunched_fd});
   }
 
   Accelerator accelerator_;
@@ -139,6 +199,8 @@ class QemuDriver final : public Driver {
   std::mutex preparing_;
   std::optional<BootFiles> files_;
   std::string fixed_key_;
+  std::shared_ptr<const Jail> jail_;
+  std::atomic<int> memory_number_ = kUsualMemoryNumber;
 };
 
 }  // namespace

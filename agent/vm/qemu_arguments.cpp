@@ -67,6 +67,7 @@ std::vector<std::string> qemu_arguments(const QemuMachine& machine) {
   // On a full store the VM pauses and the write is tried again, so the guest never sees it fail.
   add("-device", "virtio-blk-device,drive=disk,werror=enospc");
   add("-device", "virtio-rng-device");
+  add("-device", "virtio-balloon-device,free-page-reporting=on");
   add("-netdev", fmt::format("tap,id=nic,fd={}", static_cast<int>(kTapFd)));
   add("-device", fmt::format("virtio-net-device,netdev=nic,mac={}", guest::kMacAddress));
   add("-chardev", listener("channel", kChannelFd));
