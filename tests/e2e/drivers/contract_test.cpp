@@ -1,0 +1,165 @@
+// What the agent relies on in every driver. tests/e2e/firecracker runs these cases again in the emulated host, where a
+// boot is dear, so each case checks several things.
+#include <fmt/core.h>
+
+#include <atomic>
+#include <ctime>
+#include <future>
+
+#include "agent/wire/exec.hpp"
+#include "support/base/text.hpp"
+#include "support/base/undo.hpp"
+#include "tests/e2e/drivers/inspection.hpp"
+#include "tests/e2e/drivers/test_node.hpp"
+#include "tests/kit/catch.hpp"
+
+namespace space::test {
+namespace {
+
+using agent::VmState;
+
+// A process that counts without end. Its reader can move to another VM, as a client's does after a restore.
+class Counter {
+ public:
+  explicit Counter(TestVm& vm) : guest_(&vm.guest()) {}
+
+  // Keeps the channel busy both ways while `action` runs.
+  void amid_traffic(const std::function<void()>& action) {
+    const std::stop_source stop;
+    const auto repeat = [&](const std::function<void(const Deadline&)>& call) {
+      return std::async(std::launch::async, [&stop, call] {
+        try {
+          while (true) call(Deadline(kLimit, stop.get_token()));
+        } catch (const Error&) {
+          // Ignored: the stop ends it, or the break that a snapshot makes.
+        }
+      });
+    };
+    std::atomic<int> reads = 0;
+    const auto reading = repeat([&](const Deadline& deadline) {
+      text_ += process_.read(deadline).out;
+      ++reads;
+    });
+    // A daemon ignores the fields that it does not know.
+    const std::string ballast = guest::encode(guest::Failure{.cause = std::string(32 << 10, 'x')});
+    const auto sending = repeat([&](const Deadline& deadline) { guest_->call("ping", ballast, deadline); });
+    const Undo end_traffic([&] { stop.request_stop(); });
+    wait_until("the traffic flows", [&] { return reads >= 3; }, kLimit);
+    action();
+  }
+
+  void check_goes_on_in(TestVm& vm) {
+    guest_ = &vm.guest();
+    for (const size_t before = text_.size(); text_.size() == before;) text_ += process_.read(kLimit).out;
+    std::string expected;
+    for (int number = 1; expected.size() < text_.size(); ++number) expected += fmt::format("{}\n", number);
+    CHECK(expected.starts_with(text_));
+    process_.release(kLimit);
+  }
+
+ private:
+  agent::Guest* guest_;
+  wire::GuestProcess process_{[this](auto... arguments) { return guest_->call(arguments...); },
+                              {.argv = {"seq", "2000000000"}},
+                              kLimit};
+  std::string text_;
+};
+
+void await_staleness(std::time_t since) {
+  wait_until("a stale clock would show", [&] { return std::time(nullptr) >= since + 3; });
+}
+
+void check_memory_returns(TestVm& vm) {
+  vm.shell("dd if=/dev/zero of=/dev/shm/ballast bs=1M count=40");
+  const int64_t full = private_mib(vm);
+  vm.shell("rm /dev/shm/ballast");
+  CAPTURE(full, vm.vm().complaints());
+  wait_until("the freed memory is back with the host", [&] { return private_mib(vm) <= full - 20; });
+}
+
+TEST_CASE("clones of a snapshot taken amid traffic carry on, differ, and are confined apart", "[clones]") {
+  TestNode node;
+  const fs::path saved = node.folder() / "saved";
+  make_folders(saved);
+  TestVm original(node, "original", node.first_disk(), {.will_be_saved = true});
+  original.shell("echo remembered > /dev/shm/note");
+  Counter counter(original);
+  counter.amid_traffic([&] { original.vm().save(saved, kLimit); });
+  const std::time_t saved_at = std::time(nullptr);
+  original.vm().kill();
+  const agent::MemoryImage image = node.driver().load(saved);
+  await_staleness(saved_at);
+
+  TestVm one(node, "one", original.disk(), {.restore = &image});
+  counter.check_goes_on_in(one);
+  TestVm other(node, "other", original.disk(), {.restore = &image});
+
+  const auto facts_of = [&](TestVm& clone) {
+    const std::string text = clone.shell(
+        "head -c 16 /dev/urandom | md5sum; hostname; date +%s; cat /etc/machine-id /dev/shm/note; "
+        "echo $(hostname) > /dev/shm/note");
+    const auto lines = split(text, '\n');
+    REQUIRE(lines.size() == 5);
+    CHECK(lines[1] == clone.id());
+    CHECK(parse_integer(lines[2]) >= saved_at + 3);
+    CHECK(lines[4] == "remembered");
+    return std::pair<std::string, std::string>(lines[0], lines[3]);
+  };
+  const auto [random, machine_id] = facts_of(one);
+  const auto [other_random, other_machine_id] = facts_of(other);
+  CHECK(random != other_random);
+  CHECK(machine_id != other_machine_id);
+
+  check_confined(one);
+  check_apart(one, other);
+  check_memory_returns(one);
+}
+
+TEST_CASE("a booted VM is confined, pauses, is adopted, and ends when it is cleared") {
+  TestNode node;
+  TestVm box(node, "box", node.first_disk());
+  CHECK(box.shell("echo kept > /dev/shm/note; echo on-disk > /note; sync; echo said > /dev/console; nproc") == "1");
+  CHECK(read_file(box.disk()).find("on-disk\n") != std::string::npos);
+  std::string console;
+  wait_until("the console shows it",
+             [&] { return (console += box.vm().take_console(kLimit)).find("said") != std::string::npos; });
+  CHECK_THAT(box.vm().take_console(kLimit), !contains("said"));
+  check_confined(box);
+  check_memory_returns(box);
+
+  box.vm().pause(kLimit);
+  CHECK(box.vm().state(kLimit) == VmState::kPaused);
+  CHECK_THROWS(box.guest().ping(300ms));
+  box.adopt_again();
+  CHECK(box.vm().state(kLimit) == VmState::kPaused);
+  box.vm().resume(kLimit);
+  CHECK(box.vm().state(kLimit) == VmState::kRunning);
+  CHECK(box.shell("cat /dev/shm/note") == "kept");
+
+  node.driver().clear(box.id());
+  wait_until("the VMM is gone", [&] { return !box.vm().alive(); });
+  CHECK(box.vm().state(kLimit) == VmState::kEnded);
+  CHECK(node.driver().adopt(box.folder(), box.vm().process()) == nullptr);
+  CHECK_THROWS(box.vm().dial());
+}
+
+TEST_CASE("a console that floods while nobody reads stays bounded, and a guest that panics has ended") {
+  constexpr int kFloodKib = 160;
+  TestNode node;
+  TestVm box(node, "box", node.first_disk());
+  const int64_t before = stored_kib(box.folder());
+
+  box.shell(fmt::format("yes 0123456789abcde | head -c {} > /dev/console", kFloodKib << 10));
+
+  CHECK(stored_kib(box.folder()) - before <= kFloodKib / 2);
+  const std::string console = box.vm().take_console(kLimit);
+  CHECK(console.find("0123456789abcde") != std::string::npos);
+  CHECK(console.size() <= (kFloodKib << 10) / 2);
+
+  wire::ask(std::bind_front(&agent::Guest::call, &box.guest()),
+            guest::Start{.id = "panic", .argv = {"sh", "-c", "sleep 1; echo c > /proc/sysrq-trigger"}}, kLimit);
+  wait_until("the VM has ended", [&] { return box.vm().state(kLimit) == VmState::kEnded; }, kLimit);
+}
+
+}  // namespace
+}  // namespace space::test
