@@ -5,10 +5,13 @@
 #include <vector>
 
 #include "providers/sdk/schema.hpp"
+#include "support/policy/policy.hpp"
 
 namespace space::providers {
 
 std::unique_ptr<Provider> egress_provider();
+
+policy::Policy policy_of(const Address& address, const Json& attributes);
 
 // For the kinds that use policies: the names of one or several, whose rules must agree with each other.
 Type policy_names();

@@ -129,11 +129,9 @@ x-defaults: {}
 
 TEST_CASE("a key that is not enforced yet is an error that says so") {
   const std::string sandbox = "sandboxes: {a: {template: tiny, ";
-  const std::string rule = "egress: {a: {allow: [{host: a.test, ";
   const std::string text = GENERATE_COPY(values<std::string>(
-      {"credentials: {}", "keys: {}", "stores: {}", sandbox + "snapshots: {}}}", sandbox + "state: suspended}}",
-       "pools: {a: {template: tiny, idle_suspend: 6h}}", rule + "methods: [GET]}]}}", rule + "paths: [/a]}]}}",
-       rule + "credential: c}]}}", rule + "ca: ./ca.pem}]}}",
+      {"keys: {}", "stores: {}", sandbox + "snapshots: {}}}", sandbox + "state: suspended}}",
+       "pools: {a: {template: tiny, idle_suspend: 6h}}",
        "---\ntemplates: {t: {from: {builtin: busybox}, services: {}}}"}));
 
   CHECK_THAT(Folder(head() + text).report(), contains("is not supported yet"));
