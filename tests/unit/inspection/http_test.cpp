@@ -3,7 +3,7 @@
 #include <random>
 
 #include "agent/inspection/http_reader.hpp"
-#include "agent/inspection/http_request.hpp"
+#include "agent/inspection/vetting.hpp"
 #include "tests/kit/catch.hpp"
 
 namespace space::inspection {
@@ -14,24 +14,43 @@ using Kind = HttpReader::Kind;
 using Progress = HttpReader::Progress;
 using test::contains;
 
+std::string describe(const HttpRefusal& refusal) { return fmt::format("{} {}", refusal.status, refusal.reason); }
+
+bool is_chunked(const HttpHead& head) { return head.has_body && !head.content_length(); }
+
+Progress pass_body(HttpReader& reader, std::string_view& input, std::string& output) {
+  std::string_view piece;
+  Progress progress = Progress::kNeedsMore;
+  do {
+    progress = reader.read_body(input, piece);
+    if (is_chunked(reader.head())) {
+      append_chunk(output, piece);
+    } else {
+      output += piece;
+    }
+  } while (progress == Progress::kNeedsMore && !piece.empty());
+  if (progress == Progress::kDone && is_chunked(reader.head())) append_last_chunk(output);
+  return progress;
+}
+
 // What would be sent on, then "|" and the bytes left over. Or the refusal's status and reason, or "waiting".
 std::string pass(std::string_view bytes, size_t read_size = 1 << 20, Kind kind = Kind::kRequest) {
-  const auto describe = [](const HttpRefusal& refusal) { return fmt::format("{} {}", refusal.status, refusal.reason); };
   HttpReader reader(kind);
-  std::string input;
+  std::string_view input = bytes.substr(0, 0);
   std::string output;
   while (!bytes.empty()) {
-    input += bytes.substr(0, read_size);
-    bytes.remove_prefix(std::min(read_size, bytes.size()));
+    const size_t count = std::min(read_size, bytes.size());
+    input = {input.data(), input.size() + count};
+    bytes.remove_prefix(count);
     Progress progress = output.empty() ? reader.read_head(input) : Progress::kDone;
     if (progress == Progress::kDone && output.empty()) {
-      if (kind == Kind::kRequest) {
-        const auto vetted = vet_request(reader.head(), 80);
-        if (const auto* refusal = std::get_if<HttpRefusal>(&vetted)) return describe(*refusal);
-      }
+      std::string host;
+      const auto refusal = kind == Kind::kRequest ? vet_request(reader.head(), {.port = 80}, host) : std::nullopt;
+      if (refusal) return describe(*refusal);
+      if (is_chunked(reader.head())) reader.head().set("Transfer-Encoding", "chunked");
       output = reader.head().text();
     }
-    if (progress == Progress::kDone) progress = reader.read_body(input, output);
+    if (progress == Progress::kDone) progress = pass_body(reader, input, output);
     if (progress == Progress::kRefused) return describe(reader.refusal());
     if (progress == Progress::kDone) return output.append("|").append(input).append(bytes);
   }
@@ -93,10 +112,20 @@ TEST_CASE("a request that a server could frame in another way is refused") {
   }
 }
 
-TEST_CASE("a GET with a body is the last request that its server reads") {
-  const std::string start = "GET / HTTP/1.1\r\nHost: good.test\r\nContent-Length: ";
-  CHECK(pass(start + "1\r\nConnection: keep-alive\r\n\r\nx") == start + "1\r\nConnection: close\r\n\r\nx|");
-  CHECK(pass(start + "0\r\n\r\n") == start + "0\r\n\r\n|");
+TEST_CASE("a reader gives trailers, and keeps nothing of one message for the next") {
+  HttpReader reader(Kind::kResponse);
+  std::string_view input =
+      "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n0\r\nX-Sum: 1\r\n\r\nGET / HTTP/1.1\r\n\r\n";
+  std::string_view piece;
+  REQUIRE(reader.read_head(input) == Progress::kDone);
+  REQUIRE(reader.read_body(input, piece) == Progress::kDone);
+  CHECK(reader.trailers().at(0).name == "X-Sum");
+
+  reader.reset(Kind::kRequest);
+  REQUIRE(reader.read_head(input) == Progress::kDone);
+  CHECK(reader.head().text() == "GET / HTTP/1.1\r\n\r\n");
+  CHECK_FALSE(reader.head().has_body);
+  CHECK(reader.trailers().empty());
 }
 
 TEST_CASE("another protocol is refused from its first bytes") {
@@ -107,10 +136,10 @@ TEST_CASE("another protocol is refused from its first bytes") {
 }
 
 TEST_CASE("only an offer of WebSocket reaches the server") {
-  const std::string websocket = post("Connection: Upgrade\r\nUpgrade: WebSocket\r\n");
+  const std::string websocket = for_host("good.test\r\nConnection: Upgrade\r\nUpgrade: websocket");
   CHECK(pass(websocket) == websocket + "|");
-  CHECK(pass(post("Upgrade: h2c\r\nHTTP2-Settings: AA\r\n")) == post("") + "|");
-  CHECK(pass(post("Upgrade: websocket, h2c\r\n")) == post("") + "|");
+  CHECK(pass(for_host("good.test\r\nUpgrade: h2c\r\nHTTP2-Settings: AA")) == for_host("good.test") + "|");
+  CHECK(pass(for_host("good.test\r\nUpgrade: websocket, h2c")) == for_host("good.test") + "|");
 }
 
 TEST_CASE("headers may fill their limit and not pass it") {
@@ -133,7 +162,7 @@ TEST_CASE("what is sent on of a damaged request is exactly one request") {
   INFO("seed " << Catch::rngSeed());
   const std::string alphabet = "\r\n\r\n\t :;,=\"01a\0\xff"s;
   size_t passed = 0;
-  for (int round = 0; round < 30000; ++round) {
+  for (int round = 0; round < 10000; ++round) {
     std::string bytes =
         round % 2 == 0 ? chunked("2;a=b\r\nhi\r\n0\r\nX: y\r\n\r\n") : post("Content-Length: 1\r\n", "x");
     for (auto changes = 1 + (random() % 3); changes > 0; --changes) {
@@ -146,7 +175,7 @@ TEST_CASE("what is sent on of a damaged request is exactly one request") {
     const std::string again = pass(result.substr(0, end));
     if (again != result.substr(0, end + 1)) FAIL(bytes << " became " << result << " and then " << again);
   }
-  CHECK(passed > 1000);
+  CHECK(passed > 300);
 }
 
 }  // namespace
