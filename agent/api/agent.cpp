@@ -5,6 +5,7 @@
 #include <sys/file.h>
 
 #include "agent/api/backend.hpp"
+#include "agent/api/journal_routes.hpp"
 #include "agent/api/routes.hpp"
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
@@ -62,13 +63,16 @@ void run_agent(const AgentOptions& options, const std::function<void(uint16_t)>&
   const bool simulated = options.accelerator == "none";
   const std::string id = claim_folder(options.data, simulated);
   Blobs blobs(options.data / "blobs");
-  const auto backend = simulated ? make_simulated_backend() : make_vm_backend(options, blobs);
+  Access access(options.data / "access");
+  const auto backend = simulated ? make_simulated_backend() : make_vm_backend(options, blobs, access);
 
   const std::stop_source shutdown;
   {
-    Node node(options.data / kRecords, kinds_of(*backend));
+    Node node(options.data / kRecords, kinds_of(*backend, access));
     backend->watch();
-    const http::Server server(options.listen, agent_routes(id, node, *backend, blobs, shutdown));
+    std::vector<http::Route> routes = agent_routes(id, node, *backend, blobs, access, shutdown);
+    add_journal_routes(routes, options.data / "gateways");
+    const http::Server server(options.listen, std::move(routes));
     const wire::NodeInfo info = backend->info();
     log::info("listening on port {}, with the accelerator {}: {}", server.port(), info.accelerator, info.reason);
     on_ready(server.port());

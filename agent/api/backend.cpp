@@ -1,28 +1,33 @@
 #include "agent/api/backend.hpp"
 
+#include <functional>
+
+#include "agent/sandbox/kinds.hpp"
 #include "support/policy/policy.hpp"
 
 namespace space::agent {
 namespace {
 
 template <typename Spec>
-Kind kind(Backend& backend, const std::string& name, Lane lane, bool resumes) {
+Kind kind(const std::string& name, Lane lane, bool resumes, decltype(Kind::make) make) {
   return {.name = name,
           .lane = lane,
           .resumes = resumes,
           .check = [](const Json& spec) { from_json<Spec>(spec); },
-          .make = [&backend, name](const std::string& fleet,
-                                   const std::string& id) { return backend.make(name, fleet, id); }};
+          .make = std::move(make)};
 }
 
 }  // namespace
 
-std::vector<Kind> kinds_of(Backend& backend) {
-  return {kind<policy::Policy>(backend, "egress", Lane::kQuick, true),
+std::vector<Kind> kinds_of(Backend& backend, Access& access) {
+  const auto by_backend = [&](const char* name) { return std::bind_front(&Backend::make, &backend, name); };
+  return {kind<wire::CredentialSpec>("credential", Lane::kLookups, true,
+                                     std::bind_front(make_credential, std::ref(access))),
+          kind<policy::Policy>("egress", Lane::kQuick, true, std::bind_front(make_egress, std::ref(access))),
           // A build may need a registry's login, which only the next apply can bring.
-          kind<wire::TemplateSpec>(backend, "template", Lane::kBuilds, false),
-          kind<wire::SandboxSpec>(backend, "sandbox", Lane::kMachines, true),
-          kind<wire::PoolSpec>(backend, "pool", Lane::kMachines, true)};
+          kind<wire::TemplateSpec>("template", Lane::kBuilds, false, by_backend("template")),
+          kind<wire::SandboxSpec>("sandbox", Lane::kMachines, true, by_backend("sandbox")),
+          kind<wire::PoolSpec>("pool", Lane::kMachines, true, by_backend("pool"))};
 }
 
 }  // namespace space::agent

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/access/access.hpp"
 #include "agent/api/agent.hpp"
 #include "agent/node/node.hpp"
 #include "agent/template/blobs.hpp"
@@ -19,6 +20,7 @@ class Backend {
   virtual ~Backend() = default;
 
   virtual wire::NodeInfo info() const = 0;
+  // Of the kinds that have disks or VMs.
   virtual std::shared_ptr<Resource> make(const std::string& kind, const std::string& fleet, const std::string& id) = 0;
   virtual std::shared_ptr<Machine> find_machine(const std::string& /*id*/) const { return nullptr; }
   // Adds what a fleet's report holds besides its resources.
@@ -29,11 +31,11 @@ class Backend {
   virtual void power_down() {}
 };
 
-std::unique_ptr<Backend> make_vm_backend(const AgentOptions& options, Blobs& blobs);
+std::unique_ptr<Backend> make_vm_backend(const AgentOptions& options, Blobs& blobs, Access& access);
 // Reaches every goal at once, and boots and clones nothing. For tests and benchmarks of all that stands above it.
 std::unique_ptr<Backend> make_simulated_backend();
 
 // The kinds that a node knows, each after those that it uses.
-std::vector<Kind> kinds_of(Backend& backend);
+std::vector<Kind> kinds_of(Backend& backend, Access& access);
 
 }  // namespace space::agent

@@ -20,13 +20,15 @@ constexpr std::array kRelayed{guest::Start::kOperation,  guest::Read::kOperation
                               guest::Signal::kOperation, guest::Resize::kOperation, guest::Kill::kOperation,
                               guest::Release::kOperation};
 
-std::string complete_start(std::string_view argument, const wire::CommandDefaults& defaults) {
+std::string complete_start(std::string_view argument, const RunningGuest& running, const Deadline& deadline) {
   std::optional<guest::Start> start = guest::decode<guest::Start>(argument);
   if (!start) throw Error("bad_request", "the body is not a start message");
   // The other tasks, such as a halt, are the agent's own business.
   if (!start->task.empty() && start->task != guest::task::kPack && start->task != guest::task::kUnpack) {
     throw Error("bad_request", fmt::format("a client may not start the task '{}'", printable(start->task)));
   }
+  wire::CommandDefaults defaults = running.defaults;
+  if (running.prepare) defaults.env.merge(running.prepare(deadline));
   wire::apply_defaults(*start, defaults);
   return guest::encode(*start);
 }
@@ -42,8 +44,8 @@ Duration time_limit(const http::Exchange& exchange) {
 void relay(const FindGuest& find, std::string_view operation, http::Exchange& exchange) {
   std::string argument = exchange.read_body(guest::kMaxMessage);
   const RunningGuest running = find(exchange.parameter("id"));
-  if (operation == guest::Start::kOperation) argument = complete_start(argument, running.defaults);
   const Deadline deadline(time_limit(exchange), exchange.stop());
+  if (operation == guest::Start::kOperation) argument = complete_start(argument, running, deadline);
   exchange.reply(200, "application/octet-stream", running.guest->call(operation, argument, deadline));
 }
 

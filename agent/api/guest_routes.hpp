@@ -14,6 +14,8 @@ namespace space::agent {
 struct RunningGuest {
   std::shared_ptr<Guest> guest;
   wire::CommandDefaults defaults;  // the template's, with the sandbox's `env` laid over them
+  // Called before a command starts, if set. Returns variables that lie beneath `defaults`.
+  std::function<wire::Environment(const Deadline&)> prepare;
 };
 
 // Throws "not_found", or "not_running" with the sandbox's state.

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <condition_variable>
 
+#include "agent/api/access_routes.hpp"
 #include "agent/api/guest_routes.hpp"
 #include "agent/sandbox/kinds.hpp"
 #include "agent/sandbox/machine.hpp"
@@ -17,6 +19,7 @@ namespace {
 constexpr size_t kMaxBatchBytes = 256 << 20;
 constexpr size_t kMaxUnsentProgress = 1 << 20;
 constexpr Duration kHeartbeat = 10s;
+constexpr Duration kPatienceForRoots = 20s;
 
 // Carries events from the node's workers to the request that waits for them, and may outlive it.
 class EventQueue {
@@ -61,6 +64,7 @@ void take_goals(Node& node, http::Exchange& exchange) {
     exchange.write(lines.text);
     unfinished -= lines.done;
   }
+  node.forget_sensitive_values();
 }
 
 wire::NodeInfo describe(const std::string& id, const Backend& backend) {
@@ -87,7 +91,14 @@ RunningGuest find_guest(const Node& node, const Backend& backend, const std::str
                 "a pool's members stay untouched until they are claimed");
   }
   const auto defaults = command_defaults(*record);
-  if (auto guest = defaults ? machine->guest() : nullptr) return {.guest = std::move(guest), .defaults = *defaults};
+  if (auto guest = defaults ? machine->guest() : nullptr) {
+    // A guest that refuses the root still takes commands, such as the one that makes room on its disk.
+    const auto prepare = [machine](const Deadline& deadline) {
+      machine->await_roots(deadline.at_most(std::min(kPatienceForRoots, deadline.remaining() / 2)));
+      return machine->environment();
+    };
+    return {.guest = std::move(guest), .defaults = *defaults, .prepare = prepare};
+  }
   if (machine->is_held()) {
     throw Error("not_running",
                 fmt::format("{} is paused, because the node's store is nearly full", record->goal.address),
@@ -102,8 +113,9 @@ RunningGuest find_guest(const Node& node, const Backend& backend, const std::str
 }  // namespace
 
 std::vector<http::Route> agent_routes(const std::string& node_id, Node& node, Backend& backend, Blobs& blobs,
-                                      const std::stop_source& shutdown) {
+                                      Access& access, const std::stop_source& shutdown) {
   std::vector<http::Route> routes = guest_routes([&](const std::string& id) { return find_guest(node, backend, id); });
+  for (http::Route& route : access_routes(access)) routes.push_back(std::move(route));
   const auto add = [&](const char* method, const char* path, std::function<void(http::Exchange&)> handler) {
     routes.push_back({method, path, std::move(handler)});
   };

@@ -11,6 +11,6 @@ namespace space::agent {
 
 // All of an agent's routes; wire::AgentClient is their client. A request to shut the node down fires `shutdown`.
 std::vector<http::Route> agent_routes(const std::string& node_id, Node& node, Backend& backend, Blobs& blobs,
-                                      const std::stop_source& shutdown);
+                                      Access& access, const std::stop_source& shutdown);
 
 }  // namespace space::agent

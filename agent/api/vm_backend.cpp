@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <mutex>
 
 #include "agent/api/accelerator.hpp"
 #include "agent/api/backend.hpp"
@@ -27,7 +28,7 @@ std::string parent_cgroup(const std::filesystem::path& data) {
 
 class VmBackend final : public Backend {
  public:
-  VmBackend(const AgentOptions& options, Blobs& blobs)
+  VmBackend(const AgentOptions& options, Blobs& blobs, Access& access)
       : cgroups_(parent_cgroup(options.data)),
         choice_(choose_accelerator(options.accelerator, cgroups_, options.data)),
         driver_(make_qemu_driver(choice_.accelerator, cgroups_)),
@@ -35,8 +36,12 @@ class VmBackend final : public Backend {
         gateways_cgroup_(cgroups_.create(kGateways, std::nullopt)),
         networks_(options.data / "gateways", [this] { return gateways_cgroup_.enter(); }),
         kept_disks_(store_, options.keep_disks),
-        host_(options.data, store_, kept_disks_, blobs, *driver_, networks_),
-        store_guard_(host_) {}
+        host_(options.data, store_, kept_disks_, blobs, *driver_, networks_, access),
+        store_guard_(host_) {
+    configure_gateways();
+    access.enforce_with({.terms_changed = [this](const AccessChange& change) { host_.enforce(change); },
+                         .settings_changed = [this] { configure_gateways(); }});
+  }
 
   wire::NodeInfo info() const override {
     return {.driver = "qemu",
@@ -61,13 +66,19 @@ class VmBackend final : public Backend {
 
   std::shared_ptr<Resource> make(const std::string& kind, const std::string& fleet, const std::string& id) override {
     static const std::map<std::string, decltype(&make_pool)> makers{
-        {"egress", make_egress}, {"template", make_template}, {"sandbox", make_sandbox}, {"pool", make_pool}};
+        {"template", make_template}, {"sandbox", make_sandbox}, {"pool", make_pool}};
     return makers.at(kind)(host_, fleet, id);
   }
 
   std::shared_ptr<Machine> find_machine(const std::string& id) const override { return host_.find_machine(id); }
 
   void watch() override {
+    // Before any report, in which a gateway of the last release would be drift.
+    networks_.revive();
+    watchers_.push_back(repeat_every(1min, [this] { host_.access().renew_authority(); }));
+    watchers_.push_back(repeat_every(1s, [this] {
+      for (const auto& machine : host_.machines()) machine->offer_roots();
+    }));
     watchers_.push_back(repeat_every(100ms, [this] { store_guard_.check(); }));
     watchers_.push_back(repeat_every(1s, [this] { networks_.revive(); }));
     watchers_.push_back(repeat_every(1s, [this] {
@@ -94,6 +105,12 @@ class VmBackend final : public Backend {
   }
 
  private:
+  // They are read during the turn, so of two changes that race, the later one stays in force.
+  void configure_gateways() {
+    const std::scoped_lock turn(settings_turn_);
+    networks_.configure(host_.access().settings());
+  }
+
   Cgroups cgroups_;
   AcceleratorChoice choice_;
   std::unique_ptr<Driver> driver_;
@@ -103,13 +120,14 @@ class VmBackend final : public Backend {
   KeptDisks kept_disks_;
   Host host_;
   StoreGuard store_guard_;
+  std::mutex settings_turn_;
   std::vector<std::jthread> watchers_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_vm_backend(const AgentOptions& options, Blobs& blobs) {
-  return std::make_unique<VmBackend>(options, blobs);
+std::unique_ptr<Backend> make_vm_backend(const AgentOptions& options, Blobs& blobs, Access& access) {
+  return std::make_unique<VmBackend>(options, blobs, access);
 }
 
 }  // namespace space::agent

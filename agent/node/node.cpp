@@ -43,9 +43,10 @@ void add_unreached(const Record& record, wire::ResourceReport& report) {
 Node::Node(const std::filesystem::path& records, std::vector<Kind> kinds)
     : kinds_(std::move(kinds)),
       records_(records),
-      lanes_{Workers(4), Workers(2 * processors()), Workers(processors())} {
+      lanes_{Workers(4), Workers(2 * processors()), Workers(processors()), Workers(8)} {
   adopt_all();
   tender_ = repeat_every(1s, [this] { tend_all(); });
+  purger_ = repeat_every(1s, [this] { records_.purge(Records::Residue::kPlain); });
 }
 
 Node::~Node() {
@@ -62,9 +63,18 @@ void Node::submit(const std::string& fleet, std::vector<wire::Goal> goals, const
 
   std::vector<std::optional<wire::Failure>> refusals(goals.size());
   records_.update(ids, [&](size_t index, Record& record) {
-    refusals[index] = failure_of([&] { check(fleet, goals[index], record); });
+    const wire::Goal& goal = goals[index];
+    refusals[index] = failure_of([&] {
+      check(fleet, goal, record);
+      // They stay through a delete, as long as the facts do.
+      if (!goal.absent) record.sensitive = from_json<decltype(record.sensitive)>(goal.secrets[wire::kSensitiveKey]);
+    });
     if (refusals[index]) return false;
-    record = {.fleet = fleet, .goal = goals[index], .accepted = std::time(nullptr), .facts = record.facts};
+    record = {.fleet = fleet,
+              .goal = goal,
+              .accepted = std::time(nullptr),
+              .facts = record.facts,
+              .sensitive = record.sensitive};
     record.goal.secrets = {};
     return true;
   });
@@ -77,6 +87,11 @@ void Node::submit(const std::string& fleet, std::vector<wire::Goal> goals, const
       demand(fleet, {std::move(goals[index]), listener});
     }
   }
+}
+
+void Node::forget_sensitive_values() {
+  const auto failure = failure_of([&] { records_.purge(Records::Residue::kSensitive); });
+  if (failure) log::warning("the record log keeps old values for now: {}", failure->cause);
 }
 
 std::vector<wire::ResourceReport> Node::report(const std::string& fleet) const {
@@ -109,6 +124,10 @@ std::optional<wire::ResourceReport> Node::report_of(const std::string& id) const
   add_unreached(*record, report);
   report.busy = was_busy || is_busy();
   if (report.busy) report.faults.clear();
+  // A detail may quote a guest, which also knows the values of its template.
+  for (wire::Fault& fault : report.faults) {
+    if (!fault.detail.empty()) wire::Redactor(records_.sensitive_values(record->fleet)).redact(fault.detail);
+  }
   return report;
 }
 
@@ -193,7 +212,10 @@ void Node::work(const std::string& id) {
         if (now.goal.generation != record.goal.generation || !asks_the_same(now.goal, record.goal)) return false;
         now.finished = true;
         now.failure = failure;
-        if (now.is_tombstone()) now.facts = {};
+        if (now.is_tombstone()) {
+          now.facts = {};
+          now.sensitive.clear();
+        }
         return true;
       });
     });
@@ -250,9 +272,7 @@ std::optional<wire::Failure> Node::pursue(const Turn& turn, const Record& record
                         .stop = turn.stop,
                         .progress = [&](std::string_view line) { tell_progress(id, line); },
                         .remember = remember};
-  std::map<std::string, std::string> sensitive;
   auto failure = failure_of([&] {
-    sensitive = from_json<decltype(sensitive)>(turn.secrets[wire::kSensitiveKey]);
     if (record.goal.absent) {
       turn.resource->remove(record);
     } else if (turn.tending) {
@@ -261,7 +281,11 @@ std::optional<wire::Failure> Node::pursue(const Turn& turn, const Record& record
       turn.resource->reach(attempt);
     }
   });
-  if (failure) wire::Redactor(sensitive).redact(*failure);
+  if (!failure) return failure;
+  // Its own are added, since a later goal may have replaced them.
+  std::map<std::string, std::string> sensitive = records_.sensitive_values(record.fleet);
+  for (const auto& [name, value] : record.sensitive) sensitive.emplace(value, value);
+  wire::Redactor(sensitive).redact(*failure);
   return failure;
 }
 

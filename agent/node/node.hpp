@@ -29,6 +29,8 @@ class Node {
 
   // Returns once the goals are on the disk. Each then ends with one event that is `done`, a refused one too.
   void submit(const std::string& fleet, std::vector<wire::Goal> goals, const Listener& listener);
+  // Takes off the disk the sensitive values of goals that have changed or gone. Left alone, that takes up to a second.
+  void forget_sensitive_values();
   std::vector<wire::ResourceReport> report(const std::string& fleet) const;
   // Of every fleet, without those that are deleted.
   std::vector<std::string> ids() const { return records_.ids_of(std::nullopt); }
@@ -76,8 +78,9 @@ class Node {
   Records records_;
   Guarded<std::map<std::string, Slot>> slots_;
   std::atomic<bool> stopping_ = false;
-  std::array<Workers, 3> lanes_;
+  std::array<Workers, 4> lanes_;
   std::jthread tender_;
+  std::jthread purger_;
 };
 
 }  // namespace space::agent

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -16,8 +17,9 @@ struct Record {
   int64_t accepted = 0;   // when, in seconds since 1970
   bool finished = false;  // the attempt at it has ended, well or not
   std::optional<wire::Failure> failure;
-  Json facts;  // what the resource has made, in a form of its own
-  SPACE_FIELDS(fleet, goal, accepted, finished, failure, facts)
+  Json facts;                                    // what the resource has made, in a form of its own
+  std::map<std::string, std::string> sensitive;  // the variables whose values the goal holds anyway, for redacting
+  SPACE_FIELDS(fleet, goal, accepted, finished, failure, facts, sensitive)
 
   bool is_tombstone() const { return goal.absent && finished && !failure; }
 };

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <ctime>
 
 #include "support/base/error.hpp"
@@ -63,10 +64,7 @@ void Records::update(const std::vector<std::string>& ids, const std::function<bo
   }
   append(lines);
   lines_ += changed.size();
-  for (Record& record : changed) {
-    const std::string id = record.goal.id;
-    records_[id] = std::move(record);
-  }
+  for (Record& record : changed) put(std::move(record));
   if (lines_ < 1000 + (4 * records_.size())) return;
   try {
     compact();
@@ -83,6 +81,32 @@ void Records::sync() {
   check_errno(fdatasync(file.get()), "sync the node's records");
 }
 
+std::map<std::string, std::string> Records::sensitive_values(const std::string& fleet) const {
+  const std::scoped_lock lock(mutex_);
+  std::map<std::string, std::string> values;
+  for (const auto& [id, record] : records_) {
+    if (record.fleet != fleet) continue;
+    for (const auto& [name, value] : record.sensitive) values.emplace(value, value);
+  }
+  return values;
+}
+
+void Records::purge(Residue least) {
+  const std::scoped_lock lock(mutex_);
+  if (residue_ >= least) compact();
+}
+
+// A plain goal counts too: its facts may hold another's values, and an earlier release marked none as sensitive.
+void Records::put(Record record) {
+  Record& kept = records_[record.goal.id];
+  const bool is_gone = record.is_tombstone() && !kept.facts.is_null();
+  if (is_gone || (!kept.goal.spec.is_null() && kept.goal.spec != record.goal.spec)) {
+    residue_ = std::max(residue_, Residue::kPlain);
+  }
+  if (!kept.sensitive.empty() && kept.sensitive != record.sensitive) residue_ = Residue::kSensitive;
+  kept = std::move(record);
+}
+
 void Records::load() {
   const std::string text = read_file_if_present(path_, kMaxLogBytes).value_or("");
   std::vector<std::string_view> lines = split(text, '\n');
@@ -93,7 +117,8 @@ void Records::load() {
     try {
       const Json entry = Json::parse(line);
       if (lines_ > 1) {
-        records_[entry["goal"]["id"].as_string()] = from_json<Record>(entry);
+        if (!entry["goal"]["id"].is_string()) throw Error("bad_json", "the record has no id");
+        put(from_json<Record>(entry));
       } else if (entry["format"].as_integer() > kFormat) {
         throw Error("newer_format", fmt::format("a newer space wrote {}", path_.string()), "upgrade space");
       }
@@ -118,8 +143,10 @@ void Records::compact() {
     file_.close();
     file_ = Fd::open(path_, O_WRONLY | O_APPEND);
     size_ = lseek(file_.get(), 0, SEEK_END);
+    fallocate(file_.get(), FALLOC_FL_KEEP_SIZE, size_, kSpareBytes);
   });
   replace_file(path_, text);
+  residue_ = Residue::kNone;
   lines_ = records_.size();
 }
 

@@ -30,8 +30,17 @@ class Records {
   // Returns once all that was written is on the disk.
   void sync();
 
+  // The sensitive values in a fleet's goals, each under its own text, as wire::Redactor takes them.
+  std::map<std::string, std::string> sensitive_values(const std::string& fleet) const;
+
+  // What the log still holds of goals that have changed or gone.
+  enum class Residue { kNone, kPlain, kSensitive };
+  // Writes the log anew if it holds at least that much.
+  void purge(Residue least);
+
  private:
   void load();
+  void put(Record record);
   void compact();
   void append(const std::string& lines);
 
@@ -41,6 +50,7 @@ class Records {
   Fd file_;
   off_t size_ = 0;
   size_t lines_ = 0;
+  Residue residue_ = Residue::kNone;
 };
 
 }  // namespace space::agent

@@ -40,8 +40,9 @@ class Resource {
   virtual void inspect(const Record& /*record*/, wire::ResourceReport& /*report*/) {}
 };
 
-// Slow work has workers of its own, so that a build holds up no boot, and a boot no delete or change of policy.
-enum class Lane { kQuick, kMachines, kBuilds };
+// Slow work has workers of its own, so that a build holds up no boot, and neither a boot nor another's server
+// a delete or a change of policy.
+enum class Lane { kQuick, kMachines, kBuilds, kLookups };
 
 struct Kind {
   std::string name;

@@ -42,7 +42,8 @@ class Pool final : public Resource {
   void adopt(const Record& record) override {
     const auto spec = from_json<wire::PoolSpec>(record.goal.spec);
     const std::vector<Member> members = from_json<PoolFacts>(record.facts).members;
-    for (const Member& member : members) host_->machine(fleet_, member.id)->adopt(spec.machine.policies);
+    host_->access().set_user(fleet_, record.goal, spec.machine.policies);
+    for (const Member& member : members) host_->machine(fleet_, member.id)->adopt(id_);
     *status_.lock() = {.members = members, .spec = spec};
     host_->erase_parts(fleet_, id_, [&](const std::string& part) {
       return std::ranges::find(members, part, &Member::id) != members.end();
@@ -51,7 +52,8 @@ class Pool final : public Resource {
 
   void reach(const Attempt& attempt) override {
     const auto spec = from_json<wire::PoolSpec>(attempt.record.goal.spec);
-    for (const Member& member : members()) host_->machine(fleet_, member.id)->set_policies(spec.machine.policies);
+    host_->access().set_user(fleet_, attempt.record.goal, spec.machine.policies);
+    for (const Member& member : members()) host_->machine(fleet_, member.id)->set_user(id_);
     host_->set_resting(false);
     tend(attempt);
   }
@@ -59,6 +61,7 @@ class Pool final : public Resource {
   void remove(const Record& /*record*/) override {
     *status_.lock() = {};
     host_->erase_parts(fleet_, id_);
+    host_->access().drop_user(fleet_, id_);
   }
 
   bool wants_tending() override {
@@ -172,13 +175,14 @@ class Pool final : public Resource {
     const Member member{.id = new_part_name(id_), .template_id = spec.template_id, .sizes = spec.sizes};
     const auto machine = host_->machine(fleet_, member.id);
     Undo erase([&] { host_->erase_machine(fleet_, member.id); });
-    machine->set_policies(spec.policies);
+    machine->set_user(id_);
     const std::string hostname = "sandbox-" + member.id.substr(id_.size() + 1);
     build->launch(*machine, {.sizes = spec.sizes, .hostname = hostname, .machine_id = new_machine_id()}, attempt);
     // The first command after a restore is slow, as it faults in what any command needs. Its result does not matter.
     if (const auto guest = machine->guest()) {
       guest->run({"/bin/sh", "-c", ":"}, build->defaults(), [](std::string_view) {}, Deadline(120s, attempt.stop));
     }
+    machine->await_roots(Deadline(120s, attempt.stop));
     machine->pause();
     status_.lock()->members.push_back(member);
     erase.commit();

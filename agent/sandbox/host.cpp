@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "agent/node/failure.hpp"
 #include "agent/sandbox/build.hpp"
 #include "agent/sandbox/machine.hpp"
 #include "support/base/error.hpp"
@@ -12,14 +13,16 @@
 
 namespace space::agent {
 
-Host::Host(const fs::path& data, Store& store, KeptDisks& kept_disks, Blobs& blobs, Driver& driver, Networks& networks)
+Host::Host(const fs::path& data, Store& store, KeptDisks& kept_disks, Blobs& blobs, Driver& driver, Networks& networks,
+           Access& access)
     : machines_folder_(data / kMachinesFolder),
       rest_mark_(data / "resting"),
       store_(&store),
       kept_disks_(&kept_disks),
       blobs_(&blobs),
       driver_(&driver),
-      networks_(&networks) {}
+      networks_(&networks),
+      access_(&access) {}
 
 std::shared_ptr<Machine> Host::machine(const std::string& fleet, const std::string& id) {
   const auto machines = machines_.lock();
@@ -68,21 +71,14 @@ void Host::set_resting(bool resting) {
   }
 }
 
-void Host::set_policy(const std::string& fleet, const std::string& id, std::optional<policy::Policy> policy) {
-  const auto policies = policies_.lock();
-  policies->erase({fleet, id});
-  if (policy) policies->emplace(Key{fleet, id}, std::move(*policy));
-}
-
-std::vector<policy::Policy> Host::policies(const std::string& fleet, const std::vector<std::string>& ids) const {
-  std::vector<policy::Policy> chosen;
-  const auto policies = policies_.lock();
-  for (const std::string& id : ids) {
-    const auto found = policies->find({fleet, id});
-    if (found == policies->end()) return {};
-    chosen.push_back(found->second);
+void Host::enforce(const AccessChange& change) const {
+  std::optional<Error> first;
+  for (const auto& machine : machines()) {
+    const auto failure = failure_of([&] { machine->access_changed(change); });
+    if (!failure || first) continue;
+    first.emplace(failure->code, fmt::format("on {}: {}", machine->id(), failure->cause), failure->remedy);
   }
-  return chosen;
+  if (first) throw Error(*first);
 }
 
 void Host::set_build(const std::string& fleet, const std::string& template_id, std::shared_ptr<Build> build) {

@@ -6,13 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "agent/access/access.hpp"
 #include "agent/network/networks.hpp"
 #include "agent/sandbox/kept_disks.hpp"
 #include "agent/storage/store.hpp"
 #include "agent/template/blobs.hpp"
 #include "agent/vm/driver.hpp"
 #include "support/base/guarded.hpp"
-#include "support/policy/policy.hpp"
 
 namespace space::agent {
 
@@ -25,13 +25,14 @@ class Machine;
 class Host {
  public:
   Host(const std::filesystem::path& data, Store& store, KeptDisks& kept_disks, Blobs& blobs, Driver& driver,
-       Networks& networks);
+       Networks& networks, Access& access);
 
   Store& store() const { return *store_; }
   KeptDisks& kept_disks() const { return *kept_disks_; }
   Blobs& blobs() const { return *blobs_; }
   Driver& driver() const { return *driver_; }
   Networks& networks() const { return *networks_; }
+  Access& access() const { return *access_; }
   const std::filesystem::path& machines_folder() const { return machines_folder_; }
 
   // The machine with this id, which need not exist on the disk yet.
@@ -49,9 +50,8 @@ class Host {
   bool is_resting() const;
   void set_resting(bool resting);
 
-  void set_policy(const std::string& fleet, const std::string& id, std::optional<policy::Policy> policy);
-  // None at all if one of them is missing, since that one may have denied what the others allow.
-  std::vector<policy::Policy> policies(const std::string& fleet, const std::vector<std::string>& ids) const;
+  // Gives each machine that the change affects its new terms. One's failure is thrown once the others have theirs.
+  void enforce(const AccessChange& change) const;
 
   void set_build(const std::string& fleet, const std::string& template_id, std::shared_ptr<Build> build);
   // Throws "template_missing" unless it is built and intact.
@@ -68,8 +68,8 @@ class Host {
   Blobs* blobs_;
   Driver* driver_;
   Networks* networks_;
+  Access* access_;
   Guarded<std::map<std::string, std::shared_ptr<Machine>>> machines_;
-  Guarded<std::map<Key, policy::Policy>> policies_;
   Guarded<std::map<Key, std::shared_ptr<Build>>> builds_;
 };
 

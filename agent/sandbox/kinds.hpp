@@ -8,7 +8,8 @@
 
 namespace space::agent {
 
-std::shared_ptr<Resource> make_egress(Host& host, const std::string& fleet, const std::string& id);
+std::shared_ptr<Resource> make_credential(Access& access, const std::string& fleet, const std::string& id);
+std::shared_ptr<Resource> make_egress(Access& access, const std::string& fleet, const std::string& id);
 std::shared_ptr<Resource> make_template(Host& host, const std::string& fleet, const std::string& id);
 std::shared_ptr<Resource> make_sandbox(Host& host, const std::string& fleet, const std::string& id);
 

@@ -66,8 +66,8 @@ Machine::Machine(Host& host, std::string fleet, std::string id)
 
 fs::path Machine::disk() const { return host_->store().path_of(id_) / kDiskImage; }
 
-void Machine::adopt(std::vector<std::string> policy_ids) {
-  status_.lock()->policy_ids = std::move(policy_ids);
+void Machine::adopt(std::string user_id) {
+  status_.lock()->user_id = std::move(user_id);
   const auto note = read_note(folder_ / kVmNote);
   std::unique_ptr<Vm> vm = note ? host_->driver().adopt(folder_, note->process) : nullptr;
   Fd netns(vm ? open(fmt::format("/proc/{}/ns/net", note->process.pid).c_str(), O_RDONLY | O_CLOEXEC) : -1);
@@ -85,7 +85,10 @@ void Machine::adopt(std::vector<std::string> policy_ids) {
     status->paused = paused;
     status->held = paused && fs::exists(folder_ / kHeldMark);
   }
+  const std::scoped_lock turn(network_turn_);
+  renew_entitlement();
   host_->networks().adopt(attachment(*running()));
+  offer_roots();
 }
 
 void Machine::start(const Boot& boot, std::stop_token stop) {
@@ -117,6 +120,7 @@ void Machine::start(const Boot& boot, std::stop_token stop) {
   write_file(folder_ / kVmNote, to_json(VmNote{.process = started->vm->process(), .sizes = boot.sizes}).dump());
   status_.lock()->started = true;
   end_vm.commit();
+  offer_roots();
 }
 
 void Machine::save(const fs::path& folder, std::stop_token stop) {
@@ -151,9 +155,10 @@ void Machine::kill() {
   host_->driver().clear(id_);
   for (const std::string_view note : {kVmNote, kHeldMark}) fs::remove(folder_ / note);
   const std::scoped_lock turn(network_turn_);
+  Status ended;  // let go outside the lock, since it may wait for a thread
   {
     const auto status = status_.lock();
-    *status = {.policy_ids = std::move(status->policy_ids)};
+    ended = std::exchange(*status, {.user_id = status->user_id});
   }
   host_->networks().release(fleet_, id_);
 }
@@ -180,17 +185,9 @@ void Machine::resume(const Deadline& deadline) {
   if (!was_running) resumed->vm->resume(deadline);
   set_paused(false, false);
   turn.unlock();
-  if (!was_running) resumed->guest->set_clock(deadline);
-}
-
-void Machine::set_policies(std::vector<std::string> policy_ids) {
-  status_.lock()->policy_ids = std::move(policy_ids);
-  enforce();
-}
-
-void Machine::policy_changed(const std::string& policy_id) {
-  const std::vector<std::string> ids = status_.lock()->policy_ids;
-  if (std::ranges::find(ids, policy_id) != ids.end()) enforce();
+  if (was_running) return;
+  resumed->trust->try_afresh();
+  resumed->guest->set_clock(deadline);
 }
 
 uint64_t Machine::bytes_written() const {
@@ -234,12 +231,6 @@ wire::MachineReport Machine::report(VmState state) const {
   return report;
 }
 
-std::vector<wire::Fault> Machine::network_faults() const {
-  const std::scoped_lock turn(network_turn_);
-  const Status status = status_.copy();
-  return status.started ? host_->networks().inspect(attachment(*status.running)) : std::vector<wire::Fault>();
-}
-
 bool Machine::poll() {
   const auto polled = running();
   if (!polled) return false;
@@ -263,19 +254,8 @@ std::shared_ptr<const Machine::Running> Machine::require_running() const {
 void Machine::attach(std::unique_ptr<Vm> vm, Fd netns, const wire::Sizes& sizes) {
   const std::shared_ptr<Vm> shared = std::move(vm);
   auto guest = std::make_shared<Guest>([shared] { return shared->dial(); });
-  status_.lock()->running = std::make_shared<const Running>(Running{shared, guest, std::move(netns), sizes});
-}
-
-Attachment Machine::attachment(const Running& running) const {
-  const std::vector<std::string> ids = status_.lock()->policy_ids;
-  return {
-      .fleet = fleet_, .id = id_, .netns = running.netns.get(), .terms = {.policies = host_->policies(fleet_, ids)}};
-}
-
-// The policies are read during the turn, so of two changes that race, the later one stays in force.
-void Machine::enforce() {
-  const std::scoped_lock turn(network_turn_);
-  if (const auto now = running()) host_->networks().enforce(attachment(*now));
+  status_.lock()->running = std::make_shared<const Running>(
+      Running{shared, guest, std::move(netns), sizes, std::make_unique<GuestTrust>(guest, id_)});
 }
 
 void Machine::set_paused(bool paused, bool held) {

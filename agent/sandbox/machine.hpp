@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/access/guest_trust.hpp"
 #include "agent/sandbox/host.hpp"
 #include "agent/vm/guest.hpp"
 #include "agent/wire/goals.hpp"
@@ -40,7 +41,7 @@ class Machine {
   std::filesystem::path disk() const;
 
   // Takes over the VM that an earlier agent left running, and ends one that it left half-started.
-  void adopt(std::vector<std::string> policy_ids);
+  void adopt(std::string user_id);
   // Returns once the daemon has taken its identity. Throws "boot_failed", with the console's last lines.
   void start(const Boot& boot, std::stop_token stop);
   void save(const std::filesystem::path& folder, std::stop_token stop);
@@ -51,9 +52,17 @@ class Machine {
 
   void pause();
   void resume(const Deadline& deadline = 60s);
-  // Both enforce the policies at once if there is a VM, which also mends its rules.
-  void set_policies(std::vector<std::string> policy_ids);
-  void policy_changed(const std::string& policy_id);
+
+  // Both enforce its terms at once if there is a VM, which also mends its rules. They never wait for the guest.
+  // The user is the sandbox, pool or template whose access it has.
+  void set_user(std::string user_id);
+  void access_changed(const AccessChange& change);
+  // What its commands need in order to use its network, beneath their own variables.
+  wire::Environment environment() const;
+  // These are as in GuestTrust. The first two do nothing for a machine that has no network.
+  void offer_roots() const;
+  std::optional<std::string> await_roots(const Deadline& deadline) const;
+  void withdraw_roots(const Deadline& deadline) const;
 
   // Pauses the VM, with the note that it waits for room in the store, until the next pause() or resume().
   void hold();
@@ -82,19 +91,23 @@ class Machine {
     std::shared_ptr<Guest> guest;
     Fd netns;
     wire::Sizes sizes;
+    std::unique_ptr<GuestTrust> trust;
   };
   struct Status {
     std::shared_ptr<const Running> running;
     bool started = false;  // it has its identity, and the next agent would adopt it
     bool paused = false;
     bool held = false;
-    std::vector<std::string> policy_ids;
+    std::string user_id;
+    std::shared_ptr<const Entitlement> entitlement = std::make_shared<const Entitlement>();
   };
 
   std::shared_ptr<const Running> running() const { return status_.lock()->running; }
   std::shared_ptr<const Running> require_running() const;
   void attach(std::unique_ptr<Vm> vm, Fd netns, const wire::Sizes& sizes);
   Attachment attachment(const Running& running) const;
+  std::optional<Roots> roots() const;
+  void renew_entitlement();
   void enforce();
   void set_paused(bool paused, bool held);
   void collect_console(Vm& vm);

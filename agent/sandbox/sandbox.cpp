@@ -31,13 +31,15 @@ class Sandbox final : public Resource {
   Sandbox(Host& host, std::string fleet, std::string id) : host_(&host), fleet_(std::move(fleet)), id_(std::move(id)) {}
 
   void adopt(const Record& record) override {
-    machine()->adopt(from_json<wire::SandboxSpec>(record.goal.spec).machine.policies);
+    host_->access().set_user(fleet_, record.goal, from_json<wire::SandboxSpec>(record.goal.spec).machine.policies);
+    machine()->adopt(id_);
   }
 
   void reach(const Attempt& attempt) override {
     const auto spec = from_json<wire::SandboxSpec>(attempt.record.goal.spec);
     // First, so that no later failure leaves the sandbox with access that it has lost.
-    machine()->set_policies(spec.machine.policies);
+    host_->access().set_user(fleet_, attempt.record.goal, spec.machine.policies);
+    machine()->set_user(id_);
     require_isolation(*host_, spec.machine);
     const bool is_made = !attempt.record.facts.is_null();
     const SandboxFacts facts = is_made ? from_json<SandboxFacts>(attempt.record.facts) : create(spec, attempt);
@@ -53,6 +55,7 @@ class Sandbox final : public Resource {
       host_->kept_disks().keep(record, ending->disk());
     }
     host_->erase_machine(fleet_, id_);
+    host_->access().drop_user(fleet_, id_);
   }
 
   bool wants_tending() override {

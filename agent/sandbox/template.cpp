@@ -20,6 +20,7 @@ class Template final : public Resource {
       : host_(&host), fleet_(std::move(fleet)), id_(std::move(id)) {}
 
   void adopt(const Record& record) override {
+    host_->access().set_user(fleet_, record.goal, from_json<wire::TemplateSpec>(record.goal.spec).policies);
     const auto facts = from_json<TemplateFacts>(record.facts);
     if (!facts.build.empty()) offer(facts);
     host_->erase_parts(fleet_, id_, [&](const std::string& part) { return build_ && build_->owns(part); });
@@ -27,8 +28,9 @@ class Template final : public Resource {
 
   void reach(const Attempt& attempt) override {
     const auto spec = from_json<wire::TemplateSpec>(attempt.record.goal.spec);
+    host_->access().set_user(fleet_, attempt.record.goal, spec.policies);
     if (!build_ || !build_->is_intact()) {
-      remove(attempt.record);
+      erase_build();
       const TemplateFacts facts = build(spec, attempt);
       attempt.remember(to_json(facts));
       offer(facts);
@@ -37,9 +39,8 @@ class Template final : public Resource {
   }
 
   void remove(const Record& /*record*/) override {
-    build_.reset();
-    host_->set_build(fleet_, id_, nullptr);
-    host_->erase_parts(fleet_, id_);
+    erase_build();
+    host_->access().drop_user(fleet_, id_);
   }
 
   void inspect(const Record& record, wire::ResourceReport& report) override {
@@ -50,6 +51,12 @@ class Template final : public Resource {
   }
 
  private:
+  void erase_build() {
+    build_.reset();
+    host_->set_build(fleet_, id_, nullptr);
+    host_->erase_parts(fleet_, id_);
+  }
+
   void offer(const TemplateFacts& facts) {
     build_ = std::make_shared<Build>(*host_, fleet_, facts.build, facts.defaults);
     host_->set_build(fleet_, id_, build_);
@@ -66,14 +73,19 @@ class Template final : public Resource {
     });
     if (spec.recipe.source.type != wire::SourceType::kTemplate) store.create(machine->id());
     store.create(scratch);
-    machine->set_policies(spec.policies);
+    machine->set_user(id_);
 
     const auto with_vm = [&](const std::function<void(Guest&)>& work) {
       machine->start({.sizes = spec.sizes, .hostname = "build", .machine_id = new_machine_id()}, attempt.stop);
       const auto guest = machine->guest();
       if (!guest) throw Error("not_running", "the build's VM ended, or was paused for lack of room in the store");
       try {
+        if (const auto refusal = machine->await_roots(Deadline(10min, attempt.stop))) {
+          throw Error("guest_failed", "the build's VM did not take the node's root certificate: " + *refusal);
+        }
         work(*guest);
+        // The root is this node's, and today's. A template outlasts both.
+        if (!spec.policies.empty()) machine->withdraw_roots(Deadline(10min, attempt.stop));
         guest->halt(Deadline(10min, attempt.stop));
       } catch (const Error&) {
         if (machine->is_held()) throw Error("store_full", "the build filled the node's store", "make room in it");
@@ -95,7 +107,8 @@ class Template final : public Resource {
                                   .with_vm = with_vm,
                                   .progress = attempt.progress,
                                   .stop = attempt.stop,
-                                  .clone_template = clone_template},
+                                  .clone_template = clone_template,
+                                  .step_env = machine->environment()},
                                  host_->blobs());
     store.remove(scratch);
     store.publish(machine->id(), facts.build);

@@ -148,7 +148,9 @@ Certified make_authority(const std::string& name, std::chrono::hours lifetime) {
 }
 
 Certified issue_certificate(const Certified& authority, const CertificateRequest& request) {
-  Draft draft(request.name, from_yesterday(request.lifetime));
+  Validity validity = from_yesterday(request.lifetime);
+  if (request.as_old_as_authority) validity.from = read_certificate(authority.certificate).validity.from;
+  Draft draft(request.name, validity);
   draft.extend(NID_basic_constraints, "critical,CA:FALSE");
   draft.extend(NID_key_usage, "critical,digitalSignature");
   draft.extend(NID_ext_key_usage, request.role == Role::kServer ? "serverAuth" : "clientAuth");

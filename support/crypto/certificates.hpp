@@ -20,10 +20,12 @@ struct CertificateRequest {
   std::string name;                // for people: peers check `hosts`
   std::vector<std::string> hosts;  // DNS names and IP addresses
   std::chrono::hours lifetime{24};
+  bool as_old_as_authority = false;  // it starts when the authority does, for peers whose clock is far behind
 };
 
 // Certificates start a day early, for peers whose clock is behind. Both throw "bad_certificate".
 Certified make_authority(const std::string& name, std::chrono::hours lifetime);
+// Of a chain in `authority`, the first signs.
 Certified issue_certificate(const Certified& authority, const CertificateRequest& request);
 
 // In seconds since 1970.

@@ -1,0 +1,78 @@
+// The part of Machine that gives a VM its network, and its guest what that takes.
+#include <algorithm>
+
+#include "agent/sandbox/machine.hpp"
+#include "support/base/error.hpp"
+
+namespace space::agent {
+namespace {
+
+bool shows_servers_certificates(const policy::Policy& policy) {
+  return std::ranges::any_of(policy.allow, [](const auto& rule) { return rule.protocol != policy::Protocol::kHttp; });
+}
+
+}  // namespace
+
+void Machine::set_user(std::string user_id) {
+  status_.lock()->user_id = std::move(user_id);
+  enforce();
+}
+
+void Machine::access_changed(const AccessChange& change) {
+  const std::string user_id = status_.lock()->user_id;
+  if (host_->access().affects(change, fleet_, user_id)) enforce();
+}
+
+std::vector<wire::Fault> Machine::network_faults() const {
+  const std::scoped_lock turn(network_turn_);
+  const Status status = status_.copy();
+  return status.started ? host_->networks().inspect(attachment(*status.running)) : std::vector<wire::Fault>();
+}
+
+wire::Environment Machine::environment() const {
+  const auto entitled = status_.lock()->entitlement;
+  if (entitled->terms.policies.empty()) return {};
+  wire::Environment variables = entitled->placeholders;
+  variables.merge(trust_environment());
+  return variables;
+}
+
+void Machine::offer_roots() const {
+  const Status status = status_.copy();
+  if (!status.started || status.paused) return;
+  if (const auto wanted = roots()) status.running->trust->offer(*wanted);
+}
+
+std::optional<std::string> Machine::await_roots(const Deadline& deadline) const {
+  const auto wanted = roots();
+  return wanted ? require_running()->trust->await(*wanted, deadline) : std::nullopt;
+}
+
+void Machine::withdraw_roots(const Deadline& deadline) const { require_running()->trust->withdraw(deadline); }
+
+std::optional<Roots> Machine::roots() const {
+  const auto entitled = status_.lock()->entitlement;
+  const std::vector<policy::Policy>& policies = entitled->terms.policies;
+  if (policies.empty()) return std::nullopt;
+  return Roots{host_->access().root(), std::ranges::any_of(policies, shows_servers_certificates)};
+}
+
+Attachment Machine::attachment(const Running& running) const {
+  const auto entitled = status_.lock()->entitlement;
+  return {.fleet = fleet_, .id = id_, .netns = running.netns.get(), .terms = entitled->terms};
+}
+
+void Machine::renew_entitlement() {
+  const Status last = status_.copy();
+  auto next = std::make_shared<const Entitlement>(host_->access().entitlement(fleet_, last.user_id, *last.entitlement));
+  status_.lock()->entitlement = std::move(next);
+}
+
+// The terms are read during the turn, so of two changes that race, the later one stays in force.
+void Machine::enforce() {
+  const std::scoped_lock turn(network_turn_);
+  renew_entitlement();
+  if (const auto now = running()) host_->networks().enforce(attachment(*now));
+}
+
+}  // namespace space::agent
