@@ -18,21 +18,12 @@
 
 #include "support/base/error.hpp"
 
-// All but the last two functions run between fork and exec: they make system calls only, and fail with errno set.
+// All but spawn_confined() runs between fork and exec: it makes system calls only, and fails with errno set.
 namespace space::agent {
 namespace {
 
 // Above the ranges that systemd and container engines hand out.
 constexpr uid_t kFirstUser = 0x7000'0000;
-
-// getpid() gives 1 in the new namespace, while the host's /proc still tells the host's number.
-pid_t pid_on_host() {
-  std::array<char, 16> digits{};
-  const ssize_t length = readlink("/proc/self", digits.data(), digits.size());
-  pid_t pid = -1;
-  if (length > 0) std::from_chars(digits.data(), digits.data() + length, pid);
-  return pid;
-}
 
 // The /proc inside lists the VMM alone, which opens its descriptors through it.
 bool enter_jail(const JailRoot& root) {
@@ -72,6 +63,15 @@ bool enter(const Confinement& confinement) {
 }  // namespace
 
 uid_t vmm_user(pid_t pid) { return kFirstUser + pid; }
+
+// getpid() gives 1 in the new namespace, while the host's /proc still tells the host's number.
+pid_t pid_on_host() {
+  std::array<char, 16> digits{};
+  const ssize_t length = readlink("/proc/self", digits.data(), digits.size());
+  pid_t pid = -1;
+  if (length > 0) std::from_chars(digits.data(), digits.data() + length, pid);
+  return pid;
+}
 
 Process spawn_confined(Spawn spawn, const Confinement& confinement) {
   spawn.before_exec = [&] { return enter(confinement); };

@@ -10,6 +10,8 @@ namespace space::agent {
 
 // A user for one VMM alone. It needs no bookkeeping, and holds across all the agents of a machine.
 uid_t vmm_user(pid_t pid);
+// The caller's pid as the host knows it, until it leaves the host's mounts. Makes system calls only. -1 on failure.
+pid_t pid_on_host();
 
 struct Confinement {
   const CgroupEntrance* cgroup = nullptr;
