@@ -35,8 +35,8 @@ void set_limits() {
     descriptors.rlim_cur = descriptors.rlim_max;
     setrlimit(RLIMIT_NOFILE, &descriptors);
   }
-  const rlimit file_size{2 * kLogBytes, 2 * kLogBytes};
-  check_errno(setrlimit(RLIMIT_FSIZE, &file_size), "limit the size of the gateway's log");
+  const rlimit file_size{kLargestFile, kLargestFile};
+  check_errno(setrlimit(RLIMIT_FSIZE, &file_size), "limit the size of the gateway's logs");
 }
 
 void give_up_root() {
@@ -58,7 +58,7 @@ constexpr std::array kPlainCalls{SCMP_SYS(accept),         SCMP_SYS(accept4),
                                  SCMP_SYS(clock_gettime),  SCMP_SYS(close),
                                  SCMP_SYS(connect),        SCMP_SYS(epoll_create1),
                                  SCMP_SYS(epoll_ctl),      SCMP_SYS(epoll_pwait),
-                                 SCMP_SYS(epoll_wait),     SCMP_SYS(eventfd2),
+                                 SCMP_SYS(epoll_wait),     
                                  SCMP_SYS(exit),           SCMP_SYS(exit_group),
                                  SCMP_SYS(fstat),          SCMP_SYS(ftruncate),
                                  SCMP_SYS(futex),          SCMP_SYS(getpeername),
@@ -74,9 +74,9 @@ constexpr std::array kPlainCalls{SCMP_SYS(accept),         SCMP_SYS(accept4),
                                  SCMP_SYS(sendfile),       SCMP_SYS(sendmsg),
                                  SCMP_SYS(sendto),         SCMP_SYS(setsockopt),
                                  SCMP_SYS(shutdown),       SCMP_SYS(time),
-                                 SCMP_SYS(timerfd_create), SCMP_SYS(timerfd_settime),
+                                 
                                  SCMP_SYS(uname),          SCMP_SYS(write),
-                                 SCMP_SYS(writev)};
+                                 SCMP_SYS(writev), SCMP_SYS(pread64), SCMP_SYS(pwrite64)};
 
 scmp_arg_cmp equals(unsigned argument, scmp_datum_t value) { return {argument, SCMP_CMP_EQ, value, 0}; }
 scmp_arg_cmp lacks(unsigned argument, scmp_datum_t bits) { return {argument, SCMP_CMP_MASKED_EQ, bits, 0}; }

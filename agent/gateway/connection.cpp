@@ -1,213 +1,114 @@
+#include "agent/gateway/connection.hpp"
+
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <utility>
 
-#include "agent/gateway/connection_internal.hpp"
-#include "agent/gateway/resolver_internal.hpp"
-#include "support/policy/matcher.hpp"
+#include "support/base/log.hpp"
 
 namespace space::gateway {
 namespace {
 
-constexpr size_t kReadBytes = 32 * 1024;
 constexpr Duration kIdleLimit = 1h;
-constexpr Duration kAddressLimit = 10s;
 constexpr Duration kLingerLimit = 10s;
+constexpr int kPassesInRun = 3;
 
-// Removes the addresses that the guard refuses. If that leaves none, says what the first one was.
-std::optional<std::string_view> remove_refused(std::vector<policy::IpAddress>& addresses) {
-  const auto own = addresses_of_this_node();
-  const auto reason = policy::why_refused(addresses.front(), own);
-  std::erase_if(addresses, [&](const auto& address) { return policy::why_refused(address, own).has_value(); });
-  return addresses.empty() ? reason : std::nullopt;
-}
+// A close with unread input would reset the connection and lose the last bytes, so this reads on for a while.
+class Farewell final : public Stage {
+ public:
+  explicit Farewell(Connection& connection) : connection_(connection) {
+    connection_.close_when_idle();
+    connection_.client.end_sending();
+  }
+
+  void advance() override {
+    Stream& client = connection_.client;
+    connection_.server.reset();
+    client.fill();
+    client.input.clear();
+    if (client.socket().failed) connection_.close();
+    if (!client.flushed()) return;
+    if (client.ended()) connection_.close();
+    if (!std::exchange(lingers_, true)) connection_.close_after(kLingerLimit);
+  }
+
+ private:
+  Connection& connection_;
+  bool lingers_ = false;
+};
 
 }  // namespace
 
-Task<bool> Stream::fill() {
-  // Asio reports the end once, and a second read would wait for ever.
-  if (ended) co_return false;
-  const size_t held = input.size();
-  input.resize(held + kReadBytes);
-  ErrorCode error;
-  const size_t count = co_await socket.async_read_some(asio::buffer(&input[held], kReadBytes), into(error));
-  input.resize(held + count);
-  last_active = Timer::clock_type::now();
-  ended = error.failed();
-  failed = ended && error != asio::error::eof;
-  co_return !ended;
+Connection::Connection(Guest& its_guest, Fd accepted, uint16_t its_port, std::function<void(Connection&)> discard)
+    : Job(its_guest.lane),
+      guest(its_guest),
+      port(its_port),
+      client(*this, guest.budget, std::move(accepted)),
+      discard_(std::move(discard)) {
+  client.meter_by(guest.upload, guest.download);
 }
 
-Task<bool> Stream::send(std::string_view bytes) {
-  ErrorCode error;
-  while (!bytes.empty() && !error) {
-    const size_t count = co_await socket.async_write_some(asio::buffer(bytes.data(), bytes.size()), into(error));
-    bytes.remove_prefix(count);
-    last_active = Timer::clock_type::now();
-  }
-  co_return !error;
+void Connection::hand_over(std::unique_ptr<Stage> next) {
+  next_ = std::move(next);
+  wake();
 }
 
-void Stream::end_sending() {
-  ErrorCode ignored;
-  std::ignore = socket.shutdown(Socket::shutdown_send, ignored);
-}
-
-Connection::Connection(std::shared_ptr<Guest> guest, Socket accepted, uint16_t port)
-    : client(std::move(accepted)),
-      server(Socket(client.socket.get_executor())),
-      guest_(std::move(guest)),
-      port_(port),
-      watchdog_(client.socket.get_executor()) {
-  set_quietly(client.socket, asio::ip::tcp::no_delay(true));
-  guest_->connections.insert(this);
-}
-
-Connection::~Connection() { guest_->connections.erase(this); }
-
-void Connection::log(std::string_view protocol, std::string_view host, std::string_view outcome) const {
-  guest_->log.write(protocol, fmt::format("{}:{}", host.empty() ? "-" : host, port_), outcome);
-}
-
-Task<std::optional<HttpRefusal>> Connection::admit(std::string_view protocol, std::string host) {
-  const policy::Decision decision = policy::decide(guest_->policies, host, port_);
-  const std::string verdict = policy::explain(decision, guest_->policies);
-  std::optional<HttpRefusal> refusal;
-  if (!decision.allowed()) {
-    log(protocol, host, "refused: " + verdict);
-    refusal = HttpRefusal{403, fmt::format("{}:{} is {}", host, port_, verdict)};
-    co_return refusal;
-  }
-  if (!route_) {
-    route_ = Route{.protocol = protocol, .host = host, .upstream = decision.by.rule->upstream};
-    refusal = co_await connect();
-  } else if (route_->host != host) {
-    refusal = HttpRefusal{421, "this connection is for " + route_->host};
-  }
-  if (!refusal) {
-    log(protocol, host, verdict);
-    co_return refusal;
-  }
-  refusal->reason = fmt::format("{}, but {}", verdict, refusal->reason);
-  log(protocol, host, fmt::format("{}: {}", refusal->status == 502 ? "failed" : "refused", refusal->reason));
-  refusal->reason = fmt::format("{}:{} is {}", host, port_, refusal->reason);
-  co_return refusal;
-}
-
-// What a guest is told holds no address and no upstream: those are the operator's.
-Task<std::optional<HttpRefusal>> Connection::connect() {
-  close_after(kOpeningLimit);
-  const bool redirected = !route_->upstream.empty();
-  policy::Upstream place{.host = route_->host, .port = port_};
-  if (redirected) place = policy::Upstream::parse(route_->upstream);
-
-  Resolved found;
-  if (const auto literal = policy::IpAddress::parse(place.host)) {
-    found.addresses.push_back(*literal);
-  } else {
-    found = co_await resolve(place.host, redirected ? Search::kYes : Search::kNo);
-  }
-  if (found.addresses.empty()) co_return HttpRefusal{502, "it cannot be resolved: " + found.failure};
-  if (!redirected) {
-    if (const auto reason = remove_refused(found.addresses)) {
-      co_return HttpRefusal{403, fmt::format("it resolves to {}, which only an upstream may have", *reason)};
-    }
-  }
-
-  ErrorCode error = asio::error::operation_aborted;
-  for (const policy::IpAddress& address : found.addresses) {
-    // The policies may have changed while we waited.
-    if (!client.socket.is_open()) break;
-    error = co_await try_address(address, place.port);
-    if (!error) co_return std::nullopt;
-  }
-  co_return HttpRefusal{502, "it cannot be reached: " + error.message()};
-}
-
-Task<ErrorCode> Connection::try_address(policy::IpAddress address, uint16_t port) {
-  const asio::ip::tcp::endpoint endpoint(asio::ip::make_address(address.text()), port);
-  // A timer that has already fired cannot be cancelled, so its handler looks whether this attempt is still there.
-  const auto limit = std::make_shared<Timer>(watchdog_.get_executor(), kAddressLimit);
-  limit->async_wait([this, attempt = std::weak_ptr(limit)](const ErrorCode& /*cancelled*/) {
-    if (!attempt.expired()) close_quietly(server.socket);
-  });
-  ErrorCode error;
-  co_await server.socket.async_connect(endpoint, into(error));
-  if (!server.socket.is_open() && (!error || error == asio::error::operation_aborted)) error = asio::error::timed_out;
-  set_quietly(server.socket, asio::ip::tcp::no_delay(true));
-  if (error) close_quietly(server.socket);
-  co_return error;
-}
-
-void Connection::reconsider() {
-  if (!route_ || !client.socket.is_open()) return;
-  const policy::Decision decision = policy::decide(guest_->policies, route_->host, port_);
-  if (decision.allowed() && decision.by.rule->upstream == route_->upstream) return;
-  log(route_->protocol, route_->host,
-      "ended: " + (decision.allowed() ? "its upstream changed" : "now " + policy::explain(decision, guest_->policies)));
-  abort();
-}
-
-void Connection::close_after(Duration limit) {
-  only_when_idle_ = false;
-  watch(Timer::clock_type::now() + limit);
-}
-
-void Connection::close_when_idle() {
-  if (!std::exchange(only_when_idle_, true)) watch(Timer::clock_type::now() + kIdleLimit);
-}
-
-void Connection::watch(Timer::time_point until) {
-  watchdog_.expires_at(until);
-  watchdog_.async_wait([weak = weak_from_this()](const ErrorCode& cancelled) {
-    const auto self = weak.lock();
-    const auto now = Timer::clock_type::now();
-    if (cancelled || !self || self->watchdog_.expiry() > now) return;
-    const auto idle_until = std::max(self->client.last_active, self->server.last_active) + kIdleLimit;
-    if (self->only_when_idle_ && idle_until > now) {
-      self->watch(idle_until);
-    } else {
-      self->close();
-    }
-  });
-}
-
-void Connection::close() {
-  close_quietly(client.socket);
-  close_quietly(server.socket);
-}
+void Connection::finish() { hand_over(std::make_unique<Farewell>(*this)); }
 
 void Connection::abort() {
-  for (Stream* side : {&client, &server}) set_quietly(side->socket, Socket::linger(true, 0));
+  client.reset_on_close();
+  if (server) server->reset_on_close();
   close();
 }
 
-Task<> Connection::say_and_close(std::string last_words) {
-  close_quietly(server.socket);
-  close_after(kLingerLimit);
-  co_await client.send(last_words);
-  client.end_sending();
+void Connection::reconsider() {
+  if (route && route->allowed()) {
+    if (const auto event = why_ended(guest, *route)) {
+      guest.log.record(*event);
+      abort();
+      return;
+    }
+  }
+  if (Stage* stage = next_ ? next_.get() : stage_.get()) stage->reconsider();
+  wake();
 }
 
-Task<> Connection::discard_input() {
-  bool more = true;
-  while (more) {
-    client.input.clear();
-    more = co_await client.fill();
-  }
+bool Connection::pass() {
+  if (next_) stage_ = std::move(next_);
+  stage_->advance();
+  if (over_) return false;
+  const bool server_moved = server && server->end_pass();
+  const bool moved = client.end_pass() || server_moved;
+  if (moved) last_active_ = now();
+  return moved || next_;
 }
 
-Task<> pump(std::shared_ptr<Connection> connection, Stream& from, Stream& to) {
-  bool more = true;
-  while (more) {
-    const bool sent = co_await to.send(from.input);
-    // What `to` said before it failed may still be on its way, so the other direction ends the connection.
-    if (!sent) co_return;
-    from.input.clear();
-    more = co_await from.fill();
+void Connection::run() {
+  const size_t used_before = guest.budget.used;
+  bool more = !over_;
+  try {
+    for (int passes = 0; more && passes < kPassesInRun; ++passes) more = pass();
+  } catch (const std::exception& error) {
+    log::error("{}", error.what());
+    abort();
   }
-  if (from.failed) connection->abort();
-  to.end_sending();
+  if (!more || guest.budget.tight()) {
+    client.trim();
+    if (server) server->trim();
+  }
+  if (guest.budget.exceeded() && guest.budget.used > used_before) {
+    guest.log.record({.protocol = "tcp",
+                      .host = route ? route->event.host : "",
+                      .port = port,
+                      .outcome = policy::Outcome::kLimited,
+                      .reason = fmt::format("its connections hold more than {} MiB", Budget::kLimit >> 20U)});
+    abort();
+  }
+  if (over_ || reached(deadline_.value_or(last_active_ + kIdleLimit))) {
+    std::exchange(discard_, nullptr)(*this);
+  } else if (more) {
+    wake();
+  }
 }
 
 }  // namespace space::gateway

@@ -5,7 +5,6 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "agent/wire/terms.hpp"
 #include "support/base/codec.hpp"
@@ -44,12 +43,11 @@ struct Request {
   Operation operation = Operation::kList;
   std::string id;  // of the VM
   Stamp stamp;
-  std::vector<policy::Policy> policies;
   wire::Terms terms;
   // With any operation, and taken before it. A gateway that has had none refuses the TLS that it would have to end.
   std::optional<wire::Settings> settings;
   std::string settings_stamp;  // what the agent knows `settings` by
-  SPACE_FIELDS(version, operation, id, stamp, policies, terms, settings, settings_stamp)
+  SPACE_FIELDS(version, operation, id, stamp, terms, settings, settings_stamp)
 };
 
 // Sent once the request holds.

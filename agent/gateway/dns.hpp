@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "agent/gateway/stand_ins.hpp"
+#include "support/policy/event.hpp"
 #include "support/policy/policy.hpp"
 
 namespace space::gateway {
@@ -13,11 +15,10 @@ constexpr size_t kMaxDnsQuery = 1500;
 
 struct DnsAnswer {
   std::string reply;
-  std::string name;  // canonical, or empty if the query holds no host name
-  bool allowed = false;
+  policy::Event event;  // its host is empty if the query holds no host name
 };
 
 // Answers a guest's query from its policies alone. Nothing for bytes that deserve no reply.
-std::optional<DnsAnswer> answer_dns(std::string_view query, std::span<const policy::Policy> policies);
+std::optional<DnsAnswer> answer_dns(std::string_view query, std::span<const policy::Policy> policies, StandIns& stand_ins);
 
 }  // namespace space::gateway

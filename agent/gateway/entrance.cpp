@@ -1,53 +1,81 @@
+#include "agent/gateway/entrance.hpp"
+
 #include <fmt/core.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
 
 #include <array>
+#include <cerrno>
+#include <cstring>
+#include <utility>
 
 #include "agent/gateway/dns.hpp"
-#include "agent/gateway/entrance_internal.hpp"
-#include "agent/gateway/relays_internal.hpp"
+#include "agent/gateway/stages.hpp"
+#include "support/base/error.hpp"
 
 namespace space::gateway {
 namespace {
 
-using Acceptor = asio::ip::tcp::acceptor;
-
-constexpr size_t kMaxConnections = 512;
 constexpr Duration kPauseWithoutDescriptors = 100ms;
+constexpr int kArrivalsInRun = 8;
 
-void welcome(const std::shared_ptr<Guest>& guest, Socket accepted) {
-  ErrorCode gone;
-  const uint16_t port = accepted.local_endpoint(gone).port();
-  if (gone) return;
-  const Executor executor = accepted.get_executor();
-  auto connection = std::make_shared<Connection>(guest, std::move(accepted), port);
-  if (guest->connections.size() <= kMaxConnections) {
-    start(executor, serve_connection(std::move(connection)));
+}  // namespace
+
+Entrance::Entrance(Guest& guest, Fd streams, Fd dns)
+    : Job(guest.lane), guest_(guest), streams_(*this, std::move(streams)), dns_(*this, std::move(dns)) {}
+
+Entrance::~Entrance() {
+  for (auto& [key, connection] : connections_) connection->abort();
+}
+
+void Entrance::reconsider() {
+  for (auto& [key, connection] : connections_) connection->reconsider();
+  std::erase_if(connections_, [](const auto& entry) { return entry.second->over(); });
+}
+
+void Entrance::run() {
+  const auto may_accept = [&] { return streams_.readable && reached(paused_until_); };
+  // Asked for first, so that a failure here does not leave the rest waiting.
+  if (may_accept() || dns_.readable) wake();
+  for (int left = kArrivalsInRun; left > 0; --left) {
+    if (may_accept()) accept_stream();
+    if (dns_.readable) answer_datagram();
+  }
+}
+
+void Entrance::accept_stream() {
+  Fd accepted(accept4(streams_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+  if (accepted) {
+    welcome(std::move(accepted));
+  } else if (errno == EAGAIN) {
+    streams_.readable = false;
+  } else if (errno != ECONNABORTED) {
+    guest_.log.record({.protocol = "tcp", .outcome = policy::Outcome::kUnreachable, .reason = strerror(errno)});
+    paused_until_ = now() + kPauseWithoutDescriptors;
+  }
+}
+
+void Entrance::welcome(Fd accepted) {
+  sockaddr_in asked{};
+  socklen_t size = sizeof asked;
+  check_errno(getsockname(accepted.get(), reinterpret_cast<sockaddr*>(&asked), &size), "see where a guest connected to");
+  auto connection = std::make_unique<Connection>(guest_, std::move(accepted), ntohs(asked.sin_port),
+                                                 [this](Connection& over) { connections_.erase(&over); });
+  if (connections_.size() >= guest_.max_connections) {
+    guest_.log.record({.protocol = "tcp",
+                       .port = connection->port,
+                       .outcome = policy::Outcome::kLimited,
+                       .reason = fmt::format("{} connections are open", connections_.size())});
+    connection->abort();
     return;
   }
-  connection->log("tcp", "", fmt::format("refused: {} connections are open", kMaxConnections));
-  connection->abort();
+  const auto destination = policy::IpAddress::from_bytes({reinterpret_cast<const uint8_t*>(&asked.sin_addr), 4});
+  connection->hand_over(open_connection(*connection, destination));
+  Connection* key = connection.get();
+  connections_.emplace(key, std::move(connection));
 }
 
-Task<> accept_streams(std::shared_ptr<Guest> guest, std::shared_ptr<Acceptor> listener) {
-  Timer pause(listener->get_executor());
-  while (listener->is_open()) {
-    ErrorCode error;
-    Socket accepted(listener->get_executor());
-    co_await listener->async_accept(accepted, into(error));
-    if (!listener->is_open()) break;
-    if (error) {
-      guest->log.write("tcp", "-", "failed: " + error.message());
-      pause.expires_after(kPauseWithoutDescriptors);
-      co_await pause.async_wait(into(error));
-    } else {
-      welcome(guest, std::move(accepted));
-    }
-  }
-}
-
-void answer_datagram(Guest& guest, int socket) {
+void Entrance::answer_datagram() {
   std::array<char, kMaxDnsQuery + 1> query;
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(in_pktinfo))> arrival{};
   sockaddr_in sender{};
@@ -58,54 +86,16 @@ void answer_datagram(Guest& guest, int socket) {
                  .msg_iovlen = 1,
                  .msg_control = arrival.data(),
                  .msg_controllen = arrival.size()};
-  const ssize_t size = recvmsg(socket, &message, MSG_DONTWAIT);
-  if (size < 0) return;
-  auto reply = serve_dns_query(guest, {query.data(), static_cast<size_t>(size)});
+  const ssize_t size = recvmsg(dns_.get(), &message, MSG_DONTWAIT);
+  if (size < 0) {
+    dns_.readable = false;
+    return;
+  }
+  auto reply = serve_dns_query(guest_, {query.data(), static_cast<size_t>(size)});
   if (!reply) return;
   // Sent back with its own IP_PKTINFO, the reply comes from whichever address the guest asked.
   data = {reply->data(), reply->size()};
-  sendmsg(socket, &message, MSG_DONTWAIT);
-}
-
-// One query for each turn of the loop, so that a flood holds up no other guest.
-Task<> answer_datagrams(std::shared_ptr<Guest> guest, std::shared_ptr<Descriptor> socket) {
-  while (socket->is_open()) {
-    ErrorCode ignored;
-    co_await socket->async_wait(Descriptor::wait_read, into(ignored));
-    if (socket->is_open()) answer_datagram(*guest, socket->native_handle());
-  }
-}
-
-}  // namespace
-
-void start(const Executor& executor, Task<> task) {
-  asio::co_spawn(executor, std::move(task), [](const std::exception_ptr& failure) {
-    try {
-      if (failure) std::rethrow_exception(failure);
-    } catch (const std::exception& error) {
-      log::error("{}", error.what());
-    }
-  });
-}
-
-Entrance::Entrance(const Executor& executor, std::string id, Fd streams, Fd dns)
-    : guest_(std::make_shared<Guest>(std::move(id))),
-      streams_(std::make_shared<Acceptor>(executor, asio::ip::tcp::v4(), streams.release())),
-      dns_(std::make_shared<Descriptor>(executor, dns.release())) {
-  start(executor, accept_streams(guest_, streams_));
-  start(executor, answer_datagrams(guest_, dns_));
-}
-
-Entrance::~Entrance() {
-  close_quietly(*streams_);
-  close_quietly(*dns_);
-  guest_->policies.clear();
-  for (Connection* connection : guest_->connections) connection->abort();
-}
-
-void Entrance::set_policies(std::vector<policy::Policy> policies) {
-  guest_->policies = std::move(policies);
-  for (Connection* connection : guest_->connections) connection->reconsider();
+  sendmsg(dns_.get(), &message, MSG_DONTWAIT);
 }
 
 }  // namespace space::gateway

@@ -1,91 +1,69 @@
 #include "agent/gateway/gateway.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <malloc.h>
 #include <sys/socket.h>
 
-#include <array>
 #include <csignal>
+#include <list>
 #include <map>
+#include <utility>
 
+#include "agent/gateway/agent_link.hpp"
 #include "agent/gateway/confine.hpp"
 #include "agent/gateway/control.hpp"
-#include "agent/gateway/entrance_internal.hpp"
+#include "agent/gateway/entrance.hpp"
 #include "agent/gateway/tls_hello.hpp"
 #include "support/base/error.hpp"
-#include "support/base/unix_socket.hpp"
+#include "support/base/log.hpp"
 
 namespace space::gateway {
 namespace {
 
-constexpr Duration kTidyInterval = 1s;
+constexpr Duration kTendInterval = 1s;
 
 // Holds the fleet's VMs, and does what agents ask.
-class Gateway {
+class Gateway final : public Job {
  public:
-  explicit Gateway(asio::io_context& loop) : loop_(&loop) {}
-
-  Task<> accept_agents() {
-    Descriptor listener(*loop_, kControlListenerFd);
-    while (true) {
-      co_await listener.async_wait(Descriptor::wait_read, asio::use_awaitable);
-      const int agent = accept4(kControlListenerFd, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK);
-      if (agent >= 0) start(loop_->get_executor(), obey(Descriptor(*loop_, agent)));
-    }
-  }
-
-  Task<> tidy_log() {
-    Timer timer(*loop_);
-    while (true) {
-      timer.expires_after(kTidyInterval);
-      co_await timer.async_wait(asio::use_awaitable);
-      for (auto& [id, machine] : machines_) machine.entrance->log().report_left_out();
-      rotate_if_full(STDERR_FILENO, kOlderLogFd);
-    }
+  Gateway(Loop& loop, Lane& lane, Commons& commons)
+      : Job(lane), loop_(loop), lane_(lane), commons_(commons), listener_(*this, Fd(kControlListenerFd)) {
+    wake();
   }
 
  private:
   struct Machine {
+    Machine(Loop& loop, Commons& commons, const std::string& id) : guest(loop, commons, id) {}
+
     Stamp stamp;
-    std::unique_ptr<Entrance> entrance;
+    Guest guest;  // stays when the VM boots again, and with it what the VM has used up
+    std::optional<Entrance> entrance;
   };
 
-  Task<> obey(Descriptor agent) {
-    ++agents_;
-    try {
-      bool more = true;
-      while (more) more = co_await obey_request(agent);
-    } catch (const std::exception& error) {
-      log::warning("lost the agent: {}", error.what());
+  void run() override {
+    wake_by(now() + kTendInterval);
+    while (Fd agent{accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
+      agents_.emplace_back(
+          lane_, std::move(agent),
+          [this](std::string_view line, std::vector<Fd> fds) { return to_json(obey(line, std::move(fds))).dump() + "\n"; },
+          [this](AgentLink& gone) { discard(gone); });
     }
-    if (--agents_ == 0 && machines_.empty()) loop_->stop();
+    tend_logs();
   }
 
-  Task<bool> obey_request(Descriptor& agent) {
-    std::string line;
-    std::vector<Fd> fds;
-    std::array<char, 16384> buffer;
-    while (!line.ends_with('\n')) {
-      co_await agent.async_wait(Descriptor::wait_read, asio::use_awaitable);
-      const size_t count = receive_with_fds(agent.native_handle(), buffer, fds);
-      if (count == 0 || line.size() > kMaxControlLine) co_return false;
-      line.append(buffer.data(), count);
-    }
-    const std::string reply = to_json(reply_to(line, std::move(fds))).dump() + "\n";
-    for (size_t sent = 0; sent < reply.size();) {
-      const size_t count = co_await agent.async_write_some(asio::buffer(reply) + sent, asio::use_awaitable);
-      sent += count;
-    }
-    co_return true;
+  void discard(const AgentLink& gone) {
+    agents_.remove_if([&](const AgentLink& agent) { return &agent == &gone; });
+    if (agents_.empty() && machines_.empty()) loop_.stop();
   }
 
-  Reply reply_to(std::string_view line, std::vector<Fd> fds) {
+  Reply obey(std::string_view line, std::vector<Fd> fds) {
     try {
       const Json json = Json::parse(line);
       if (json["version"] != kControlVersion) {
         return {.error = fmt::format("it speaks version {}, not {}", kControlVersion, json["version"].dump())};
       }
       auto request = from_json<Request>(json);
-      if (request.settings) settings_stamp_ = request.settings_stamp;
+      if (request.settings) configure(std::move(*request.settings), request.settings_stamp);
       if (request.operation == Operation::kServe) serve(request, std::move(fds));
       if (request.operation == Operation::kDrop) machines_.erase(request.id);
       Reply reply{.count = machines_.size(), .settings_stamp = settings_stamp_};
@@ -100,28 +78,50 @@ class Gateway {
     }
   }
 
-  void serve(Request& request, std::vector<Fd> fds) {
-    if (fds.size() == 2) {
-      auto entrance =
-          std::make_unique<Entrance>(loop_->get_executor(), request.id, std::move(fds[0]), std::move(fds[1]));
-      machines_[request.id].entrance = std::move(entrance);
+  void configure(wire::Settings settings, const std::string& stamp) {
+    commons_.issuer =
+        settings.certificate.empty() ? nullptr : std::make_unique<Issuer>(settings.certificate, settings.key.secret);
+    commons_.proxy = std::move(settings.proxy);
+    settings_stamp_ = stamp;
+    for (auto& [id, machine] : machines_) {
+      if (machine.entrance) machine.entrance->reconsider();
     }
-    const auto machine = machines_.find(request.id);
-    if (machine == machines_.end()) throw Error("no_listeners", "it has no listeners for " + request.id);
-    machine->second.stamp = request.stamp;
-    machine->second.entrance->set_policies(request.policies.empty() ? request.terms.policies : request.policies);
   }
 
-  asio::io_context* loop_;
-  std::map<std::string, Machine> machines_;
+  void serve(Request& request, std::vector<Fd> fds) {
+    if (fds.size() == 2) {
+      Machine& machine = machines_.try_emplace(request.id, loop_, commons_, request.id).first->second;
+      machine.entrance.emplace(machine.guest, std::move(fds[0]), std::move(fds[1]));
+    }
+    const auto found = machines_.find(request.id);
+    if (found == machines_.end() || !found->second.entrance) {
+      throw Error("no_listeners", "it has no listeners for " + request.id);
+    }
+    Machine& machine = found->second;
+    machine.guest.set_terms(std::move(request.terms));
+    machine.entrance->reconsider();
+    machine.stamp = request.stamp;
+  }
+
+  Loop& loop_;
+  Lane& lane_;
+  Commons& commons_;
+  Watched listener_;
   std::string settings_stamp_;
-  int agents_ = 0;
+  std::map<std::string, Machine> machines_;
+  std::list<AgentLink> agents_;
 };
 
 bool was_given_listener() {
   int listening = 0;
   socklen_t size = sizeof listening;
   return getsockopt(kControlListenerFd, SOL_SOCKET, SO_ACCEPTCONN, &listening, &size) == 0 && listening != 0;
+}
+
+// Buffers come and go with each burst of traffic. By default malloc would ask the kernel for each, and give it back.
+void keep_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 8 << 20);
 }
 
 }  // namespace
@@ -131,15 +131,18 @@ void run(std::string_view fleet) {
     throw Error("not_for_people", "only the agent can start a gateway",
                 "give a sandbox an egress policy, and `space apply` starts one");
   }
+  check_errno(fcntl(kControlListenerFd, F_SETFL, O_NONBLOCK), "listen for the agent");
   for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
   log::info("the gateway of fleet {} starts", fleet);
+  keep_freed_memory();
+  open_logs();
   TlsHelloReader::prepare();
+  Commons commons{.trust = Trust(read_system_roots())};
   confine();
 
-  asio::io_context loop(1);
-  Gateway gateway(loop);
-  start(loop.get_executor(), gateway.accept_agents());
-  start(loop.get_executor(), gateway.tidy_log());
+  Loop loop;
+  Lane lane(loop);
+  Gateway gateway(loop, lane, commons);
   loop.run();
 }
 

@@ -3,11 +3,26 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 
+#include <array>
+
 #include "support/base/error.hpp"
 #include "support/policy/policy.hpp"
 
 namespace space::gateway {
 namespace {
+
+// Encrypted Client Hello, and its forerunner.
+constexpr std::array<unsigned, 2> kEncryptedHelloTypes{0xfe0d, 0xffce};
+constexpr size_t kMaxProtocols = 32;
+
+// After the list's length in two bytes, each name comes after its own in one. The handshake refuses a damaged list.
+std::vector<std::string> protocols_in(const unsigned char* extension, size_t size) {
+  std::vector<std::string> names;
+  for (size_t at = 2; at < size && extension[at] < size - at && names.size() < kMaxProtocols; at += 1 + extension[at]) {
+    names.emplace_back(reinterpret_cast<const char*>(extension) + at + 1, extension[at]);
+  }
+  return names;
+}
 
 // The extension is a list, and a server might choose another entry than we did, so it must hold exactly one:
 // the list's length in two bytes, the type 0, the name's length in two bytes, and the name.
@@ -32,6 +47,12 @@ int on_hello(SSL* session, int* /*alert*/, void* /*argument*/) {
   } else {
     hello = {.refusal = "the server in the TLS hello is not one host name"};
   }
+  if (SSL_client_hello_get0_ext(session, TLSEXT_TYPE_application_layer_protocol_negotiation, &extension, &size) == 1) {
+    hello->protocols = protocols_in(extension, size);
+  }
+  for (const unsigned type : kEncryptedHelloTypes) {
+    hello->encrypted |= SSL_client_hello_get0_ext(session, type, &extension, &size) == 1;
+  }
   return SSL_CLIENT_HELLO_RETRY;  // stops the handshake here
 }
 
@@ -40,6 +61,10 @@ SSL_CTX* shared_context() {
     SSL_CTX* made = SSL_CTX_new(TLS_server_method());
     if (made == nullptr) throw Error("tls", "cannot start OpenSSL");
     SSL_CTX_set_client_hello_cb(made, on_hello, nullptr);
+    // OpenSSL shows only the extensions that it knows of.
+    for (const unsigned type : kEncryptedHelloTypes) {
+      SSL_CTX_add_custom_ext(made, type, SSL_EXT_CLIENT_HELLO, nullptr, nullptr, nullptr, nullptr, nullptr);
+    }
     return made;
   }();
   return context;
@@ -70,6 +95,7 @@ std::optional<TlsHello> TlsHelloReader::feed(std::string_view bytes) {
   BIO_write(SSL_get_rbio(session), bytes.data(), static_cast<int>(bytes.size()));
   ERR_clear_error();
   const int status = SSL_get_error(session, SSL_accept(session));
+  ERR_clear_error();
   if (state_->hello) return state_->hello;
   if (status != SSL_ERROR_WANT_READ) return TlsHello{.refusal = "the TLS hello is malformed"};
   if (state_->fed == kMaxTlsHello) return TlsHello{.refusal = "the TLS hello is too long"};

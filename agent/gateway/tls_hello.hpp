@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace space::gateway {
 
@@ -15,6 +16,8 @@ constexpr std::string_view kTlsRefusal{"\x15\x03\x03\x00\x02\x02\x31", 7};
 struct TlsHello {
   std::string host;     // canonical
   std::string refusal;  // why there is none
+  std::vector<std::string> protocols;  // that it offers by ALPN
+  bool encrypted = false;  // it holds an encrypted hello, or a decoy of one
 };
 
 // Finds the server's name in a client's hello, however that is cut into records and reads.

@@ -24,7 +24,8 @@ std::string query(std::initializer_list<std::string> labels, char type = kA) {
 
 std::optional<DnsAnswer> ask(std::string_view bytes) {
   static const std::vector<policy::Policy> policies{{"egress.web", {{policy::HostPattern::parse("good.test")}}}};
-  return answer_dns(bytes, policies);
+  StandIns stand_ins;
+  return answer_dns(bytes, policies, stand_ins);
 }
 
 // The reply's code and its number of answers.
@@ -48,6 +49,20 @@ TEST_CASE("other types of an allowed name are empty, and other names do not exis
                                    query({"good", "test\0x"s}), query({}), query({"other", "test"}, kTxt)}) {
     CHECK(outcome(bytes) == "code 3, 0 answers");
   }
+}
+
+TEST_CASE("a query with EDNS is told why its name is refused") {
+  const auto with_edns = [](std::string bytes, char version = 0) {
+    return bytes.replace(11, 1, "\1") + "\0\0\x29\x10\0\0"s + version + "\0\0\0\0"s;
+  };
+  const std::string refused = with_edns(query({"other", "test"}));
+  CHECK(outcome(refused) == "code 3, 0 answers");
+  CHECK(ask(refused)->reply.at(11) == 1);
+  CHECK(ask(refused)->reply.ends_with("\0\0\x29\x04\xd0\0\0\0\0\0\x1f\0\x0f\0\x1b\0\x0fnot allowed by egress.web"s));
+
+  CHECK(outcome(with_edns(query({"good", "test"}))) == "code 0, 1 answers");
+  CHECK(ask(with_edns(query({"good", "test"})))->reply.ends_with("\0\0\x29\x04\xd0\0\0\0\0\0\0"s));
+  CHECK(ask(with_edns(query({"good", "test"}), 1))->reply.ends_with("\0\1\0\0\x29\x04\xd0\1\0\0\0\0\0"s));
 }
 
 TEST_CASE("a malformed query gets an error or silence") {

@@ -52,6 +52,16 @@ TEST_CASE("a hello that does not name exactly one host is refused") {
   CHECK_THAT(outcome("\x16 is not followed by TLS"), contains("malformed"));
 }
 
+TEST_CASE("a hello tells which protocols it offers, and whether it holds an encrypted one") {
+  const std::string name = server_names(entry("good.test"));
+  const auto read = [&](const std::string& more) { return TlsHelloReader().feed(hello(name + more)).value(); };
+  CHECK(read("\0\x10"s + sized(sized("\2h2\x08http/1.1"))).protocols == std::vector<std::string>{"h2", "http/1.1"});
+  CHECK(read("\0\x10"s + sized(sized("\2h2\x09http/1.1"))).protocols == std::vector<std::string>{"h2"});
+  CHECK_FALSE(read("").encrypted);
+  CHECK(read("\xfe\x0d" + sized("sealed")).encrypted);
+  CHECK(read("\xff\xce" + sized("sealed")).encrypted);
+}
+
 TEST_CASE("a hello may be large, but not without end") {
   const std::string extensions = server_names(entry("good.test")) + "\0\x15"s + sized(std::string(40000, '\0'));
   CHECK(outcome(hello(extensions)) == "good.test");

@@ -1,0 +1,26 @@
+#include "agent/gateway/guest.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "support/policy/matcher.hpp"
+
+namespace space::gateway {
+
+Guest::Guest(Loop& loop, Commons& its_commons, std::string id)
+    : commons(its_commons), lane(loop), log(std::move(id)), inspector(commons.credential_limits) {}
+
+void Guest::set_terms(wire::Terms terms) {
+  log.set_address(terms.address);
+  inspector.set_terms(std::move(terms));
+  stand_ins.set_policies(policies());
+
+  const policy::Limits limits = policy::limits_of(policies());
+  max_connections = std::min(limits.connections.value_or(kDefaultConnections), kDefaultConnections);
+  rate = limits.rate && limits.rate->is_below(kDefaultRate) ? *limits.rate : kDefaultRate;
+  for (Meter* meter : {&requests, &handshakes}) meter->set(rate.count, std::chrono::seconds(rate.seconds));
+  const int64_t bandwidth = std::min(limits.bandwidth.value_or(kDefaultBandwidth), kDefaultBandwidth);
+  for (Meter* meter : {&upload, &download}) meter->set(bandwidth, 1s);
+}
+
+}  // namespace space::gateway
