@@ -43,7 +43,8 @@ int agree_to_protocol(SSL* session, const unsigned char** name, unsigned char* s
 
 struct Issuer::State {
   Leaf make_leaf(const std::string& host, WallTime now) const {
-    const auto made = crypto::issue_certificate(authority, {.name = host, .hosts = {host}, .lifetime = kLifetime});
+    const auto made = crypto::issue_certificate(
+        authority, {.name = host, .hosts = {host}, .lifetime = kLifetime, .as_old_as_authority = true});
     return {std::move(read_certificates(made.certificate).at(0)), read_key(made.key), now};
   }
 
