@@ -46,7 +46,7 @@ class PlainBody final : public BodyMask {
 
 class Messages final : public BodyMask {
  public:
-  Messages(std::optional<Coding> coding, const LargeBuffers& buffers) : coding_(coding), buffers_(&buffers) {}
+  Messages(std::optional<Coding> coding, MemoryBudget& budget) : coding_(coding), budget_(&budget) {}
 
   bool add(const Masks& masks, std::string_view& input, std::string& output) override {
     if (prefix_.size() < kPrefix) {
@@ -80,8 +80,9 @@ class Messages final : public BodyMask {
       output += prefix_;
       return true;
     }
-    lease_ = buffers_->lease();
-    if (!lease_ || !coding_ || coding_ == Coding::kIdentity) return false;
+    if (!coding_ || coding_ == Coding::kIdentity) return false;
+    lease_ = budget_->lease(kMaxCompressedMessage + memory_for(*coding_));
+    if (!lease_) return false;
     decoder_ = Decoder::make(*coding_);
     return true;
   }
@@ -111,11 +112,11 @@ class Messages final : public BodyMask {
   }
 
   std::optional<Coding> coding_;
-  const LargeBuffers* buffers_;
+  MemoryBudget* budget_;
   std::string prefix_;
   uint64_t left_ = 0;
   MaskStream stream_;
-  LargeBuffers::Lease lease_;  // these three in a compressed message
+  MemoryBudget::Lease lease_;  // these three in a compressed message
   std::unique_ptr<Decoder> decoder_;
   std::string plain_;
 };
@@ -208,8 +209,8 @@ class WebSocket final : public BodyMask {
 
 std::unique_ptr<BodyMask> mask_plain_body() { return std::make_unique<PlainBody>(); }
 
-std::unique_ptr<BodyMask> mask_messages(std::optional<Coding> coding, const LargeBuffers& buffers) {
-  return std::make_unique<Messages>(coding, buffers);
+std::unique_ptr<BodyMask> mask_messages(std::optional<Coding> coding, MemoryBudget& budget) {
+  return std::make_unique<Messages>(coding, budget);
 }
 
 std::unique_ptr<BodyMask> mask_websocket() { return std::make_unique<WebSocket>(); }

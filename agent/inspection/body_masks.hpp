@@ -8,6 +8,7 @@
 
 #include "agent/inspection/decoder.hpp"
 #include "agent/inspection/masks.hpp"
+#include "agent/inspection/memory_budget.hpp"
 
 namespace space::inspection {
 
@@ -27,8 +28,8 @@ std::unique_ptr<BodyMask> mask_plain_body();
 constexpr size_t kMaxCompressedMessage = 4 << 20;
 
 // The messages of gRPC, gRPC-Web or Connect, each after its flags and its length. A compressed one is sent on plain.
-// `buffers` outlives the result.
-std::unique_ptr<BodyMask> mask_messages(std::optional<Coding> coding, const LargeBuffers& buffers);
+// `budget` outlives the result.
+std::unique_ptr<BodyMask> mask_messages(std::optional<Coding> coding, MemoryBudget& budget);
 
 // A server's WebSocket frames, with no extension.
 std::unique_ptr<BodyMask> mask_websocket();

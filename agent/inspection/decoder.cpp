@@ -18,6 +18,7 @@ constexpr uint64_t kMaxGrowth = 1100;
 constexpr uint64_t kFreeGrowth = 8 << 20;
 // RFC 9659 allows HTTP no larger window than 8 MiB.
 constexpr int kZstdWindowBits = 23;
+constexpr int kBrotliWindowBits = 24;
 
 class Inflater final : public Decoder {
  public:
@@ -98,6 +99,13 @@ std::optional<Coding> parse_coding(std::string_view name) {
   if (lower == "br") return Coding::kBrotli;
   if (lower == "zstd") return Coding::kZstd;
   return std::nullopt;
+}
+
+size_t memory_for(Coding coding) {
+  constexpr size_t kTables = 1 << 20;
+  if (coding == Coding::kBrotli) return (size_t{1} << kBrotliWindowBits) + kTables;
+  if (coding == Coding::kZstd) return (size_t{1} << kZstdWindowBits) + kTables;
+  return coding == Coding::kIdentity ? 0 : 2 * kDecoderStep;
 }
 
 std::unique_ptr<Decoder> Decoder::make(Coding coding) {

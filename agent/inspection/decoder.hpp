@@ -17,6 +17,9 @@ std::optional<Coding> parse_coding(std::string_view name);
 // The most that one call of a decoder gives.
 constexpr size_t kDecoderStep = 64 * 1024;
 
+// The most memory that a decoder takes, with one step's output.
+size_t memory_for(Coding coding);
+
 // Decompresses one stream, a step at a time.
 class Decoder {
  public:
@@ -52,19 +55,6 @@ class Decoder {
   uint64_t given_ = 0;
   bool has_more_ = false;
   bool whole_ = true;
-};
-
-// Counts what one VM has under way that may take megabytes: a br or zstd body, or a compressed gRPC message.
-class LargeBuffers {
- public:
-  static constexpr long kMax = 8;
-  using Lease = std::shared_ptr<const bool>;
-
-  // Empty if all are in use.
-  Lease lease() const { return shared_.use_count() > kMax ? nullptr : shared_; }
-
- private:
-  Lease shared_ = std::make_shared<bool>();
 };
 
 }  // namespace space::inspection

@@ -88,7 +88,7 @@ std::variant<Exchange, Refusal> Inspector::inspect(HttpHead& request, const Arri
   if (stakes.methods) state->method_field = MethodFieldWatch::of(request);
 
   if (vm_->secrets.masks_host(event.host)) {
-    state->mask = std::make_unique<ResponseMask>(vm_->secrets.masks(), request, vm_->buffers);
+    state->mask = std::make_unique<ResponseMask>(vm_->secrets.masks(), request, vm_->budget);
   }
   if (state->credential.empty()) return Exchange(std::move(state));
   if (state->as != policy::CredentialForm::kForm) {

@@ -173,6 +173,7 @@ void MaskStream::release(const Masks& masks, size_t count, std::string& output) 
     covered_ = std::max(covered_, span.end - std::min(span.end, count));
   }
   held_.erase(0, count);
+  if (held_.capacity() > kReachesKept * masks.reach()) held_.shrink_to_fit();
 }
 
 }  // namespace space::inspection

@@ -73,6 +73,9 @@ class Masks {
 // passes at once. The masks may change between calls.
 class MaskStream {
  public:
+  // The memory that it keeps between calls, in Masks::reach().
+  static constexpr size_t kReachesKept = 4;
+
   void add(const Masks& masks, std::string_view piece, std::string& output);
   // Ends a text. Another may follow.
   void end(const Masks& masks, std::string& output) { release(masks, held_.size(), output); }

@@ -60,7 +60,7 @@ std::optional<std::string_view> find_override(const HttpHead& request, Stakes st
 }
 
 std::optional<MethodFieldWatch> MethodFieldWatch::of(const HttpHead& request) {
-  if (!request.has_body) return std::nullopt;
+  if (!request.has_body || request.method != "POST") return std::nullopt;
   const std::string type = media_type(request);
   if (type.empty() || type == "application/x-www-form-urlencoded") return MethodFieldWatch(Format::kUrlEncoded);
   if (type.starts_with("multipart/")) return MethodFieldWatch(Format::kMultipart);

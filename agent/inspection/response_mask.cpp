@@ -11,6 +11,8 @@ namespace {
 using namespace std::string_view_literals;
 using Flow = Exchange::Flow;
 
+constexpr std::string_view kOverBudget = "too many responses are under way";
+
 // Each offers the server a way to encode or cut its response.
 constexpr std::array kOffers{"accept-encoding"sv, "accept-charset"sv,           "grpc-accept-encoding"sv,
                              "a-im"sv,            "sec-websocket-extensions"sv, "connect-accept-encoding"sv,
@@ -41,7 +43,7 @@ std::optional<std::string_view> message_coding_field(const HttpHead& response) {
 
 }  // namespace
 
-ResponseMask::ResponseMask(const Masks& masks, HttpHead& request, const LargeBuffers& buffers) : buffers_(&buffers) {
+ResponseMask::ResponseMask(const Masks& masks, HttpHead& request, MemoryBudget& budget) : budget_(&budget) {
   std::erase_if(request.fields, [](const HttpField& field) {
     return std::ranges::any_of(kOffers, [&](std::string_view name) { return is_alias(field.name, name); });
   });
@@ -57,6 +59,10 @@ std::optional<std::string_view> ResponseMask::rewrite_head(const Masks& masks, H
     body_ = mask_websocket();
   } else if (response.status >= 200) {
     if (const auto fault = prepare_for_body(response)) return fault;
+  }
+  if (body_) {
+    stream_lease_ = budget_->lease(MaskStream::kReachesKept * masks.reach());
+    if (!stream_lease_) return kOverBudget;
   }
   masks.apply(response.reason);
   mask_fields(masks, response.fields);
@@ -74,7 +80,7 @@ std::optional<std::string_view> ResponseMask::prepare_for_body(HttpHead& respons
   if (const auto field = message_coding_field(response)) {
     const auto coding = coding_in(response, *field);
     if (coding != Coding::kIdentity) response.remove("content-length");
-    body_ = mask_messages(coding, *buffers_);
+    body_ = mask_messages(coding, *budget_);
   }
   return prepare_decoder(response);
 }
@@ -88,10 +94,8 @@ std::optional<std::string_view> ResponseMask::prepare_decoder(HttpHead& response
   }
   if (!response.has_body) return std::nullopt;
   if (!coding) return "its Content-Encoding is not one of gzip, deflate, br and zstd";
-  if (coding == Coding::kBrotli || coding == Coding::kZstd) {
-    lease_ = buffers_->lease();
-    if (!lease_) return "too many responses in br or zstd are under way";
-  }
+  decoder_lease_ = budget_->lease(memory_for(*coding));
+  if (!decoder_lease_) return kOverBudget;
   decoder_ = Decoder::make(*coding);
   return std::nullopt;
 }
@@ -117,7 +121,7 @@ bool ResponseMask::end(const Masks& masks, std::vector<HttpField>& trailers, std
   const size_t kept = output.size();
   if (!body_ || (decoder_ && !decoder_->is_whole()) || !body_->end(masks, output)) return false;
   decoder_.reset();
-  lease_.reset();
+  decoder_lease_.reset();
   if (range_) range_->trim(output, kept);
   std::erase_if(trailers, [](const HttpField& field) { return field.is("content-length"); });
   mask_fields(masks, trailers);

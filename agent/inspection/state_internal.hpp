@@ -19,7 +19,7 @@ struct VmState {
   CredentialLimits* limits = nullptr;
   wire::Terms terms;
   KnownSecrets secrets;
-  LargeBuffers buffers;
+  MemoryBudget budget;
 };
 
 struct Exchange::State {

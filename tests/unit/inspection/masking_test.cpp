@@ -200,13 +200,14 @@ TEST_CASE("a bomb is unpacked a step at a time, and cut off") {
   CHECK(total < 10 << 20);
 }
 
-TEST_CASE("a VM has only a few large decoders at once") {
+TEST_CASE("the decoders of one VM have a limit on their memory") {
   TestVm vm;
   std::vector<Exchange> open;
-  while (open.size() < LargeBuffers::kMax) open.push_back(answered(vm, coded("br")));
-  CHECK_THAT(vm.receive("", coded("zstd")), contains("too many"));
+  while (open.size() < MemoryBudget::kBytes / memory_for(Coding::kBrotli)) open.push_back(answered(vm, coded("br")));
+  CHECK_THAT(vm.receive("", coded("br")), contains("too many"));
+  CHECK(vm.receive(deflated("small"), coded("gzip")) == "small");
   open.pop_back();
-  CHECK(vm.receive("", coded("zstd")).empty());
+  CHECK(vm.receive("", coded("br")).empty());
 }
 
 // As a server that honours ranges gives it, through the gateway: the status, Content-Range and the body.
