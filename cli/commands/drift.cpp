@@ -15,6 +15,7 @@ struct DriftOptions {
   std::string path = ".";
   std::string format = "text";
   planner::LoadOptions load;
+  bool without_secrets = false;
 };
 
 std::string rendered(const planner::DriftReport& report, const std::string& format) {
@@ -25,8 +26,13 @@ std::string rendered(const planner::DriftReport& report, const std::string& form
 }
 
 int report_drift(const DriftOptions& options) {
+  planner::LoadOptions load = options.load;
+  if (options.without_secrets) {
+    const std::string fleet = planner::load_fleet_name(options.path);
+    load.fingerprints = recorded_fingerprints(ControlPlane(Need::kObserve).database().read(fleet));
+  }
   SecretGuard guard;
-  const planner::Manifest manifest = guard.read(options.path, options.load);
+  const planner::Manifest manifest = guard.read(options.path, load);
   ControlPlane control(Need::kObserve);
   const planner::FleetState state = control.database().read(manifest.fleet);
   guard.admit(state);
@@ -47,6 +53,7 @@ void add_drift(Command& root) {
   const auto options = std::make_shared<DriftOptions>();
   Command command = root.subcommand("drift", "Show what differs from what was applied");
   declare_variable_options(command, options->load);
+  declare_without_secrets(command, options->without_secrets);
   command.option("PATH", options->path, "The fleet's folder or file")
       .choice("--format", options->format, {"text", "json", "markdown", "html"}, "The form of the output")
       .action([options] { return report_drift(*options); });

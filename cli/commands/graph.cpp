@@ -2,6 +2,7 @@
 
 #include "cli/command.hpp"
 #include "cli/fleet/control_plane.hpp"
+#include "cli/fleet/secret_guard.hpp"
 #include "cli/fleet/variable_options.hpp"
 #include "cli/terminal.hpp"
 #include "planner/report/drawing.hpp"
@@ -12,7 +13,7 @@ namespace {
 struct GraphOptions {
   std::string path = ".";
   std::string format = "dot";
-  planner::LoadOptions load;
+  planner::LoadOptions load{.fingerprints = Fingerprints()};  // no edge depends on a secret
 };
 
 }  // namespace

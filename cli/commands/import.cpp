@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "cli/command.hpp"
+#include "cli/fleet/secret_guard.hpp"
 #include "cli/fleet/variable_options.hpp"
 #include "cli/state/edit.hpp"
 #include "cli/terminal.hpp"
@@ -31,9 +32,11 @@ void warn_of_the_undeclared(const std::vector<planner::Record>& imported, const 
 }
 
 int import_strays(const ImportOptions& options) {
-  const planner::Manifest manifest = read_manifest(".", options.load);
+  SecretGuard guard;
+  const planner::Manifest manifest = guard.read(".", options.load);
   ControlPlane control(Need::kChange);
   StateEdit edit(control, manifest.fleet, options.lock_timeout);
+  guard.admit(edit.state());
   const planner::Observed observed = planner::refresh(edit.state(), control.nodes());
   require_every_node(observed);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -21,5 +22,9 @@ class SecretGuard {
   planner::PlainVariables plain_;
   std::vector<Diagnostic> warnings_;
 };
+
+// By the variable's name, as LoadOptions takes them.
+using Fingerprints = std::map<std::string, std::string>;
+Fingerprints recorded_fingerprints(const planner::FleetState& state);
 
 }  // namespace space::cli

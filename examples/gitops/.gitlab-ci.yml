@@ -20,7 +20,7 @@ plan:
   script:
     - mkdir -p out
     - status=0
-    - space plan "fleets/$FLEET" --format markdown >out/plan.md || status=$?
+    - space plan "fleets/$FLEET" --without-secrets --format markdown >out/plan.md || status=$?
     # Also after a plan that failed, or the comment would still show an earlier one.
     - bash .gitlab/comment.sh "fleets/$FLEET" out/plan.md
     - exit "$status"
@@ -86,8 +86,8 @@ drift:
       - FLEET: [staging, production]
   script:
     - mkdir -p out
-    - space drift "fleets/$FLEET" --format html >"out/drift-$FLEET.html" || true
-    - space drift "fleets/$FLEET"
+    - space drift "fleets/$FLEET" --without-secrets --format html >"out/drift-$FLEET.html" || true
+    - space drift "fleets/$FLEET" --without-secrets
   artifacts:
     when: always
     paths: [out/]

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
@@ -153,6 +154,14 @@ SavedPlan decode_plan(std::string_view bytes) {
   } catch (const Error& error) {
     throw Error("bad_plan", "the saved plan is damaged: " + error.cause(), kSaveAgain);
   }
+}
+
+bool is_saved_plan(const fs::path& path) {
+  std::error_code missing;
+  if (!fs::is_regular_file(path, missing)) return false;
+  std::string start(kStart.size(), '\0');
+  std::ifstream(path).read(start.data(), std::ssize(start));
+  return start == kStart;
 }
 
 bool is_meant_as_plan(const fs::path& path) {

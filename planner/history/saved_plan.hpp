@@ -31,6 +31,8 @@ std::string encode_plan(const SavedPlan& plan);
 // Throws "bad_plan" for what is cut short, edited or a report, and "plan_too_new".
 SavedPlan decode_plan(std::string_view bytes);
 
+// By its first bytes alone.
+bool is_saved_plan(const fs::path& path);
 // Whether `space apply PATH` was given a plan, however damaged, and not a manifest.
 bool is_meant_as_plan(const fs::path& path);
 SavedPlan read_saved_plan(const fs::path& file);

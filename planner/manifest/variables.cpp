@@ -40,6 +40,7 @@ std::optional<VariableType> read_declaration(const Value& body, Site& site) {
 void Variables::settle_all(const LoadOptions& options) {
   given_.emplace(options, all_->files);
   may_be_unset_ = options.variables_may_be_unset;
+  fingerprints_ = options.fingerprints;
   refuse_unknown_given();
   for (const Module& module : all_->modules) {
     refuse_unknown_inputs(module);
@@ -67,10 +68,15 @@ Variables::Setting& Variables::setting_of(const Module& module, std::string_view
 Variables::Setting Variables::work_out(const Module& module, const Value& body, Site& site) {
   const auto type = read_declaration(body, site);
   if (!type) return {};
-  auto given = module.call != nullptr ? from_input(module, body) : from_outside(body, *type, module);
+  const bool is_declared = is_declared_sensitive(body);
+  std::optional<Setting> given;
+  if (module.call != nullptr) {
+    given = from_input(module, body);
+  } else {
+    given = is_declared && fingerprints_ ? withheld(body) : from_outside(body, *type, module);
+  }
   Setting setting = given ? std::move(*given) : from_default(module, body, site);
   Value& value = setting.known.value;
-  const bool is_declared = is_declared_sensitive(body);
   try {
     Workshop workshop = all_->evaluator.workshop(all_->files.store());
     const Value typed = as_type(*type, value.is_text() ? revealed(value) : value, fmt::format("var.{}", body.key),
@@ -122,6 +128,16 @@ std::optional<Variables::Setting> Variables::from_outside(const Value& body, Var
   return setting;
 }
 
+std::optional<Variables::Setting> Variables::withheld(const Value& body) {
+  const auto recorded = fingerprints_->find(std::string(body.key));
+  if (recorded == fingerprints_->end() && body.find("default") != nullptr) return std::nullopt;
+  const std::string marker = fmt::format("{0}{1}:{2}{0}", providers::kMarkerEdge, body.key,
+                                         recorded != fingerprints_->end() ? recorded->second : "");
+  Setting setting{.span = body.key_span};
+  setting.known.value = all_->evaluator.workshop(all_->files.store()).text(marker, true);
+  return setting;
+}
+
 Variables::Setting Variables::from_default(const Module& module, const Value& body, Site& site) {
   if (const Value* written = body.find("default")) {
     if (!written->has_expression || !is_declared_sensitive(body)) return {site.settle(*written), written->place()};
@@ -162,7 +178,15 @@ Value Variables::protect(const Value& value, const Site& site) {
 Value Variables::revealed(const Value& value) {
   if (!value.is_sensitive) return value;
   Workshop workshop = all_->evaluator.workshop(all_->files.store());
-  if (value.is_text()) return workshop.text(providers::revealed(value.text, sensitive_values_).as_string());
+  if (value.is_text()) {
+    std::map<std::string, std::string> held;
+    providers::collect_fingerprints(value.text, held);
+    // What is withheld is like what is unset: nothing that depends on it is checked.
+    if (!std::ranges::all_of(held, [&](const auto& one) { return sensitive_values_.contains(one.first); })) {
+      return Known().value;
+    }
+    return workshop.text(providers::revealed(value.text, sensitive_values_).as_string());
+  }
   std::vector<Value> children;
   for (const Value& child : value.children) children.emplace_back(revealed(child)).key = child.key;
   return value.is_map() ? workshop.map(std::move(children)) : workshop.list(std::move(children));

@@ -41,6 +41,7 @@ class Variables {
   Setting work_out(const Module& module, const Value& body, Site& site);
   std::optional<Setting> from_input(const Module& module, const Value& body);
   std::optional<Setting> from_outside(const Value& body, VariableType type, const Module& module);
+  std::optional<Setting> withheld(const Value& body);
   Setting from_default(const Module& module, const Value& body, Site& site);
   Value protect(const Value& value, const Site& site);
   Value revealed(const Value& value);
@@ -52,6 +53,7 @@ class Variables {
   Evaluation* all_;
   std::optional<GivenValues> given_;
   bool may_be_unset_ = false;
+  std::optional<std::map<std::string, std::string>> fingerprints_;
   std::map<std::pair<const Module*, const Value*>, Setting> settings_;
   providers::SensitiveValues sensitive_values_;
   std::vector<std::string> unset_;

@@ -9,7 +9,7 @@ unset RUNNER_TRACKING_ID
 status=0
 case $COMMAND in
   comment)
-    space plan "$FOLDER" --format markdown >"$RUNNER_TEMP/plan.md"
+    space plan "$FOLDER" --without-secrets --format markdown >"$RUNNER_TEMP/plan.md"
     ;;
   plan)
     space plan "$FOLDER" --format markdown --out "$FILE" --fail-on "$FAIL_ON" >>"$GITHUB_STEP_SUMMARY" || status=$?
@@ -24,8 +24,8 @@ case $COMMAND in
     exec space apply "$FILE" --lock-timeout 10m
     ;;
   drift)
-    space drift "$FOLDER" --format html >"$FILE" || true
-    space drift "$FOLDER" --format markdown >>"$GITHUB_STEP_SUMMARY"
+    space drift "$FOLDER" --without-secrets --format html >"$FILE" || true
+    space drift "$FOLDER" --without-secrets --format markdown >>"$GITHUB_STEP_SUMMARY"
     ;;
   *)
     echo "The command must be comment, plan, apply or drift." >&2
