@@ -9,7 +9,9 @@ std::optional<AgentRecord> last_agent(const Home& home) {
   const std::string lines = read_file_if_present(home.agent_records()).value_or("");
   AgentRecord record;
   try {
-    record = from_json<AgentRecord>(Json::parse(last_lines(trim(lines), 1)));
+    const Json line = Json::parse(last_lines(trim(lines), 1));
+    record = from_json<AgentRecord>(line);
+    if (line["goals_version"].is_null()) record.goals_version = 1;
   } catch (const Error&) {
     // There is none, or a power cut damaged it, and then nothing that it named is left.
     return std::nullopt;

@@ -18,7 +18,9 @@ struct AgentRecord {
   std::string url;
   ProcessIdentity process;
   std::optional<std::string> accelerator;  // as SPACE_ACCEL asked
-  SPACE_FIELDS(format_version, url, process, accelerator)
+  // Raised when an earlier agent would pass over a part of a goal that narrows it, such as a rule's paths.
+  int goals_version = 2;
+  SPACE_FIELDS(format_version, url, process, accelerator, goals_version)
 };
 
 std::optional<AgentRecord> last_agent(const Home& home);
