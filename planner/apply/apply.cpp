@@ -26,7 +26,7 @@ class Scheduler {
       : plan_(&plan),
         steps_(&steps),
         setup_(&setup),
-        attempts_(plan, setup),
+        attempts_(plan, steps, setup),
         redactor_(plan.manifest->sensitive_values),
         calls_(plan.state->fleet),
         done_(steps.size()) {

@@ -8,11 +8,6 @@
 namespace space::planner {
 namespace {
 
-// Null for a step that makes a new id.
-const Record* record_of(const Step& step) {
-  return step.action == Action::kDelete ? step.change->retired : step.change->kept;
-}
-
 std::vector<std::string> sorted_set(std::vector<std::string> ids) {
   std::ranges::sort(ids);
   ids.erase(std::ranges::unique(ids).begin(), ids.end());
@@ -21,7 +16,8 @@ std::vector<std::string> sorted_set(std::vector<std::string> ids) {
 
 }  // namespace
 
-Attempts::Attempts(const Plan& plan, const ApplySetup& setup) : plan_(&plan), setup_(&setup) {
+Attempts::Attempts(const Plan& plan, const std::vector<Step>& steps, const ApplySetup& setup)
+    : plan_(&plan), setup_(&setup), companions_(find_companions(plan, steps)) {
   ids_.reserve(plan.desired.size());
   for (size_t index = 0; index < plan.desired.size(); ++index) {
     const Record* kept = plan.kept[index];
@@ -30,7 +26,7 @@ Attempts::Attempts(const Plan& plan, const ApplySetup& setup) : plan_(&plan), se
 }
 
 const std::string& Attempts::node_of(const Step& step) const {
-  const Record* record = record_of(step);
+  const Record* record = step.record();
   return record != nullptr ? record->node : setup_->node_for_new;
 }
 
@@ -53,6 +49,9 @@ wire::Goal Attempts::goal(const Step& step) const {
   for (auto& [variable, value] : held) value = plan_->manifest->sensitive_values.at(variable);
   if (!held.empty()) goal.secrets.set(wire::kSensitiveKey, to_json(held));
   if (step.change->restores) goal.restore = step.change->disk->id;
+  if (const auto found = companions_.find(&step); found != companions_.end()) {
+    for (const Step* other : found->second) goal.along_with.emplace(id_of(*other), generation_of(*other));
+  }
   Memo memo{.attributes = resource.attributes};
   for (const providers::Address& used : resource.uses) memo.uses.emplace(used.text(), id_used_by(resource, used));
   goal.memo = to_json(memo).dump();
@@ -60,7 +59,7 @@ wire::Goal Attempts::goal(const Step& step) const {
 }
 
 Record Attempts::intent(const Step& step) const {
-  const Record* old = record_of(step);
+  const Record* old = step.record();
   Record record =
       old != nullptr ? *old : Record{.id = id_of(step), .address = step.change->address(), .node = node_of(step)};
   record.generation = generation_of(step);
@@ -112,7 +111,7 @@ const std::string& Attempts::id_of(const Step& step) const {
 
 // Only a destroy gets this far with a node that is ahead, and must not be fenced out.
 int64_t Attempts::generation_of(const Step& step) const {
-  const Record* record = record_of(step);
+  const Record* record = step.record();
   if (record == nullptr) return 1;
   const auto ahead = plan_->ahead.find(record->id);
   return (ahead != plan_->ahead.end() ? ahead->second : record->generation) + 1;

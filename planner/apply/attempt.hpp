@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "planner/apply/apply.hpp"
+#include "planner/apply/companions.hpp"
 
 namespace space::planner {
 
@@ -12,7 +13,7 @@ namespace space::planner {
 class Attempts {
  public:
   // Gives each new resource its id.
-  Attempts(const Plan& plan, const ApplySetup& setup);
+  Attempts(const Plan& plan, const std::vector<Step>& steps, const ApplySetup& setup);
 
   const std::string& node_of(const Step& step) const;
   // Throws if the provider does.
@@ -32,6 +33,7 @@ class Attempts {
 
   const Plan* plan_;
   const ApplySetup* setup_;
+  Companions companions_;
   std::vector<std::string> ids_;  // for each desired resource
 };
 

@@ -34,7 +34,6 @@ class Ordering {
       if (change.retired != nullptr) order_replacement(change);
     }
     delete_after_last_user();
-    add_where_acyclic(steps_.size(), edges_, updates_after_their_leavers());
     add_where_acyclic(steps_.size(), edges_, deletes_after_their_dependants());
 
     check_acyclic(steps_.size(), edges_, [&](size_t index) { return steps_[index].text(); });
@@ -95,28 +94,6 @@ class Ordering {
         }
       }
     }
-  }
-
-  // A user that leaves must never get the new attributes, since the plan does not show that. These give way in a cycle,
-  // as when two users swap two things that both change.
-  std::vector<Edge> updates_after_their_leavers() const {
-    std::vector<Edge> edges;
-    std::vector<const Record*> last_stayer(plan_->desired.size());  // marks what the user at hand goes on using
-    for (const Record& user : plan_->state->records) {
-      const auto leaving = step_on_.find(user.id);
-      if (leaving == step_on_.end()) continue;
-      if (const providers::Resource* wanted = steps_[leaving->second].change->desired) {
-        for (const providers::Address& used : wanted->uses) last_stayer[index_of(plan_->desired, used)] = &user;
-      }
-      for (const std::string& id : user.uses) {
-        const auto used = step_on_.find(id);
-        if (used == step_on_.end() || steps_[used->second].action != Action::kUpdate) continue;
-        const Change& change = *steps_[used->second].change;
-        if (change.attributes.empty() || last_stayer[place_of(change)] == &user) continue;
-        edges.emplace_back(used->second, leaving->second);
-      }
-    }
-    return edges;
   }
 
   // These come from state, so they may contradict the manifest of today. Then they give way.

@@ -15,6 +15,8 @@ struct Step {
   size_t needs = 0;         // how many steps come directly before it
   std::vector<size_t> dependants;
 
+  // The one that gets the goal. Null for a step that makes a new id.
+  const Record* record() const { return action == Action::kDelete ? change->retired : change->kept; }
   // "sandbox.dev", or "sandbox.dev (old)" for the delete in a replacement.
   std::string subject() const;
   // "update sandbox.dev"

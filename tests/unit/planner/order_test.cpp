@@ -13,14 +13,6 @@ constexpr std::string_view kSecondRecipe = R"(
 constexpr std::string_view kWithPolicy = R"(
   egress: {old: {allow: [a.example.com]}}
   sandboxes: {dev: {template: tiny, egress: old}})";
-constexpr std::string_view kOnWeb = R"(
-  egress: {web: {allow: [a.test]}, pkg: {allow: [pkg.test]}}
-  sandboxes: {agent: {template: tiny, egress: web}})";
-constexpr std::string_view kWiderWeb = R"(
-  egress: {web: {allow: [a.test, b.test]}, pkg: {allow: [pkg.test]}})";
-constexpr std::string_view kOffWiderWeb = R"(
-  egress: {web: {allow: [a.test, b.test]}, pkg: {allow: [pkg.test]}}
-  sandboxes: {agent: {template: tiny, egress: pkg}})";
 
 TEST_CASE("a cycle is reported with its path") {
   using providers::Address;
@@ -55,68 +47,6 @@ TEST_CASE("a policy is deleted only after its last user has left it") {
   fleet.apply(kWithPolicy);
 
   CHECK(fleet.apply("sandboxes: {dev: {template: tiny}}").done == Lines{"update sandbox.dev", "delete egress.old"});
-}
-
-TEST_CASE("a policy changes only after those who leave it have left, and before those who stay") {
-  TestFleet fleet;
-  fleet.apply(kOnWeb);
-
-  SECTION("by an update") {
-    CHECK(fleet.apply(kOffWiderWeb).done == Lines{"update sandbox.agent", "update egress.web"});
-  }
-  SECTION("by a delete") { CHECK(fleet.apply(kWiderWeb).done == Lines{"delete sandbox.agent", "update egress.web"}); }
-  SECTION("by a replacement") {
-    fleet.node.world()->failing = {"sandbox.agent"};
-    const Run run = fleet.apply(kOffWiderWeb, {.replace = {"sandbox.agent"}});
-    CHECK(run.failed == Lines{"delete sandbox.agent (old)"});
-    CHECK(run.done.empty());
-  }
-  SECTION("one whose successor uses it stays") {
-    const std::string manifest = std::string(kWiderWeb) + "\n  sandboxes: {agent: {template: tiny, egress: web}}";
-    CHECK(fleet.apply(manifest, {.replace = {"sandbox.agent"}}).done ==
-          Lines{"update egress.web", "delete sandbox.agent (old)", "create sandbox.agent"});
-  }
-}
-
-TEST_CASE("a user that fails to leave a policy holds its change back") {
-  TestFleet fleet;
-  fleet.apply(kOnWeb);
-  fleet.node.world()->failing = {"sandbox.agent"};
-
-  const Run run = fleet.apply(kOffWiderWeb);
-
-  CHECK(run.failed == Lines{"update sandbox.agent"});
-  CHECK(run.unfinished == Lines{"update egress.web"});
-  fleet.node.world()->failing = {};
-  CHECK(fleet.apply(kOffWiderWeb).done == Lines{"update sandbox.agent", "update egress.web"});
-}
-
-TEST_CASE("a policy that is only sent again waits for nobody") {
-  TestFleet fleet;
-  fleet.apply(kOnWeb);
-  fleet.state.rows.at(fleet.id_of("egress.web")).status = planner::Status::kPending;
-  fleet.node.world()->failing = {"sandbox.agent"};
-
-  const Run run = fleet.apply(R"(
-    egress: {web: {allow: [a.test]}, pkg: {allow: [pkg.test]}}
-    sandboxes: {agent: {template: tiny, egress: pkg}})");
-
-  CHECK(run.done == Lines{"update egress.web"});
-}
-
-TEST_CASE("two sandboxes can swap two policies that change, and a third that leaves still goes first") {
-  TestFleet fleet;
-  fleet.apply(R"(
-    egress: {one: {allow: [a.test]}, two: {allow: [b.test]}}
-    sandboxes: {a: {template: tiny, egress: one}, b: {template: tiny, egress: two}, c: {template: tiny, egress: one}})");
-  const std::string_view swapped = R"(
-    egress: {one: {allow: [c.test]}, two: {allow: [d.test]}}
-    sandboxes: {a: {template: tiny, egress: two}, b: {template: tiny, egress: one}, c: {template: tiny}})";
-  fleet.node.world()->failing = {"sandbox.c"};
-
-  CHECK(fleet.apply(swapped).done == Lines{"update egress.two", "update sandbox.a"});
-  fleet.node.world()->failing = {};
-  CHECK(fleet.apply(swapped).done == Lines{"update sandbox.c", "update egress.one", "update sandbox.b"});
 }
 
 TEST_CASE("a user whose update was never confirmed holds on to both its old and its new policy") {
