@@ -95,6 +95,7 @@ class Run {
       return kExitGateTripped;
     }
     if (!plan.has_changes()) {
+      confirm(proposal);
       say(outputs_text(plan));
       return 0;
     }
@@ -114,6 +115,13 @@ class Run {
     } else if (!lines.empty()) {
       tell(lines.substr(0, lines.size() - 1));
     }
+  }
+
+  // So that a plan which was saved before this commit, as before a revert, is spent.
+  void confirm(const Proposal& proposal) {
+    const std::string& commit = proposal.origin().commit;
+    if (commit.empty() || commit == proposal.precedent().commit || proposal.plan().targeted) return;
+    planner::record_confirmation(locked_, fleet_, proposal.plan().state->revision, commit);
   }
 
   int64_t begin_revision(const Proposal& proposal) {

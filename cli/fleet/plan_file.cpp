@@ -93,7 +93,7 @@ void save_plan(const std::string& file, const Proposal& proposal, LoadedFleet& f
                            .files_below = way_down_to(fleet.checkout),
                            .origin = proposal.origin(),
                            .notices = proposal.notices(),
-                           .reviewed = planner::reviewed_of(proposal.plan(), database)};
+                           .reviewed = proposal.reviewed(database)};
   for (const auto& [name, value] : fleet.manifest.sensitive_values) saved.sensitive_variables.push_back(name);
   saved.manifest = std::move(fleet.manifest);
   const std::string bytes = planner::encode_plan(saved);

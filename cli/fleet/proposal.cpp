@@ -6,6 +6,7 @@
 
 #include "cli/terminal.hpp"
 #include "planner/fleet/isolation.hpp"
+#include "planner/fleet/restores.hpp"
 #include "planner/graph/cycle.hpp"
 #include "providers/registry.hpp"
 #include "support/base/text.hpp"
@@ -35,6 +36,15 @@ planner::Plan plan_for(const LoadedFleet& fleet, const planner::FleetState& stat
   return planner::make_plan(fleet.manifest, state, observed, providers::builtin_kinds(), request.options);
 }
 
+std::vector<std::string> kept_disks(const planner::Review& review) {
+  std::vector<std::string> ids;
+  for (const auto& [record, seconds] : review.disk_kept_for) {
+    if (seconds > 0) ids.push_back(record->id);
+  }
+  std::ranges::sort(ids);
+  return ids;
+}
+
 }  // namespace
 
 LoadedFleet::LoadedFleet(const PlanRequest& request)
@@ -43,22 +53,33 @@ LoadedFleet::LoadedFleet(const PlanRequest& request)
 Proposal::Proposal(const ControlPlane& control, Snapshot snapshot, const LoadedFleet& fleet, const PlanRequest& request)
     : state_(std::move(snapshot.state)),
       observed_(std::move(snapshot.observed)),
+      precedent_(std::move(snapshot.precedent)),
       plan_(plan_for(fleet, state_, observed_, request)),
       origin_(fleet.checkout.origin_of(fleet.manifest)),
-      notices_(planner::notices_for(plan_, origin_, snapshot.precedent, fleet.checkout)) {
+      notices_(planner::notices_for(plan_, origin_, precedent_, fleet.checkout)) {
   review(control);
 }
 
 Proposal::Proposal(const ControlPlane& control, Snapshot snapshot, const planner::SavedPlan& saved)
     : state_(std::move(snapshot.state)),
       observed_(std::move(snapshot.observed)),
+      precedent_(std::move(snapshot.precedent)),
       origin_(saved.origin),
       notices_(saved.notices) {
   planner::check_same_revision(saved.reviewed, state_);
+  planner::check_not_overtaken(saved.reviewed, origin_.commit, precedent_.confirmed_commit);
   require_every_node(observed_);
   plan_ = planner::make_plan(saved.manifest, state_, observed_, providers::builtin_kinds(), saved.options);
   planner::check_same_changes(saved.reviewed, plan_);
   review(control);
+  planner::check_disks_kept(saved.reviewed, kept_disks(context_.review));
+}
+
+planner::Reviewed Proposal::reviewed(planner::Database& database) const {
+  planner::Reviewed reviewed = planner::reviewed_of(plan_, database);
+  reviewed.confirmed_commit = precedent_.confirmed_commit;
+  reviewed.kept_disks = kept_disks(context_.review);
+  return reviewed;
 }
 
 void Proposal::review(const ControlPlane& control) {
@@ -79,6 +100,7 @@ void Proposal::present(const std::string& format) const {
   planner::check_not_protected(plan_);
   planner::require_checks_pass(context_.review);
   planner::require_isolation(plan_, observed_);
+  planner::require_restores_fit(plan_);
 }
 
 bool Proposal::trips(const std::set<Gate>& gates) const {

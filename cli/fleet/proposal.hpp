@@ -40,6 +40,8 @@ class Proposal {
   const planner::Observed& observed() const { return observed_; }
   const planner::Origin& origin() const { return origin_; }
   const std::vector<planner::Notice>& notices() const { return notices_; }
+  const planner::Precedent& precedent() const { return precedent_; }
+  planner::Reviewed reviewed(planner::Database& database) const;
 
   // Prints the plan. Then throws if prevent_destroy or a check forbids it.
   void present(const std::string& format) const;
@@ -52,6 +54,7 @@ class Proposal {
 
   planner::FleetState state_;
   planner::Observed observed_;
+  planner::Precedent precedent_;
   planner::Plan plan_;
   planner::Origin origin_;
   std::vector<planner::Notice> notices_;

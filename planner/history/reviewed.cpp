@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "planner/history/origin.hpp"
 #include "planner/state/migrations.hpp"
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
@@ -109,6 +110,23 @@ void check_same_changes(const Reviewed& reviewed, const Plan& plan) {
               "the plan is stale, since the fleet has changed: " +
                   (parts.empty() ? "its changes start from other values than were reviewed" : join(parts, "; ")),
               kPlanAgain);
+}
+
+// A revert of a change that was never applied changes nothing, and so makes no revision.
+void check_not_overtaken(const Reviewed& reviewed, const std::string& commit, const std::string& confirmed_commit) {
+  if (confirmed_commit == reviewed.confirmed_commit || confirmed_commit == commit) return;
+  throw Error("stale_plan",
+              fmt::format("the plan is stale: commit {} has been applied since, and wants the fleet as it is",
+                          short_commit(confirmed_commit)),
+              kPlanAgain);
+}
+
+void check_disks_kept(const Reviewed& reviewed, const std::vector<std::string>& kept_disks) {
+  std::vector<std::string> lost;
+  name_missing("the node would no longer keep the disk of", reviewed.kept_disks, kept_disks, lost);
+  if (lost.empty()) return;
+  throw Error("stale_plan", "the plan is stale: " + lost.front(),
+              "nothing was changed; make room on the node, or review a new plan");
 }
 
 }  // namespace space::planner

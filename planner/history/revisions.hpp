@@ -17,7 +17,9 @@ struct Intent {
   bool saved_plan = false;
   Origin origin;
   Json summary;  // the JSON plan's
-  SPACE_FIELDS(command, saved_plan, origin, summary)
+  // Added later: the last other commit whose apply found nothing to change, and so made no revision.
+  std::string confirmed_commit;
+  SPACE_FIELDS(command, saved_plan, origin, summary, confirmed_commit)
 };
 
 // With sensitive values masked.
@@ -48,6 +50,7 @@ struct Precedent {
   std::optional<Origin> last;  // of the last apply
   std::string commit;          // of the last apply that had one
   int64_t commit_revision = 0;
+  std::string confirmed_commit;  // as in the latest revision's Intent
 };
 
 // Comes right after LockedFleet::begin_revision().
@@ -55,6 +58,8 @@ void record_intent(LockedFleet& locked, const std::string& fleet, int64_t revisi
                    const RecordedPlan& plan);
 // The same for a command that has no plan.
 void record_command(LockedFleet& locked, const std::string& fleet, int64_t revision, const std::string& command);
+// For an apply with no changes, which `revision` already fulfils.
+void record_confirmation(LockedFleet& locked, const std::string& fleet, int64_t revision, const std::string& commit);
 
 // Oldest first.
 std::vector<Revision> read_revisions(Database& database, const std::string& fleet);

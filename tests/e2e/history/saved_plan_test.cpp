@@ -69,11 +69,35 @@ TEST_CASE("a saved plan is refused when damaged, with flags that would change it
     CHECK_THAT(refusal(home, {"apply", "fleet.plan", flag}), contains("saved plan"));
   }
   CHECK_THAT(refusal(home, {"plan", "--out", "fleet.yaml"}), contains("could be taken for a manifest"));
+  CHECK_THAT(refusal(home, {"plan", "fleet.plan"}), contains("is a saved plan, not a manifest"));
 
   // To a refresh, this is a node that has lost the sandbox.
   sql(home.database_url(), "UPDATE space.resources SET id = 'sandbox-lost00000000' WHERE address = 'sandbox.dev[0]'");
   CHECK_THAT(refusal(home, {"apply", "fleet.plan"}), contains("it would now create sandbox.dev[0]"));
   CHECK(outcomes(home).size() == 1);
+}
+
+TEST_CASE("a revert of a change that was never applied spends the plan for that change") {
+  const Home home(without_vms());
+  const TestCheckout repository(home.fleet());
+  const fs::path plan = home.scratch() / "fleet.plan";
+  const auto commit = [&](int sandboxes) {
+    home.write_manifest(fleet_of(sandboxes));
+    return repository.commit("Resize");
+  };
+  commit(1);
+  home.checked({"apply", "--auto-approve"});
+  commit(2);
+  home.checked({"plan", "--out", plan});
+
+  const std::string revert = commit(1);
+  home.checked({"apply", "--auto-approve"});
+
+  CHECK_THAT(refusal(home, {"apply", plan}), contains("commit " + revert.substr(0, 7) + " has been applied since"));
+  CHECK(outcomes(home).size() == 1);
+  commit(2);
+  home.checked({"plan", "--out", plan});
+  CHECK_THAT(home.checked({"apply", plan}), contains("1 created"));
 }
 
 TEST_CASE("a saved plan holds no secret, and takes only the same one again") {
