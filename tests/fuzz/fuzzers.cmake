@@ -1,0 +1,32 @@
+# The sources that read a guest's bytes, built for libFuzzer with AddressSanitizer and UndefinedBehaviorSanitizer.
+cmake_path(SET root NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../..)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+include(${root}/cmake/libraries.cmake)
+
+add_compile_options(-O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+add_link_options(-fsanitize=fuzzer,address,undefined)
+include_directories(${root})
+
+file(GLOB sources CONFIGURE_DEPENDS
+     ${root}/agent/inspection/*.cpp ${root}/agent/journal/*.cpp ${root}/support/policy/*.cpp)
+foreach(name IN ITEMS
+        agent/gateway/buffer agent/gateway/dns agent/gateway/http2_peer agent/gateway/http2_session
+        agent/gateway/stand_ins agent/gateway/tls_hello agent/wire/journal
+        guest/protocol/encoding guest/protocol/frames guest/protocol/tree_unpack
+        support/base/codec support/base/deadline support/base/diagnostic support/base/error support/base/fd
+        support/base/files support/base/json support/base/json_parse support/base/log support/base/source
+        support/base/text support/base/units support/crypto/hash)
+  list(APPEND sources ${root}/${name}.cpp)
+endforeach()
+
+add_library(parsers STATIC ${sources})
+target_link_libraries(parsers PUBLIC
+                      fmt::fmt spdlog::spdlog nlohmann_json::nlohmann_json Boost::headers OpenSSL::SSL ZLIB::ZLIB
+                      PkgConfig::brotlidec PkgConfig::cares PkgConfig::nghttp2 PkgConfig::zstd)
+target_precompile_headers(parsers PRIVATE
+                          <algorithm> <array> <chrono> <filesystem> <functional> <map> <memory> <optional> <span>
+                          <stop_token> <string> <variant> <vector> <fmt/core.h>)
+add_library(entry OBJECT entry.cpp)
