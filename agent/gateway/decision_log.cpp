@@ -113,15 +113,6 @@ bool DecisionLog::record(const policy::Event& event) {
   return true;
 }
 
-void DecisionLog::write(std::string_view protocol, std::string_view target, std::string_view outcome) {
-  if (!allowed_.take(std::chrono::steady_clock::now())) {
-    ++left_out_;
-    return;
-  }
-  log::info("{} {} {} {}", id_, protocol, target, outcome);
-  rotate_if_full(STDERR_FILENO, kOlderLogFd);
-}
-
 void DecisionLog::report_left_out() {
   logs().behind.erase(this);
   if (left_out_ == 0) return;

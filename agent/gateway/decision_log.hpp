@@ -58,8 +58,6 @@ class DecisionLog {
   void set_address(std::string address) { address_ = std::move(address); }
   // Comes before a credential is sent. False if the event is a use of one that could not be recorded.
   bool record(const policy::Event& event);
-
-  void write(std::string_view protocol, std::string_view target, std::string_view outcome);
   void report_left_out();
 
  private:

@@ -14,6 +14,8 @@ namespace {
 
 constexpr int64_t kPageBytes = 1 << 20;
 constexpr int64_t kScanBytes = 64 << 10;
+// A body near the depth that JSON may have would make its whole page unreadable.
+constexpr int kMaxDepth = 32;
 
 // Keeps the agent's threads apart, each of which has opened the file for itself. The writer takes no lock.
 class Turn {
@@ -29,12 +31,22 @@ class Turn {
   int file_;
 };
 
+bool is_deeper(const Json& json, int depth) {
+  if (depth < 0) return true;
+  if (json.is_array())
+    return std::ranges::any_of(json.items(), [&](const Json& item) { return is_deeper(item, depth - 1); });
+  return json.is_object() && std::ranges::any_of(json.members(), [&](const Json::Member& member) {
+           return is_deeper(member.second, depth - 1);
+         });
+}
+
 std::optional<wire::JournalEntry> read_line(std::string_view line, int64_t number) {
   const size_t space = line.find_first_not_of("abcdefghijklmnopqrstuvwxyz_");
   if (space == 0 || space == std::string_view::npos || line[space] != ' ') return std::nullopt;
   try {
-    return wire::JournalEntry{
-        .number = number, .kind = std::string(line.substr(0, space)), .body = Json::parse(line.substr(space + 1))};
+    Json body = Json::parse(line.substr(space + 1));
+    if (is_deeper(body, kMaxDepth)) return std::nullopt;
+    return wire::JournalEntry{.number = number, .kind = std::string(line.substr(0, space)), .body = std::move(body)};
   } catch (const Error&) {
     return std::nullopt;
   }

@@ -45,13 +45,11 @@ std::optional<Record> read_record(const fs::path& path) {
               "upgrade space on this node");
 }
 
-// They say which authorities may vouch for servers.
+// The authorities that may vouch for servers, if they are not the system's.
 std::map<std::string, std::string> trust_settings() {
-  std::map<std::string, std::string> settings;
-  for (const char* name : {"SSL_CERT_FILE", "SSL_CERT_DIR"}) {
-    if (const char* value = std::getenv(name)) settings[name] = value;
-  }
-  return settings;
+  const char* file = std::getenv("SSL_CERT_FILE");
+  if (file == nullptr) return {};
+  return {{"SSL_CERT_FILE", file}};
 }
 
 journal::Ring open_journal(const fs::path& path) {

@@ -145,7 +145,7 @@ class Suggester {
     if (connection.verdict == Verdict::kDenied) return policy::explain(connection, policies_);
     if (refusal.port == 0 || refusal.port == kDnsPort) return "no rule can open this port";
     if (!connection.allowed() && is_local_name(*host)) return "not a public name";
-    if (!refusal.method.empty()) return take_request(refusal, *host, connection);
+    if (!refusal.method.empty() || !refusal.path.empty()) return take_request(refusal, *host, connection);
     if (connection.allowed()) return std::nullopt;
     if (refusal.protocol != "tcp") {
       need_of(*host).ports[refusal.port].unseen_requests = true;
@@ -211,10 +211,10 @@ class Suggester {
         rule.upstream = connection.by.rule->upstream;
         rule.range = connection.by.rule->range;
       }
-      if (seen.unseen_requests) {
-        rules.push_back({rule, "its requests were not seen"});
-      } else if (!seen.requests.empty()) {
+      if (!seen.requests.empty()) {
         add_request_rules(rule, seen.requests, rules);
+      } else if (seen.unseen_requests) {
+        rules.push_back({rule, "its requests were not seen"});
       } else {
         rule.protocol = policy::Protocol::kTcp;
         rules.push_back({rule, "raw TCP, which the gateway cannot inspect"});

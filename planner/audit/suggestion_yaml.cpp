@@ -16,7 +16,7 @@ std::string comment(std::string_view text) {
   for (const char letter : text.substr(0, kLongestComment)) {
     const bool is_plain = (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
                           (letter >= '0' && letter <= '9') ||
-                          std::string_view(" .,:;/_-()[]%*'\"").find(letter) != std::string_view::npos;
+                          std::string_view(R"x( .,:;/\_-()[]%*'")x").find(letter) != std::string_view::npos;
     line += is_plain ? letter : '?';
   }
   return line + '\n';
