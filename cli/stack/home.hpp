@@ -21,6 +21,10 @@ class Home {
   fs::path agent_data() const { return path_ / "agent"; }
   fs::path agent_log() const { return path_ / "agent.log"; }
   fs::path agent_records() const { return path_ / "agent.jsonl"; }
+  fs::path operator_file() const { return path_ / "operator.yaml"; }
+  fs::path credential_key() const { return path_ / "credential.key"; }
+  // It is there while the database may have a value or an operator's file that the agent lacks.
+  fs::path undelivered_mark() const { return path_ / "undelivered"; }
 
   bool exists() const;
   // Makes the home if need be, and waits until no other command starts or stops a part of it.

@@ -22,10 +22,26 @@ constexpr size_t kLongestPlaceholder = 256;
 constexpr size_t kPlaceholderDigits = 24;
 
 // They frame a message, choose its way or its meaning, or decide whether its response can be masked.
-constexpr auto kReservedHeaders = std::to_array<std::string_view>(
-    {"accept-encoding", "connection", "expect", "forwarded", "host", "http2-settings", "if-range", "keep-alive",
-     "max-forwards", "range", "te", "trailer", "transfer-encoding", "upgrade", "via", "x-host", "x-method-override",
-     "x-original-uri", "x-original-url", "x-rewrite-url"});
+constexpr auto kReservedHeaders = std::to_array<std::string_view>({"accept-encoding",
+                                                                   "connection",
+                                                                   "expect",
+                                                                   "forwarded",
+                                                                   "host",
+                                                                   "http2-settings",
+                                                                   "if-range",
+                                                                   "keep-alive",
+                                                                   "max-forwards",
+                                                                   "range",
+                                                                   "te",
+                                                                   "trailer",
+                                                                   "transfer-encoding",
+                                                                   "upgrade",
+                                                                   "via",
+                                                                   "x-host",
+                                                                   "x-method-override",
+                                                                   "x-original-uri",
+                                                                   "x-original-url",
+                                                                   "x-rewrite-url"});
 constexpr auto kReservedBeginnings =
     std::to_array<std::string_view>({"content-", "proxy-", "sec-websocket-", "x-forwarded-", "x-http-"});
 
@@ -122,9 +138,7 @@ Schema credential_schema() {
                      .type = format(),
                      .doc = "That header's value, with `{secret}` in it once.",
                      .fallback_doc = "`Bearer {secret}` in `Authorization`, else `{secret}`"},
-                    {.name = "user",
-                     .type = types::parsed("text", checked_user),
-                     .doc = "The user's name, for rules with `as: basic`."},
+                    {.name = "user", .type = basic_user(), .doc = "The user's name, for rules with `as: basic`."},
                     {.name = "rate_limit",
                      .type = types::parsed("rate", canonical_rate),
                      .doc = "How many requests may use it, such as `60/min`."},
@@ -154,6 +168,8 @@ class CredentialProvider final : public SchemaProvider {
 }  // namespace
 
 std::unique_ptr<Provider> credential_provider() { return std::make_unique<CredentialProvider>(); }
+
+Type basic_user() { return types::parsed("text", checked_user); }
 
 wire::CredentialSpec credential_of(const Address& address, const Json& attributes) {
   const auto text = [&](std::string_view key) { return attributes[key].is_null() ? "" : attributes[key].as_string(); };

@@ -4,13 +4,16 @@
 #include <string_view>
 
 #include "agent/wire/credentials.hpp"
-#include "providers/sdk/provider.hpp"
+#include "providers/sdk/schema.hpp"
 
 namespace space::providers {
 
 constexpr std::string_view kCredentialKind = "credential";
 
 std::unique_ptr<Provider> credential_provider();
+
+// A user's name in basic authentication.
+Type basic_user();
 
 wire::CredentialSpec credential_of(const Address& address, const Json& attributes);
 

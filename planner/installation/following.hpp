@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "planner/diff/plan.hpp"
+#include "planner/installation/store.hpp"
+
+namespace space::planner {
+
+// Makes a fleet's values follow its plan, before the first step. It is safe to repeat.
+// - A renamed credential has its values under both names, so that no request fails meanwhile.
+// - Those under the old name, of a deleted credential, and of a deleted or replaced pool or sandbox are marked, and go
+//   with the first change of the store after the step is recorded.
+// - A credential that is now read from Vault loses the value that its last source gave, which would hide Vault's.
+void follow_plan(Store& store, const Plan& plan, const Observed& observed);
+
+}  // namespace space::planner

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "agent/wire/client.hpp"
+#include "planner/installation/operator_file.hpp"
+#include "planner/installation/store.hpp"
+
+// What an installation holds its nodes to: the operator's file that was last applied, and the stored values.
+namespace space::planner {
+
+struct InForce {
+  OperatorFile file;   // with no path if none was ever applied
+  std::string author;  // these two of its last change
+  std::string applied_at;
+  bool has_had_values = false;
+};
+
+// It needs no key. Throws "database_too_new" for what a later release has stored.
+InForce read_in_force(const Query& query);
+
+Slot installation_slot(std::string_view name);
+
+// The secrets that the last file had and this one lacks lose their values. False if it is in force already.
+bool put_in_force(Store& store, const OperatorFile& file);
+
+// These two are safe to repeat, and return once the node has it. The first does nothing if no file was ever applied.
+void deliver_operator(Session& session, const KeySource& keys, wire::AgentClient& node);
+// Returns the slots whose rows are damaged. Unless told to `overwrite`, it throws as wire::check_succession() does.
+std::vector<Slot> deliver_values(Session& session, const KeySource& keys, wire::AgentClient& node, bool overwrite);
+
+// The fleets that have resources on another machine than the one that has this name and id.
+std::vector<std::string> fleets_elsewhere(const Query& query, const std::string& node, const std::string& node_id);
+
+}  // namespace space::planner

@@ -1,0 +1,81 @@
+#include "planner/installation/operator_report.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "providers/credential/source.hpp"
+#include "providers/egress/authorities.hpp"
+#include "providers/egress/limits.hpp"
+#include "support/base/text.hpp"
+
+namespace space::planner {
+namespace {
+
+Json unless_empty(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json source_of(const OperatorFile& file, std::string_view name) {
+  const auto found = file.secrets.find(std::string(name));
+  return found == file.secrets.end() ? Json() : unless_empty(providers::describe_source(found->second));
+}
+
+Json digest_of(const std::string& pem) { return unless_empty(providers::short_form_of_authorities(pem)); }
+
+Json denials_of(const policy::Policy& policy) {
+  std::set<std::string> denials;
+  for (const policy::Rule& rule : policy.deny) {
+    denials.insert(rule.range ? rule.range->text()
+                              : rule.host.text() + (rule.ports.empty() ? "" : fmt::format(":{}", rule.ports.front())));
+  }
+  return Json::array({denials.begin(), denials.end()});
+}
+
+void add_lines(const std::string& key, const Json& value, std::string& text) {
+  if (value.is_object()) {
+    for (const auto& [name, member] : value.members()) add_lines(key.empty() ? name : key + '.' + name, member, text);
+  } else if (value.is_array()) {
+    if (!value.items().empty()) add_lines(key, join(from_json<std::vector<std::string>>(value), ", "), text);
+  } else if (!value.is_null()) {
+    text += fmt::format("  {}: {}\n", key, value.is_string() ? value.as_string() : value.dump());
+  }
+}
+
+}  // namespace
+
+Json operator_json(const OperatorFile& file) {
+  const wire::Operator& terms = file.terms;
+  Json proxy;
+  if (terms.proxy) {
+    proxy = Json::object({{"address", terms.proxy->address},
+                          {"user", unless_empty(file.proxy_user)},
+                          {"password", source_of(file, kProxyPassword)},
+                          {"except", to_json(terms.proxy->except)},
+                          {"ca", digest_of(terms.proxy->ca)}});
+  }
+  Json vault;
+  if (terms.vault) {
+    vault = Json::object(
+        {{"url", terms.vault->url}, {"token", source_of(file, kVaultToken)}, {"ca", digest_of(terms.vault->ca)}});
+  }
+  Json credentials = Json::object();
+  for (const auto& [name, credential] : terms.credentials) {
+    Json keys = to_json(credential);
+    keys.set("from", source_of(file, name));
+    credentials.set(name, std::move(keys));
+  }
+  return Json::object({{"shared", terms.shared},
+                       {"deny", denials_of(terms.policy)},
+                       {"limits", providers::canonical_limits(terms.policy.limits)},
+                       {"proxy", std::move(proxy)},
+                       {"vault", std::move(vault)},
+                       {"credentials", std::move(credentials)},
+                       {"fleets", to_json(terms.fleets)}});
+}
+
+std::string operator_text(const OperatorFile& file) {
+  std::string text;
+  add_lines("", operator_json(file), text);
+  return printable(text);
+}
+
+}  // namespace space::planner
