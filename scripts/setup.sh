@@ -9,8 +9,13 @@ BUILD_PACKAGES=(
 )
 RUN_PACKAGES=(postgresql qemu-system-x86 btrfs-progs e2fsprogs mmdebstrap debian-archive-keyring ca-certificates git)
 DEMO_PACKAGES=(python3)
-TEST_PACKAGES=(cmark-gfm curl dnsmasq-base docker-registry git iproute2 jq nftables openssl pgbouncer python3
-  python3-jsonschema python3-pip python3-yaml skopeo sudo tmux umoci)
+TEST_PACKAGES=(
+  chromium cmark-gfm curl dnsmasq-base docker-registry git iproute2 jq libnss3-tools nftables nghttp2-client nginx-light
+  openssh-client openssh-server openssl pgbouncer python3 python3-grpcio python3-jsonschema python3-pip
+  python3-websockets python3-yaml skopeo sudo tinyproxy-bin tmux umoci
+)
+BENCH_PACKAGES=(dnsmasq-base iproute2 nginx-light openssl wrk)
+FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev)
 LINT_PACKAGES=(git python3-venv shellcheck)
 LINTER_VERSIONS=(clang-format==23.1.5 clang-tidy==23.1.7 mypy==2.5.0 ruff==0.17.8)
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "cli/audit/collect.hpp"
 #include "cli/fleet/interruption.hpp"
 #include "cli/fleet/lock_wait.hpp"
 #include "cli/fleet/plan_file.hpp"
@@ -96,13 +97,18 @@ class Run {
     }
     if (!plan.has_changes()) {
       confirm(proposal);
+      collect_audit(*control_);
       say(outputs_text(plan));
       return 0;
     }
     if (!options_->auto_approve && !intent_.saved_plan) {
       ask_for_approval(destroys() && !plan.targeted ? fmt::format("Destroy fleet {}?", fleet_) : "Apply this?");
     }
-    return carry_out(proposal, steps, interruption.begin_work());
+    const std::stop_token stop = interruption.begin_work();
+    const int exit_code = carry_out(proposal, steps, stop);
+    // A cancelled job has seconds left.
+    if (!stop.stop_requested()) collect_audit(*control_);
+    return exit_code;
   }
 
  private:

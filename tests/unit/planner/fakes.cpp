@@ -49,6 +49,7 @@ wire::GoalEvent pursue(FakeNode::World& world, const wire::Goal& goal) {
     return {.id = goal.id, .done = true, .failure = wire::Failure{"broken", world.failure, "mend it"}};
   }
   world.faults.erase(goal.id);
+  world.reached.push_back(goal);
   (goal.absent ? remove : put)(world, goal);
   return {.id = goal.id, .done = true};
 }

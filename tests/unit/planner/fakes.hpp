@@ -26,7 +26,8 @@ class FakeNode final : public wire::Node {
     std::string failure = "it broke\nbadly";  // of the goals that fail
     Lines breaches;
     Lines uploads;
-    std::vector<size_t> batches;  // their sizes
+    std::vector<wire::Goal> reached;  // in order
+    std::vector<size_t> batches;      // their sizes
     size_t in_flight = 0;
     size_t most_in_flight = 0;
 
