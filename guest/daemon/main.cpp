@@ -6,15 +6,13 @@
 
 #include "guest/daemon/boot.hpp"
 #include "guest/daemon/console.hpp"
+#include "guest/daemon/lent_task.hpp"
 #include "guest/daemon/network.hpp"
 #include "guest/daemon/server.hpp"
 
-int main() {
+int main(int argc, char** argv) {
   using namespace space::guest;
-  if (getpid() != 1) {
-    report("this program is the first process of a sandbox, and does nothing elsewhere");
-    return 1;
-  }
+  if (getpid() != 1) return run_lent_task({argv, argv + argc});
   try {
     boot();
     set_up_network();

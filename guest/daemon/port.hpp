@@ -1,30 +1,34 @@
 #pragma once
 
+#include <memory>
+
 #include "guest/daemon/watches.hpp"
 #include "guest/protocol/frames.hpp"
 #include "support/base/fd.hpp"
 
 namespace space::guest {
 
-// The virtio-serial port. It stays open for good, and only the marker tells one connection from the next, since a
-// guest that was restored may never see its host hang up. SIGIO must be blocked before it opens.
+// The daemon's end of the channel. Bytes that were meant for one connection may reach the next, which passes over them.
 class Port {
  public:
-  Port();
+  // The kind that this VM has. SIGIO and SIGPIPE must be blocked.
+  static std::unique_ptr<Port> open();
+  virtual ~Port() = default;
 
-  void watch(Watches& watches);
-  // With no host, poll reports a hang-up without end. So the port is left unwatched until SIGIO tells of a change.
-  void on_sigio() { hung_up_ = false; }
-  void flush();
+  virtual void watch(Watches& watches) = 0;
+  virtual void on_sigio() {}
+  virtual void flush() = 0;
 
   FrameReader& incoming() { return incoming_; }
   FrameWriter& outgoing() { return outgoing_; }
 
- private:
-  void on_ready(short events);
+ protected:
+  short wanted_events() const { return outgoing_.unsent().empty() ? POLLIN : POLLIN | POLLOUT; }
+  void send_to(const Fd& stream);
+  // False at the end of the stream.
+  bool receive_from(const Fd& stream);
 
-  Fd device_;
-  bool hung_up_ = false;
+ private:
   FrameReader incoming_;
   FrameWriter outgoing_;
 };

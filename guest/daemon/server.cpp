@@ -23,12 +23,12 @@ Fd open_signals() {
 
 }  // namespace
 
-Server::Server() : signals_(open_signals()), operations_(identity_, processes_) {}
+Server::Server() : signals_(open_signals()), operations_(identity_, processes_), port_(Port::open()) {}
 
 void Server::run() {
   while (true) {
     wait();
-    while (const std::optional<Message> message = port_.incoming().next()) {
+    while (const std::optional<Message> message = port_->incoming().next()) {
       if (message->kind == Kind::kHello) greet(*message);
       if (message->kind == Kind::kCall) open_call(*message);
     }
@@ -40,7 +40,7 @@ void Server::run() {
 void Server::wait() {
   Watches watches;
   // The port comes before the signals, so that a hang-up never hides the SIGIO that follows it.
-  port_.watch(watches);
+  port_->watch(watches);
   watches.add(signals_, POLLIN, [this](short) { take_signals(); });
   processes_.watch(watches);
   if (!congested()) {
@@ -54,7 +54,7 @@ void Server::take_signals() {
   const ssize_t size = read(signals_.get(), signals.data(), sizeof signals);
   if (size <= 0) return;
   for (const signalfd_siginfo& signal : std::span(signals).first(size / sizeof(signalfd_siginfo))) {
-    if (signal.ssi_signo == SIGIO) port_.on_sigio();
+    if (signal.ssi_signo == SIGIO) port_->on_sigio();
     if (signal.ssi_signo == SIGCHLD) processes_.reap();
   }
 }
@@ -63,8 +63,8 @@ void Server::greet(const Message& message) {
   const std::optional<Hello> hello = decode<Hello>(message.body);
   if (!hello) return;
   calls_.clear();
-  port_.outgoing().restart();
-  port_.outgoing().add(Kind::kHello, 0, encode(Hello{.nonce = hello->nonce, .operations = operations_.names()}));
+  port_->outgoing().restart();
+  port_->outgoing().add(Kind::kHello, 0, encode(Hello{.nonce = hello->nonce, .operations = operations_.names()}));
 }
 
 void Server::open_call(const Message& message) {
@@ -82,11 +82,11 @@ void Server::open_call(const Message& message) {
 
 // Oldest first, so that a busy stream, whose next call joins the end, starves no other.
 void Server::answer_calls() {
-  port_.flush();
+  port_->flush();
   for (auto call = calls_.begin(); call != calls_.end() && !congested();) {
     if (try_to_answer(*call)) {
       call = calls_.erase(call);
-      port_.flush();
+      port_->flush();
     } else {
       ++call;
     }
@@ -96,7 +96,7 @@ void Server::answer_calls() {
 bool Server::try_to_answer(const OpenCall& call) {
   try {
     const std::optional<std::string> reply = call.answer.attempt(Clock::now() >= call.due);
-    if (reply) port_.outgoing().add(Kind::kReply, call.stream, *reply);
+    if (reply) port_->outgoing().add(Kind::kReply, call.stream, *reply);
     return reply.has_value();
   } catch (const std::exception& error) {
     refuse(call.stream, error);
@@ -108,9 +108,9 @@ void Server::refuse(uint32_t stream, const std::exception& error) {
   const auto* known = dynamic_cast<const Error*>(&error);
   const Failure failure{known != nullptr ? known->code() : "system",
                         std::string(error.what()).substr(0, kMaxCauseLength)};
-  port_.outgoing().add(Kind::kFailure, stream, encode(failure));
+  port_->outgoing().add(Kind::kFailure, stream, encode(failure));
 }
 
-bool Server::congested() { return port_.outgoing().unsent().size() >= kChunkSize; }
+bool Server::congested() { return port_->outgoing().unsent().size() >= kChunkSize; }
 
 }  // namespace space::guest

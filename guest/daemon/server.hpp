@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <memory>
 
 #include "guest/daemon/identity.hpp"
 #include "guest/daemon/operations.hpp"
@@ -36,7 +37,7 @@ class Server {
   Identity identity_;
   ProcessTable processes_;
   Operations operations_;
-  Port port_;
+  std::unique_ptr<Port> port_;
   std::list<OpenCall> calls_;
 };
 

@@ -13,8 +13,10 @@
 #include "guest/daemon/boot.hpp"
 #include "guest/daemon/console.hpp"
 #include "guest/daemon/identity.hpp"
+#include "guest/daemon/trust.hpp"
 #include "guest/protocol/messages.hpp"
 #include "guest/protocol/tree.hpp"
+#include "guest/protocol/trust.hpp"
 #include "support/base/error.hpp"
 #include "support/base/fd.hpp"
 #include "support/base/files.hpp"
@@ -75,8 +77,10 @@ struct Task {
 };
 
 constexpr std::array kTasks{
-    Task{task::kSync, sync_disk}, Task{task::kHalt, halt},     Task{task::kGrowDisk, grow_disk},
-    Task{task::kPack, pack},      Task{task::kUnpack, unpack}, Task{task::kWriteFile, write_input_to_file},
+    Task{task::kTrust, trust_root},   Task{task::kDistrust, distrust_root},
+    Task{task::kSync, sync_disk},     Task{task::kHalt, halt},
+    Task{task::kGrowDisk, grow_disk}, Task{task::kPack, pack},
+    Task{task::kUnpack, unpack},      Task{task::kWriteFile, write_input_to_file},
 };
 
 }  // namespace

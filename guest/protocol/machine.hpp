@@ -6,6 +6,7 @@
 namespace space::guest {
 
 constexpr std::string_view kPortName = "space.daemon";  // of the virtio-serial port
+constexpr unsigned kVsockPort = 52;                     // which only root can bind
 constexpr std::string_view kMacAddress = "06:00:c6:12:00:02";
 constexpr std::string_view kAddress = "198.18.0.2";
 constexpr std::string_view kGatewayAddress = "198.18.0.1";  // its router and its DNS server

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "guest/daemon/port.hpp"
+
+namespace space::guest {
+
+// QEMU's virtio-serial port. It stays open for good, and only the marker tells one connection from the next, since a
+// guest that was restored may never see its host hang up. SIGIO must be blocked before it opens.
+class SerialPort final : public Port {
+ public:
+  SerialPort();
+
+  void watch(Watches& watches) override;
+  // With no host, poll reports a hang-up without end. So the port is left unwatched until SIGIO tells of a change.
+  void on_sigio() override { hung_up_ = false; }
+  void flush() override { send_to(device_); }
+
+ private:
+  Fd device_;
+  bool hung_up_ = false;
+};
+
+}  // namespace space::guest

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "guest/daemon/port.hpp"
+
+namespace space::guest {
+
+// Firecracker's vsock. The listener outlives a snapshot, and no connection does. The host's newest one is served.
+class VsockPort final : public Port {
+ public:
+  VsockPort();
+
+  void watch(Watches& watches) override;
+  void flush() override;
+
+ private:
+  void accept_host();
+
+  Fd listener_;
+  Fd connection_;
+};
+
+}  // namespace space::guest
