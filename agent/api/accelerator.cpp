@@ -18,14 +18,12 @@ constexpr const char* kProbe = "probe";
 
 }  // namespace
 
-std::optional<std::string> try_boot(Accelerator accelerator, const Cgroups& cgroups, const fs::path& data,
-                                    Duration limit) {
+std::optional<std::string> try_boot(Driver& driver, const fs::path& data, Duration limit) {
   const auto failure = failure_of([&] {
     const Deadline deadline(limit);
-    const auto driver = make_qemu_driver(accelerator, cgroups);
     const fs::path folder = data / kProbe;
     const auto clear = [&] {
-      driver->clear(kProbe);
+      driver.clear(kProbe);
       fs::remove_all(folder);
     };
     clear();
@@ -33,23 +31,29 @@ std::optional<std::string> try_boot(Accelerator accelerator, const Cgroups& cgro
     make_folders(folder);
     write_file(folder / "disk", std::string(1 << 20, '\0'));
     const Link link = Link::create();
-    const auto vm = driver->start({.id = kProbe,
-                                   .folder = folder,
-                                   .disk = folder / "disk",
-                                   .memory = Bytes::mib(256),
-                                   .netns = link.netns.get(),
-                                   .tap = link.tap.get()},
-                                  deadline);
+    const auto vm = driver.start({.id = kProbe,
+                                  .folder = folder,
+                                  .disk = folder / "disk",
+                                  .memory = Bytes::mib(256),
+                                  .netns = link.netns.get(),
+                                  .tap = link.tap.get()},
+                                 deadline);
     const Undo end_vm([&] { vm->kill(); });
     // The daemon complains that the disk holds no file system, on a line of its own.
     const std::string complaint = fmt::format("\n{}", guest::kComplaintPrefix);
     for (std::string console = "\n"; console.find(complaint) == std::string::npos;) {
       if (!deadline.pause(20ms)) throw Error("timeout", "no guest booted within " + format_duration(limit));
-      if (!vm->alive()) throw Error("boot_failed", vm->complaints());
+      const bool alive = vm->alive();
       console += vm->take_console(deadline);
+      if (!alive && console.find(complaint) == std::string::npos) throw Error("boot_failed", vm->complaints());
     }
   });
   return failure ? std::optional(failure->cause) : std::nullopt;
+}
+
+std::optional<std::string> try_boot(Accelerator accelerator, const Cgroups& cgroups, const fs::path& data,
+                                    Duration limit) {
+  return try_boot(*make_qemu_driver(accelerator, cgroups), data, limit);
 }
 
 namespace {

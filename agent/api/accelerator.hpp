@@ -5,6 +5,7 @@
 #include <string>
 
 #include "agent/vm/cgroup.hpp"
+#include "agent/vm/driver.hpp"
 #include "agent/vm/qemu_arguments.hpp"
 #include "support/base/codec.hpp"
 
@@ -17,6 +18,7 @@ struct AcceleratorChoice {
 };
 
 // Boots a VM with a blank disk as far as its daemon. Returns why that failed, or nothing if it worked.
+std::optional<std::string> try_boot(Driver& driver, const std::filesystem::path& data, Duration limit);
 std::optional<std::string> try_boot(Accelerator accelerator, const Cgroups& cgroups, const std::filesystem::path& data,
                                     Duration limit);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -31,6 +32,10 @@ struct DriverChoice {
 // an isolated one. `accelerator` is SPACE_ACCEL.
 DriverChoice choose_driver(const std::optional<std::string>& accelerator, const DriverSettings& settings,
                            const Cgroups& cgroups, const std::filesystem::path& data);
+
+// The same for a node with no VM. `obstacle_to` says why a candidate does not work, or nothing if it does.
+DriverChoice choose_afresh(const std::optional<std::string>& accelerator, std::optional<Vmm> vmm,
+                           const std::function<std::optional<std::string>(const DriverChoice&)>& obstacle_to);
 
 // Needs no program until a VM starts, so it can always adopt and end VMs. `cgroups` must outlive it.
 std::unique_ptr<Driver> make_driver(const DriverChoice& choice, const DriverSettings& settings, const Cgroups& cgroups);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "agent/vm/snapshot_origin.hpp"
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
 #include "support/base/log.hpp"
@@ -12,10 +13,13 @@ namespace space::agent {
 namespace {
 
 constexpr Duration kIdleLimit = 15min;
+constexpr std::string_view kMemorySuffix = ".memory";
 
-std::string memory_of(const std::string& snapshot) { return snapshot + ".memory"; }
+std::string memory_of(const std::string& snapshot) { return snapshot + std::string(kMemorySuffix); }
 
 }  // namespace
+
+bool is_memory_snapshot(std::string_view subvolume) { return subvolume.ends_with(kMemorySuffix); }
 
 Build::Build(Host& host, std::string fleet, std::string name, wire::CommandDefaults defaults)
     : host_(&host), fleet_(std::move(fleet)), name_(std::move(name)), defaults_(std::move(defaults)) {}
@@ -99,12 +103,14 @@ void Build::take_snapshot(const std::string& name, const wire::Sizes& sizes, con
     host_->erase_machine(fleet_, machine->id());
     store.remove(memory);
   });
+  const wire::SnapshotOrigin origin = host_->driver().origin();
   clone_disk(*machine, sizes.disk);
   machine->start({.sizes = sizes, .hostname = "sandbox", .machine_id = new_machine_id(), .will_be_saved = true},
                  attempt.stop);
   store.create(memory);
   machine->save(store.path_of(memory), attempt.stop);
   machine->kill();
+  write_origin(store.path_of(memory), origin);
   // The disk comes last, and goes first, so it is never paired with the memory of another boot.
   store.publish(memory, memory_of(name));
   store.publish(machine->id(), name);

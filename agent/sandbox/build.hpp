@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <string_view>
 
 #include "agent/node/resource.hpp"
 #include "agent/sandbox/machine.hpp"
@@ -56,5 +57,8 @@ class Build {
   std::timed_mutex taking_;  // one snapshot at a time, so that ten sandboxes wait for one boot
   Guarded<std::map<std::string, Loaded>> loaded_;
 };
+
+// Whether a subvolume's name is that of a saved VM's memory.
+bool is_memory_snapshot(std::string_view subvolume);
 
 }  // namespace space::agent

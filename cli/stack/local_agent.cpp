@@ -4,8 +4,10 @@
 #include <mntent.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 
+#include "agent/firecracker/setup/settings.hpp"
 #include "cli/stack/agent_launch.hpp"
 #include "cli/stack/settings.hpp"
 #include "cli/stack/tls_files.hpp"
@@ -35,29 +37,27 @@ bool has_mounted_store(const Home& home) {
   return false;
 }
 
-}  // namespace
-
-wire::Endpoint endpoint_of(const Home& home, const AgentRecord& agent) {
-  return {.name = "local", .url = agent.url, .tls = client_tls_files(home).read()};
-}
-
-void check_accelerator(const Home& home, const AgentRecord& agent) {
-  const auto asked = accelerator_setting();
+void check_driver(const Home& home, const AgentRecord& agent) {
+  const auto asked = agent::driver_settings().vmm;
   if (!asked) return;
-  const std::string used =
-      agent.accelerator ? *agent.accelerator : wire::AgentClient(endpoint_of(home, agent)).info().accelerator;
-  if (used == *asked) return;
-  throw Error("wrong_accelerator",
-              fmt::format("SPACE_ACCEL is {}, but the agent of {} runs with {}", *asked, home.path().string(), used),
-              "unset SPACE_ACCEL, or run `space local down` first, which powers the VMs off and keeps their disks");
+  const std::string used = wire::AgentClient(endpoint_of(home, agent)).info().driver;
+  if (used == name_of(*asked) || used == "none") return;
+  throw Error(
+      "wrong_driver",
+      fmt::format("SPACE_DRIVER is {}, but the agent of {} runs with {}", name_of(*asked), home.path().string(), used),
+      "unset SPACE_DRIVER, or run `space local down` first, which powers the VMs off and keeps their disks");
 }
 
-AgentRecord start_agent(const Home& home) {
+AgentRecord start_with(const Home& home, std::optional<agent::Vmm> vmm) {
   if (auto running = running_agent(home)) return std::move(*running);
   AgentLaunch launch{.home = home.path()};
-  for (const char* name : kPassedOn) {
+  const auto pass_on = [&](const char* name) {
     if (const char* value = std::getenv(name)) launch.environment[name] = value;
-  }
+  };
+  std::ranges::for_each(kPassedOn, pass_on);
+  std::ranges::for_each(agent::kRateSettings, pass_on);
+  if (const auto program = agent::driver_settings().firecracker) launch.environment["SPACE_FIRECRACKER"] = *program;
+  if (vmm) launch.environment["SPACE_DRIVER"] = name_of(*vmm);
   // A killed agent's successor takes over its VMs, and so its accelerator.
   const auto last = agent_of_this_boot(home);
   const auto accelerator = last ? last->accelerator : accelerator_setting();
@@ -68,10 +68,31 @@ AgentRecord start_agent(const Home& home) {
   throw Error("agent_failed", "the agent ended just after it started", "its log is " + home.agent_log().string());
 }
 
+}  // namespace
+
+wire::Endpoint endpoint_of(const Home& home, const AgentRecord& agent) {
+  return {.name = "local", .url = agent.url, .tls = client_tls_files(home).read()};
+}
+
+void check_accelerator(const Home& home, const AgentRecord& agent) {
+  check_driver(home, agent);
+  const auto asked = accelerator_setting();
+  if (!asked) return;
+  const std::string used =
+      agent.accelerator ? *agent.accelerator : wire::AgentClient(endpoint_of(home, agent)).info().accelerator;
+  if (used == *asked) return;
+  throw Error("wrong_accelerator",
+              fmt::format("SPACE_ACCEL is {}, but the agent of {} runs with {}", *asked, home.path().string(), used),
+              "unset SPACE_ACCEL, or run `space local down` first, which powers the VMs off and keeps their disks");
+}
+
+AgentRecord start_agent(const Home& home) { return start_with(home, agent::driver_settings().vmm); }
+
 bool stop_agent(const Home& home) {
   const bool up = agent_of_this_boot(home) || is_locked(home.agent_records()) || has_mounted_store(home);
   if (!up) return false;
-  const AgentRecord agent = start_agent(home);
+  // Whatever SPACE_DRIVER says, the VMs that are to end are those of the last agent's driver.
+  const AgentRecord agent = start_with(home, std::nullopt);
   std::optional<Process> process = Process::adopt(agent.process);
   wire::AgentClient(endpoint_of(home, agent)).shut_down();
   if (process && !process->wait(5min)) {

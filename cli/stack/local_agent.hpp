@@ -8,7 +8,7 @@
 namespace space::cli {
 
 wire::Endpoint endpoint_of(const Home& home, const AgentRecord& agent);
-// Throws "wrong_accelerator" if SPACE_ACCEL asks for another than the one that the agent uses.
+// Throws "wrong_accelerator" or "wrong_driver" if SPACE_ACCEL or SPACE_DRIVER asks for another than the agent uses.
 void check_accelerator(const Home& home, const AgentRecord& agent);
 
 // The caller of these two holds the home's lock. Both are safe to repeat.

@@ -25,7 +25,7 @@ struct DriverSettings {
   RateLimits rates;
 };
 
-constexpr std::array kRateSettings{"SPACE_DISK_RATE", "SPACE_DISK_IOPS", "SPACE_NETWORK_RATE"};
+inline constexpr std::array kRateSettings{"SPACE_DISK_RATE", "SPACE_DISK_IOPS", "SPACE_NETWORK_RATE"};
 
 // From SPACE_DRIVER, SPACE_FIRECRACKER and the three above. Throws "bad_setting".
 DriverSettings driver_settings();

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <filesystem>
+#include <mutex>
+#include <string>
+
+#include "agent/firecracker/calls.hpp"
+#include "agent/firecracker/jail.hpp"
+#include "agent/firecracker/output_pipe.hpp"
+#include "agent/vm/driver.hpp"
+#include "support/base/guarded.hpp"
+
+namespace space::agent::firecracker {
+
+// The files in a VM's folder.
+constexpr std::string_view kConsolePipe = "console.pipe";
+constexpr std::string_view kLogPipe = "vmm.pipe";
+
+class FirecrackerVm final : public Vm {
+ public:
+  FirecrackerVm(const std::filesystem::path& folder, Process process, bool will_be_saved = false);
+
+  // Returns once the jailer has become Firecracker, and that listens.
+  void await_api(const Deadline& deadline) const;
+  Json call(const ApiCall& call, const Deadline& deadline);
+  Jail jail() const;
+
+  const ProcessIdentity& process() const override { return process_.identity(); }
+  bool alive() const override { return process_.alive(); }
+  VmState state(const Deadline& deadline) override;
+  Fd dial() override;
+  std::string take_console(const Deadline& /*deadline*/) override { return console_.take(); }
+  std::string complaints() const override;
+  void pause(const Deadline& deadline) override { call(pause_call(), deadline); }
+  void resume(const Deadline& deadline) override { call(resume_call(), deadline); }
+  void save(const std::filesystem::path& folder, const Deadline& deadline) override;
+  void kill() override;
+
+ private:
+  bool has_halted();
+
+  Process process_;
+  bool will_be_saved_;
+  OutputPipe console_;
+  mutable OutputPipe log_;
+  Guarded<Fd> last_dialled_;  // if it will be saved
+  std::timed_mutex calling_;  // Firecracker serves one call at a time, and only ten connections
+  std::mutex killing_;
+};
+
+}  // namespace space::agent::firecracker
