@@ -20,7 +20,8 @@ def repository_files(paths: list[str]) -> list[Path]:
 
 
 def is_shell_script(file: Path) -> bool:
-    return file.suffix == ".sh" or (not file.suffix and file.read_bytes().startswith(b"#!/usr/bin/env bash"))
+    first_line = b"" if file.suffix else file.read_bytes().split(b"\n")[0]
+    return file.suffix == ".sh" or (first_line.startswith(b"#!") and first_line.endswith(b"sh"))
 
 
 def run(command: list[str], files: list[Path]) -> bool:

@@ -12,7 +12,7 @@ DEMO_PACKAGES=(python3)
 TEST_PACKAGES=(
   chromium cmark-gfm curl dnsmasq-base docker-registry git iproute2 jq libnss3-tools nftables nghttp2-client nginx-light
   openssh-client openssh-server openssl pgbouncer python3 python3-grpcio python3-jsonschema python3-pip
-  python3-websockets python3-yaml skopeo sudo tinyproxy-bin tmux umoci
+  python3-h2 python3-websockets python3-yaml qemu-utils skopeo sudo tinyproxy-bin tmux umoci
 )
 BENCH_PACKAGES=(dnsmasq-base iproute2 nginx-light openssl wrk)
 FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev)
@@ -27,7 +27,7 @@ as_root() {
     "$@"
   else
     echo "dev: this needs root, so it goes through sudo: $*" >&2
-    sudo --preserve-env=SPACE_ACCEL,SPACE_ACTIONLINT,SPACE_UPDATE_GOLDEN,SPACE_BENCH_SIZES,SPACE_BENCH_TOFU "$@"
+    sudo --preserve-env=SPACE_ACCEL,SPACE_ACTIONLINT,SPACE_FIRECRACKER,SPACE_FIRECRACKER_SPEC,SPACE_JOBS,SPACE_VAULT,SPACE_UPDATE_GOLDEN,SPACE_BENCH_SIZES,SPACE_BENCH_TOFU "$@"
   fi
 }
 
@@ -71,6 +71,17 @@ install_actionlint() {
   if [ ! -x "$SPACE_ACTIONLINT" ] && command -v micromamba >/dev/null; then
     echo "dev: installing actionlint into $folder" >&2
     micromamba create --quiet -y -p "$folder" -c conda-forge actionlint || true
+  fi
+}
+
+# Debian has no Vault either.
+install_vault() {
+  local folder=${XDG_CACHE_HOME:-$HOME/.cache}/space/vault
+  SPACE_VAULT=$(command -v vault || echo "$folder/bin/vault")
+  export SPACE_VAULT
+  if [ ! -x "$SPACE_VAULT" ] && command -v micromamba >/dev/null; then
+    echo "dev: installing HashiCorp Vault into $folder" >&2
+    micromamba create --quiet -y -p "$folder" -c conda-forge vault || true
   fi
 }
 

@@ -11,6 +11,7 @@
 #include "cli/fleet/plan_file.hpp"
 #include "cli/fleet/progress.hpp"
 #include "cli/fleet/prompt.hpp"
+#include "cli/installation/applying.hpp"
 #include "cli/terminal.hpp"
 #include "planner/manifest/fleet_path.hpp"
 #include "providers/registry.hpp"
@@ -84,7 +85,8 @@ class Run {
     return taken;
   }
 
-  int apply(const Proposal& proposal, Interruption& interruption) {
+  // `folder` is the fleet's.
+  int apply(const Proposal& proposal, const fs::path& folder, Interruption& interruption) {
     const planner::Plan& plan = proposal.plan();
     require_every_node(proposal.observed());
     if (!destroys()) planner::check_not_ahead(plan);
@@ -96,6 +98,7 @@ class Run {
       return kExitGateTripped;
     }
     if (!plan.has_changes()) {
+      prepare_node(proposal, folder);
       confirm(proposal);
       collect_audit(*control_);
       say(outputs_text(plan));
@@ -104,15 +107,23 @@ class Run {
     if (!options_->auto_approve && !intent_.saved_plan) {
       ask_for_approval(destroys() && !plan.targeted ? fmt::format("Destroy fleet {}?", fleet_) : "Apply this?");
     }
+    prepare_node(proposal, folder);
     const std::stop_token stop = interruption.begin_work();
     const int exit_code = carry_out(proposal, steps, stop);
     // A cancelled job has seconds left.
-    if (!stop.stop_requested()) collect_audit(*control_);
+    if (stop.stop_requested()) return exit_code;
+    after_goals(control_->installation(), control_->database(), plan);
+    collect_audit(*control_);
     return exit_code;
   }
 
  private:
   bool destroys() const { return intent_.command == "destroy"; }
+
+  void prepare_node(const Proposal& proposal, const fs::path& folder) const {
+    before_goals(control_->installation(), control_->database(), proposal.plan(), proposal.observed(),
+                 proposal.operator_file(), folder);
+  }
 
   // Stdout holds one document in the other formats.
   void say(std::string_view lines) const {
@@ -188,7 +199,7 @@ int apply_saved_plan(const ApplyOptions& options) {
   ControlPlane control(Need::kChange);
   planner::check_same_installation(saved.reviewed, control.database());
   Run run(options, control, saved.manifest.fleet, {.command = command_for(saved.destroy), .saved_plan = true});
-  return run.apply(Proposal(control, run.snapshot(saved.refresh), saved), interruption);
+  return run.apply(Proposal(control, run.snapshot(saved.refresh), saved), folder_of(saved), interruption);
 }
 
 int apply_manifest(const ApplyOptions& options) {
@@ -201,7 +212,8 @@ int apply_manifest(const ApplyOptions& options) {
   Interruption interruption;
   ControlPlane control(Need::kChange);
   Run run(options, control, fleet.manifest.fleet, {.command = command_for(request.destroy)});
-  return run.apply(Proposal(control, run.snapshot(!request.no_refresh), fleet, request), interruption);
+  return run.apply(Proposal(control, run.snapshot(!request.no_refresh), fleet, request), fleet.checkout.folder(),
+                   interruption);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "cli/installation/delivery.hpp"
 #include "cli/runner/runner.hpp"
 #include "cli/terminal.hpp"
 #include "providers/registry.hpp"
@@ -13,7 +14,9 @@ namespace space::cli {
 ControlPlane::ControlPlane(Need need)
     : installation_(open_installation(need)),
       database_(installation_.database_url),
-      agent_(installation_.node ? std::make_unique<wire::AgentClient>(*installation_.node) : nullptr) {}
+      agent_(installation_.node ? std::make_unique<wire::AgentClient>(*installation_.node) : nullptr) {
+  mend_delivery(installation_, database_);
+}
 
 const wire::Endpoint& ControlPlane::endpoint_of(const std::string& node) const {
   if (node == installation_.node_name && installation_.node) return *installation_.node;

@@ -6,6 +6,7 @@
 
 #include "cli/fleet/control_plane.hpp"
 #include "planner/history/revisions.hpp"
+#include "planner/installation/operator_file.hpp"
 
 namespace space::cli {
 
@@ -14,6 +15,7 @@ struct Snapshot {
   planner::FleetState state;
   planner::Observed observed;
   planner::Precedent precedent;
+  planner::OperatorFile operator_file;
 };
 
 Snapshot take_snapshot(ControlPlane& control, const std::string& fleet, bool refresh);

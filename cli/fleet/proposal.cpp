@@ -8,6 +8,7 @@
 #include "planner/fleet/isolation.hpp"
 #include "planner/fleet/restores.hpp"
 #include "planner/graph/cycle.hpp"
+#include "planner/installation/permits.hpp"
 #include "providers/registry.hpp"
 #include "support/base/text.hpp"
 
@@ -53,6 +54,7 @@ LoadedFleet::LoadedFleet(const PlanRequest& request)
 Proposal::Proposal(const ControlPlane& control, Snapshot snapshot, const LoadedFleet& fleet, const PlanRequest& request)
     : state_(std::move(snapshot.state)),
       observed_(std::move(snapshot.observed)),
+      operator_file_(std::move(snapshot.operator_file)),
       precedent_(std::move(snapshot.precedent)),
       plan_(plan_for(fleet, state_, observed_, request)),
       origin_(fleet.checkout.origin_of(fleet.manifest)),
@@ -63,6 +65,7 @@ Proposal::Proposal(const ControlPlane& control, Snapshot snapshot, const LoadedF
 Proposal::Proposal(const ControlPlane& control, Snapshot snapshot, const planner::SavedPlan& saved)
     : state_(std::move(snapshot.state)),
       observed_(std::move(snapshot.observed)),
+      operator_file_(std::move(snapshot.operator_file)),
       precedent_(std::move(snapshot.precedent)),
       origin_(saved.origin),
       notices_(saved.notices) {
@@ -98,6 +101,7 @@ void Proposal::present(const std::string& format) const {
                                : planner::plan_text(plan_, context_, stdout_style()));
   }
   planner::check_not_protected(plan_);
+  planner::require_permitted(state_.fleet, plan_.desired, operator_file_);
   planner::require_checks_pass(context_.review);
   planner::require_isolation(plan_, observed_);
   planner::require_restores_fit(plan_);

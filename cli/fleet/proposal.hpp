@@ -38,6 +38,7 @@ class Proposal {
   const planner::Plan& plan() const { return plan_; }
   const planner::PlanContext& context() const { return context_; }
   const planner::Observed& observed() const { return observed_; }
+  const planner::OperatorFile& operator_file() const { return operator_file_; }
   const planner::Origin& origin() const { return origin_; }
   const std::vector<planner::Notice>& notices() const { return notices_; }
   const planner::Precedent& precedent() const { return precedent_; }
@@ -54,6 +55,7 @@ class Proposal {
 
   planner::FleetState state_;
   planner::Observed observed_;
+  planner::OperatorFile operator_file_;
   planner::Precedent precedent_;
   planner::Plan plan_;
   planner::Origin origin_;

@@ -110,6 +110,10 @@ fs::path Site::local_path(const Value& where, std::string_view path) {
   return home.repository->find(home.folder, path);
 }
 
+fs::path Site::folder_of(const Value& where) const {
+  return all_->files.home_of(where.origin ? where.origin : where.span).from_fleet;
+}
+
 std::string Site::upload(const fs::path& file) {
   return resource_.uploads.emplace_back(providers::Upload{module_->home.repository->digest_of(file), file}).digest;
 }

@@ -34,6 +34,7 @@ class Site final : public providers::Reading, public Names {
   void note_place(std::string part, Span span) override;
   std::string pinned_image(const std::string& reference) override;
   fs::path local_path(const Value& where, std::string_view path) override;
+  fs::path folder_of(const Value& where) const override;
   std::string upload(const fs::path& file) override;
   void upload(providers::Upload known) override { resource_.uploads.push_back(std::move(known)); }
 

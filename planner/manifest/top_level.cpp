@@ -82,7 +82,7 @@ const std::vector<std::string>& language_sections() {
 }
 
 const std::vector<std::string>& planned_sections() {
-  static const std::vector<std::string> sections{"credentials", "keys", "stores"};
+  static const std::vector<std::string> sections{"keys", "stores"};
   return sections;
 }
 

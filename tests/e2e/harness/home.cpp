@@ -51,8 +51,8 @@ Home::Home(Environment environment)
       environment_(std::move(environment)),
       failures_before_(failed_assertions()) {
   // A developer's own settings must not turn a test on their real state.
-  for (const char* name :
-       {"SPACE_DATABASE_URL", "SPACE_SERVER", "SPACE_TOKEN", "SPACE_CA", "SPACE_STORE_SIZE", "SPACE_KEEP_DISKS"}) {
+  for (const char* name : {"SPACE_DATABASE_URL", "SPACE_SERVER", "SPACE_TOKEN", "SPACE_CA", "SPACE_STORE_SIZE",
+                           "SPACE_KEEP_DISKS", "SPACE_OPERATOR_FILE", "SPACE_CREDENTIAL_KEY"}) {
     unsetenv(name);
   }
   const char* accelerator = std::getenv("SPACE_ACCEL");
