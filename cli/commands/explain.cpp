@@ -20,7 +20,7 @@ struct Options {
 };
 
 int explain(const Options& options) {
-  const auto url = policy::Url::parse(options.url);
+  const auto url = policy::Url::parse_as_sent(options.url);
   const std::string method = policy::parse_method(options.method);
   const planner::Manifest manifest = planner::load_manifest(options.path, providers::builtin_kinds(), options.load);
   const planner::Explanation explanation = planner::explain_request(manifest, options.address, method, url);
@@ -35,7 +35,7 @@ void add_explain(Command& root) {
   const auto options = std::make_shared<Options>();
   Command command = root.subcommand("explain", "Say whether the manifest lets a request pass, and by which rule");
   command.required("ADDR", options->address, "A sandbox, a pool, or a template for its build")
-      .required("URL", options->url, "What it asks for")
+      .required("URL", options->url, "What it asks for: http://, https://, or tcp://HOST:PORT")
       .option("PATH", options->path, "The fleet's folder or file")
       .option("--method", options->method, "The request's method")
       .choice("--format", options->format, {"text", "json"}, "The form of the output");

@@ -27,15 +27,18 @@ Resources subjects_of(const Check& check, std::span<const Resource> fleet) {
   return subjects;
 }
 
-// No rule names a method or a path, so the host and the port settle all that lies below the URL.
-void check_reach(const Resources& subjects, Policies& policies, CheckResult& result) {
+void check_reach(const Resources& subjects, Policies& policies, Budget& budget, CheckResult& result) {
   const auto url = policy::Url::parse(result.check->url);
   const bool wanted = result.check->type == CheckType::kCanReach;
+  const std::string& method = result.check->method;
   std::map<PolicySet, Ruling> rulings;
   std::map<RuleAt, size_t> culprit_of;
   for (const Resource* resource : subjects) {
     const auto [entry, is_new] = rulings.try_emplace(policies.named_by(resource->attributes["egress"]));
-    if (is_new) entry->second = rule_on(entry->first, url.host, url.port);
+    if (is_new) {
+      entry->second = wanted ? rule_on(entry->first, method.empty() ? "GET" : std::string_view(method), url)
+                             : rule_below(entry->first, method, url, budget);
+    }
     const Ruling& ruling = entry->second;
     if (ruling.allowed() == wanted) continue;
     const auto [culprit, is_first] = culprit_of.try_emplace(ruling.rule, result.culprits.size());
@@ -71,8 +74,10 @@ void check_limit(const Resources& subjects, CheckResult& result) {
 
 }  // namespace
 
-std::vector<CheckResult> run_checks(const Manifest& manifest, std::span<const Resource> fleet) {
-  Policies policies(fleet);
+std::vector<CheckResult> run_checks(const Manifest& manifest, std::span<const Resource> fleet,
+                                    const policy::Policy& operators) {
+  Policies policies(fleet, operators);
+  Budget budget;
   std::vector<CheckResult> results;
   for (const Check& check : manifest.checks) {
     CheckResult& result = results.emplace_back();
@@ -82,7 +87,7 @@ std::vector<CheckResult> run_checks(const Manifest& manifest, std::span<const Re
     if (is_limit(check.type)) {
       check_limit(subjects_of(check, fleet), result);
     } else {
-      check_reach(subjects_of(check, fleet), policies, result);
+      check_reach(subjects_of(check, fleet), policies, budget, result);
     }
   }
   return results;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "planner/fleet/access.hpp"
+#include "planner/fleet/ruling.hpp"
 #include "planner/manifest/manifest.hpp"
 
 namespace space::planner {
@@ -26,7 +27,8 @@ struct CheckResult {
 };
 
 // The manifest's checks, on `fleet`, which is sorted by address. The results point into both.
-std::vector<CheckResult> run_checks(const Manifest& manifest, std::span<const providers::Resource> fleet);
+std::vector<CheckResult> run_checks(const Manifest& manifest, std::span<const providers::Resource> fleet,
+                                    const policy::Policy& operators = {});
 
 // Whether a selector in a check's `from` counts a resource that it matches: a build only if it names templates.
 bool is_checked(CheckType type, std::string_view selector_kind, std::string_view kind);

@@ -2,49 +2,42 @@
 
 #include <algorithm>
 
+#include "providers/egress/egress.hpp"
 #include "providers/egress/rules.hpp"
 
 namespace space::planner {
-namespace {
 
 using providers::Address;
 using providers::Resource;
 
-KnownPolicy read_policy(const Address& address, const Json& attributes) {
-  return {{address.text(), providers::rules_of(attributes["allow"]), providers::rules_of(attributes["deny"])},
-          &attributes};
-}
-
-// The rules that have one of these patterns and this port. No other could match.
-std::vector<policy::Rule> narrowed(const std::vector<policy::Rule>& rules, const std::vector<std::string>& patterns,
-                                   uint16_t port) {
-  const auto pattern_of = [](const policy::Rule& rule) -> const std::string& { return rule.host.text(); };
-  std::vector<policy::Rule> found;
-  for (const std::string& pattern : patterns) {
-    for (const policy::Rule& rule : std::ranges::equal_range(rules, pattern, {}, pattern_of)) {
-      if (std::ranges::binary_search(rule.ports, port)) found.push_back({rule.host, {port}, rule.upstream});
-    }
+KnownPolicy::KnownPolicy(policy::Policy source) : rules(std::move(source)) {
+  for (std::vector<policy::Rule>* list : {&rules.allow, &rules.deny}) {
+    if (!std::ranges::is_sorted(*list, {}, &policy::Rule::host))
+      std::ranges::stable_sort(*list, {}, &policy::Rule::host);
   }
-  return found;
 }
 
-}  // namespace
-
-Policies::Policies(std::span<const Resource> resources)
+Policies::Policies(std::span<const Resource> resources, const policy::Policy& operators)
     : read_([resources](const Address& address) -> std::optional<KnownPolicy> {
         const auto found = std::ranges::lower_bound(resources, address, {}, &Resource::address);
         if (found == resources.end() || found->address != address) return std::nullopt;
-        KnownPolicy known = read_policy(address, found->attributes);
+        KnownPolicy known(providers::policy_of(address, found->attributes));
         known.places = &found->places;
         return known;
-      }) {}
+      }),
+      operators_(operators) {}
 
-Policies::Policies(const FleetState& state)
-    : read_([&state](const Address& address) -> std::optional<KnownPolicy> {
+Policies::Policies(const FleetState& state, std::map<std::string, std::string> renamed, const policy::Policy& operators)
+    : read_([&state, renamed = std::move(renamed)](const Address& address) -> std::optional<KnownPolicy> {
         const Record* record = state.find(address);
         if (record == nullptr || !record->existed) return std::nullopt;
-        return read_policy(address, record->attributes);
-      }) {}
+        KnownPolicy known(providers::policy_of(address, record->attributes));
+        for (policy::Rule& rule : known.rules.allow) {
+          if (const auto moved = renamed.find(rule.credential); moved != renamed.end()) rule.credential = moved->second;
+        }
+        return known;
+      }),
+      operators_(operators) {}
 
 PolicySet Policies::named_by(const Json& egress) {
   PolicySet policies;
@@ -54,31 +47,30 @@ PolicySet Policies::named_by(const Json& egress) {
     if (!entry->second) return {};
     policies.push_back(&*entry->second);
   }
+  const bool has_a_say = !operators_.rules.deny.empty() || operators_.rules.limits != policy::Limits();
+  if (has_a_say && !policies.empty()) policies.push_back(&operators_);
   return policies;
 }
 
-Ruling rule_on(const PolicySet& policies, std::string_view host, uint16_t port) {
-  if (policies.empty()) return {};
-  std::vector<std::string> patterns = policy::wildcards_over(host);
-  patterns.emplace_back(host);
-  // In the order of the whole lists, so that the rule which is named is the one that the gateway logs.
-  std::ranges::sort(patterns);
-  std::vector<policy::Policy> candidates;
-  candidates.reserve(policies.size());
-  for (const KnownPolicy* known : policies) {
-    candidates.push_back(
-        {.allow = narrowed(known->rules.allow, patterns, port), .deny = narrowed(known->rules.deny, patterns, port)});
-  }
-
-  const policy::Decision decision = policy::decide(candidates, host, port);
-  if (decision.verdict == policy::Verdict::kUnlisted) return {};
-  const KnownPolicy& known = *policies[decision.by.policy - candidates.data()];
-  RuleAt rule{known.rules.name, decision.allowed() ? "allow" : "deny", decision.by.rule->host.text()};
+RuleAt rule_at(const KnownPolicy& known, std::string_view effect, const policy::Rule& rule) {
+  RuleAt at{known.rules.name, std::string(effect),
+            rule.host.empty() && rule.range ? rule.range->text() : rule.host.text(), policy::describe(rule)};
   if (known.places != nullptr) {
-    const auto place = known.places->find(rule.effect + ' ' + rule.host);
-    if (place != known.places->end()) rule.place = place->second;
+    const auto place = known.places->find(providers::place_key(effect, rule));
+    if (place != known.places->end()) at.place = place->second;
   }
-  return {decision.verdict, std::move(rule), decision.by.rule->upstream};
+  return at;
+}
+
+policy::Limits limits_of(const PolicySet& policies) {
+  std::vector<policy::Policy> limiting;
+  limiting.reserve(policies.size());
+  for (const KnownPolicy* known : policies) limiting.push_back({.limits = known->rules.limits});
+  return policy::limits_of(limiting);
+}
+
+bool lets_more_pass(const policy::Rate& rate, const policy::Rate& other) {
+  return other.is_below(rate) || other.count < rate.count;
 }
 
 bool has_network(std::string_view kind) { return kind == "sandbox" || kind == "pool" || kind == "template"; }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "planner/diff/plan.hpp"
@@ -9,26 +10,32 @@
 #include "planner/fleet/capacity.hpp"
 #include "planner/fleet/check_changes.hpp"
 #include "planner/fleet/checks.hpp"
+#include "planner/fleet/credential_changes.hpp"
 
 namespace space::planner {
 
 // What a plan means, beside its attributes. It points into the plan, the manifest and the state, which must outlive it.
 struct Review {
   std::vector<AccessChange> access;
+  std::vector<LimitChange> limit_changes;
+  std::vector<CredentialChange> credential_changes;
   std::vector<CheckResult> checks;
   std::vector<CheckChange> check_changes;
   Capacity capacity;
   // For how many seconds each sandbox that goes has its disk kept, where it has one and its node answered.
   std::map<const Record*, int64_t> disk_kept_for;
 
-  // Whether anything gains access, or a check is removed or weakened.
+  // Whether anything gains access, a limit is raised, a credential changes, or a check is removed or weakened.
   bool widens() const;
+  // Of all that is gained.
+  std::set<Exposure> exposures() const;
   size_t failed_checks() const;
   bool fits() const;
 };
 
-// Pure.
-Review review_plan(const Plan& plan, const Manifest& manifest, const Observed& observed);
+// Pure. `operators` is the operator's policy, which holds for all that have a network.
+Review review_plan(const Plan& plan, const Manifest& manifest, const Observed& observed,
+                   const policy::Policy& operators = {});
 
 // Call these once the plan is printed, which has the details.
 // Throws "check_failed". It ends both plan and apply.

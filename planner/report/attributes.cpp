@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "providers/egress/authorities.hpp"
 #include "providers/sdk/sensitive.hpp"
 #include "support/base/text.hpp"
 
@@ -52,7 +53,12 @@ std::string value_text(const Json& value) {
     return fmt::format("[{}]", join(parts, ", "));
   }
   if (!value.is_object()) return value.dump();
-  for (const auto& [key, item] : value.members()) parts.push_back(string_text(key) + ": " + value_text(item));
+  for (const auto& [key, item] : value.members()) {
+    // A rule's certificates would fill a screen, and tell a reviewer nothing.
+    const bool is_pem = key == "ca" && item.is_string() && value.find("ports") != nullptr;
+    parts.push_back(string_text(key) + ": " +
+                    (is_pem ? providers::short_form_of_authorities(item.as_string()) : value_text(item)));
+  }
   return fmt::format("{{{}}}", join(parts, ", "));
 }
 

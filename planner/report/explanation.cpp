@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
-#include "planner/report/review_entries.hpp"
+#include "planner/diff/lookup.hpp"
+#include "planner/report/review_access.hpp"
 #include "planner/report/review_json.hpp"
+#include "providers/egress/limits.hpp"
 #include "providers/sdk/selector.hpp"
 #include "support/base/diagnostic.hpp"
 #include "support/base/error.hpp"
@@ -41,51 +44,95 @@ const Resource& resource_named(const Manifest& manifest, std::string_view name) 
   return *picked.front();
 }
 
-std::string reason_text(const Explanation& explanation) {
-  const Ruling& ruling = explanation.ruling;
-  if (ruling.verdict != policy::Verdict::kUnlisted) {
-    return ruling_text(ruling) + (ruling.upstream.empty() ? "" : ", and sent to " + ruling.upstream);
+std::vector<std::string> ignoring_changes(const Manifest& manifest, const Resource& subject) {
+  std::vector<std::string> found;
+  const auto consider = [&](const Resource& resource, std::initializer_list<std::string_view> attributes) {
+    const auto counts = [&](const std::string& ignored) {
+      return std::ranges::count(attributes, ignored.substr(0, ignored.find('.'))) != 0;
+    };
+    if (std::ranges::any_of(resource.lifecycle.ignore_changes, counts)) found.push_back(resource.address.text());
+  };
+  consider(subject, {"egress"});
+  for (const Json& name : subject.attributes["egress"].items()) {
+    const Resource* policy = find_resource(manifest.resources, providers::Address::from_json(name));
+    if (policy != nullptr) consider(*policy, {"allow", "deny", "limits"});
   }
-  if (explanation.policies.empty()) return "it has no egress policy, and so no network";
-  return fmt::format("no rule of {} allows {} on port {}", join(explanation.policies, " or "), explanation.url.host,
-                     explanation.url.port);
+  return found;
 }
 
-std::string_view verdict_name(policy::Verdict verdict) {
-  if (verdict == policy::Verdict::kUnlisted) return "unlisted";
-  return verdict == policy::Verdict::kAllowed ? "allowed" : "denied";
+std::string reason_text(const Explanation& explanation) {
+  const Ruling& ruling = explanation.ruling;
+  if (ruling.allowed()) {
+    const std::string handling = handling_text(ruling.passage);
+    return ruling_text(ruling) + (handling.starts_with(", sent") ? ", and" + handling.substr(1) : handling);
+  }
+  if (ruling.verdict != policy::Verdict::kUnlisted) return ruling_text(ruling);
+  if (explanation.policies.empty()) return "it has no egress policy, and so no network";
+  const policy::Url& url = explanation.url;
+  return fmt::format("no rule of {} allows {}{} on port {}", join(explanation.policies, " or "),
+                     ruling.host_is_allowed ? "that method and path at " : "", url.host, url.port);
+}
+
+std::string_view verdict_name(const Ruling& ruling) {
+  constexpr std::array<std::string_view, 4> kNames{"allowed", "denied", "unlisted", "ambiguous"};
+  return ruling.withheld ? "unsuited" : kNames.at(static_cast<size_t>(ruling.verdict));
 }
 
 }  // namespace
 
-Explanation explain_request(const Manifest& manifest, std::string_view address, std::string method, policy::Url url) {
+Explanation explain_request(const Manifest& manifest, std::string_view address, std::string method, policy::Url url,
+                            const policy::Policy& operators) {
   const Resource& resource = resource_named(manifest, address);
   const Json& egress = resource.attributes["egress"];
-  Policies policies(manifest.resources);
-  Ruling ruling = rule_on(policies.named_by(egress), url.host, url.port);
-  return {resource.address, std::move(method), std::move(url), from_json<std::vector<std::string>>(egress),
-          std::move(ruling)};
+  Policies policies(manifest.resources, operators);
+  const PolicySet own = policies.named_by(egress);
+  if (url.is_tcp()) method.clear();
+  Ruling ruling = rule_on(own, method, url);
+  return {.address = resource.address,
+          .method = std::move(method),
+          .url = std::move(url),
+          .policies = from_json<std::vector<std::string>>(egress),
+          .ruling = std::move(ruling),
+          .limits = limits_of(own),
+          .ignoring_changes = ignoring_changes(manifest, resource)};
 }
 
 std::string explanation_text(const Explanation& explanation) {
-  return fmt::format("{}{} {} reach {} {}\n  {}\n", explanation.address.kind == "template" ? "the build of " : "",
-                     one_line(explanation.address.text()), explanation.ruling.allowed() ? "can" : "cannot",
-                     explanation.method, explanation.url.text(), one_line(reason_text(explanation)));
+  std::string text = fmt::format(
+      "{}{} {} reach {}{}{}\n  {}\n", explanation.address.kind == "template" ? "the build of " : "",
+      one_line(explanation.address.text()), explanation.ruling.allowed() ? "can" : "cannot", explanation.method,
+      explanation.method.empty() ? "" : " ", explanation.url.text(), one_line(reason_text(explanation)));
+  std::vector<std::string> limits;
+  const Json canonical = providers::canonical_limits(explanation.limits);
+  for (const auto& [name, amount] : canonical.members()) {
+    limits.push_back(name + ' ' + (amount.is_string() ? amount.as_string() : amount.dump()));
+  }
+  if (explanation.ruling.allowed() && !limits.empty()) text += fmt::format("  limits: {}\n", join(limits, ", "));
+  if (!explanation.ignoring_changes.empty()) {
+    text += fmt::format("  other rules may be in force, because of ignore_changes on {}\n",
+                        one_line(join(explanation.ignoring_changes, ", ")));
+  }
+  return text;
 }
 
 Json explanation_json(const Explanation& explanation) {
   const Ruling& ruling = explanation.ruling;
-  return Json::object({{"address", explanation.address.text()},
-                       {"allowed", ruling.allowed()},
-                       {"format_version", kFormatVersion},
-                       {"host", explanation.url.host},
-                       {"method", explanation.method},
-                       {"policies", to_json(explanation.policies)},
-                       {"port", explanation.url.port},
-                       {"rule", rule_json(ruling.rule)},
-                       {"upstream", text_or_null(ruling.upstream)},
-                       {"url", explanation.url.text()},
-                       {"verdict", verdict_name(ruling.verdict)}});
+  Json json = Json::object({{"address", explanation.address.text()},
+                            {"allowed", ruling.allowed()},
+                            {"format_version", kFormatVersion},
+                            {"host", explanation.url.host},
+                            {"ignoring_changes", to_json(explanation.ignoring_changes)},
+                            {"limits", providers::canonical_limits(explanation.limits)},
+                            {"method", text_or_null(explanation.method)},
+                            {"policies", to_json(explanation.policies)},
+                            {"port", explanation.url.port},
+                            {"reason", reason_text(explanation)},
+                            {"rule", rule_json(ruling.rule)},
+                            {"url", explanation.url.text()},
+                            {"verdict", verdict_name(ruling)}});
+  add_handling(json, ruling.passage);
+  if (ruling.verdict != policy::Verdict::kAllowed) json.set("protocol", Json());
+  return json;
 }
 
 }  // namespace space::planner

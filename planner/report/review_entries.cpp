@@ -11,54 +11,7 @@
 namespace space::planner {
 namespace {
 
-constexpr size_t kExceptionsInLine = 3;
 constexpr size_t kBlocksNamed = 10;
-
-std::string in_brackets(const std::string& place) { return place.empty() ? "" : " (" + place + ")"; }
-
-std::string hosts_text(const Reach& reach) {
-  std::vector<std::string> ports;
-  ports.reserve(reach.ports.size());
-  for (const uint16_t port : reach.ports) ports.push_back(std::to_string(port));
-  std::string text = fmt::format("{} on {} {}", reach.host, ports.size() == 1 ? "port" : "ports", join(ports, ", "));
-  if (!reach.upstream.empty()) text += ", sent to " + reach.upstream;
-  if (reach.except.empty()) return text;
-  return text + ", except " + (reach.except.size() <= kExceptionsInLine ? join(reach.except, ", ") : "those below");
-}
-
-std::string cause_text(const Reach& reach, Direction direction) {
-  const RuleAt& rule = reach.rule;
-  const std::string which =
-      (rule.host == reach.host ? "" : fmt::format(": {} {}", rule.effect, rule.host)) + in_brackets(rule.place);
-  if (rule.effect == "deny") return fmt::format("denied by {}{}", rule.policy, which);
-  if (direction == Direction::kLose) return fmt::format("was allowed by {}{}", rule.policy, which);
-  return fmt::format("by {}{}{}", rule.policy, which,
-                     reach.was_denied_by.empty() ? "" : ", no longer denied by " + reach.was_denied_by);
-}
-
-std::string exception_lines(const Reach& reach) {
-  return reach.except.size() <= kExceptionsInLine ? "" : wrapped_lines(reach.except, "  ");
-}
-
-Entry access_entry(const AccessChange& change) {
-  const bool gains = change.direction == Direction::kGain;
-  const bool one = change.addresses.size() == 1;
-  Entry entry = entry_about(gains ? "+" : "-", gains ? Colour::kGreen : Colour::kRed, change.addresses);
-  const auto is_build = [](const providers::Address* address) { return address->kind == "template"; };
-  if (std::ranges::all_of(change.addresses, is_build))
-    entry.subject.insert(0, one ? "the build of " : "the builds of ");
-
-  const Reach& first = change.reach.front();
-  const bool alone = change.reach.size() == 1;
-  entry.predicate = fmt::format("{}{} {}", name_of(change.direction), one ? "s" : "",
-                                alone ? hosts_text(first) : fmt::format("{} destinations", change.reach.size()));
-  if (change.cut_off) entry.predicate += fmt::format(", and {} left with no network", one ? "is" : "are");
-  for (const Reach& reach : change.reach) {
-    const std::string cause = cause_text(reach, change.direction);
-    entry.body += entry_line(alone ? cause : fmt::format("{}; {}", hosts_text(reach), cause)) + exception_lines(reach);
-  }
-  return entry;
-}
 
 std::string amount_text(const Check& check, int64_t amount) {
   return check.type == CheckType::kMaxMemory ? Bytes(amount).text() : std::to_string(amount);
@@ -134,14 +87,6 @@ std::string demand_text(const Demand& demand) {
 
 }  // namespace
 
-Entries access_entries(const Review& review, Direction direction) {
-  Entries entries;
-  for (const AccessChange& change : review.access) {
-    if (change.direction == direction) entries.push_back(access_entry(change));
-  }
-  return entries;
-}
-
 Entries check_change_entries(const Review& review, bool weakening) {
   Entries entries;
   for (const CheckChange& change : review.check_changes) {
@@ -181,13 +126,6 @@ std::string capacity_text(const Capacity& capacity) {
   }
   return fmt::format("{}{}.{}", capacity.front().capacity ? "" : "needs ", join(needs, ", "),
                      others.empty() ? "" : fmt::format(" Other fleets need {}.", join(others, ", ")));
-}
-
-std::string ruling_text(const Ruling& ruling) {
-  if (ruling.verdict == policy::Verdict::kUnlisted) return "no rule allows it";
-  const RuleAt& rule = ruling.rule;
-  return one_line(fmt::format("{} by {}: {} {}{}", ruling.allowed() ? "allowed" : "denied", rule.policy, rule.effect,
-                              rule.host, in_brackets(rule.place)));
 }
 
 }  // namespace space::planner

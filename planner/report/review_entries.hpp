@@ -4,11 +4,11 @@
 
 #include "planner/fleet/review.hpp"
 #include "planner/report/entry.hpp"
+#include "planner/report/review_access.hpp"
 
 // The words for a review.
 namespace space::planner {
 
-Entries access_entries(const Review& review, Direction direction);
 // The changed checks that weaken, or all the others.
 Entries check_change_entries(const Review& review, bool weakening);
 Entries failed_check_entries(const Review& review);
@@ -17,8 +17,5 @@ Entries failed_check_entries(const Review& review);
 std::string checks_text(const Review& review);
 // "27 of 32 CPUs (+8), ...". Empty if the fleet needs nothing, before and after.
 std::string capacity_text(const Capacity& capacity);
-
-// "allowed by egress.web: allow *.example.com (egress.yaml:9)", "denied by ..." or "no rule allows it".
-std::string ruling_text(const Ruling& ruling);
 
 }  // namespace space::planner

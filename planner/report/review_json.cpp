@@ -7,18 +7,48 @@ Json addresses_json(const Addresses& addresses) {
   return json_list(addresses, [](const providers::Address* address) { return address->to_json(); });
 }
 
+Json exposures_json(const std::set<Exposure>& exposures) {
+  return json_list(exposures, [](Exposure exposure) { return to_json(exposure); });
+}
+
 Json reach_json(const Reach& reach) {
-  return Json::object({{"except", to_json(reach.except)},
-                       {"host", reach.host},
-                       {"ports", to_json(reach.ports)},
-                       {"rule", rule_json(reach.rule)},
-                       {"upstream", text_or_null(reach.upstream)},
-                       {"was_denied_by", text_or_null(reach.was_denied_by)}});
+  const Passage& passage = reach.passage;
+  Json json = Json::object({{"exact", reach.exact},
+                            {"except", to_json(reach.except)},
+                            {"except_methods", to_json(passage.except_methods)},
+                            {"except_paths", to_json(passage.except_paths)},
+                            {"except_ranges", to_json(passage.except_ranges)},
+                            {"host", reach.host.empty() ? passage.range : reach.host},
+                            {"methods", passage.methods.empty() ? Json() : to_json(passage.methods)},
+                            {"path", text_or_null(passage.path)},
+                            {"ports", to_json(reach.ports)},
+                            {"range", text_or_null(passage.range)},
+                            {"rule", rule_json(reach.rule)},
+                            {"was_denied_by", text_or_null(reach.was_denied_by)}});
+  add_handling(json, passage);
+  return json;
+}
+
+Json limit_change_json(const LimitChange& change) {
+  return Json::object({{"addresses", addresses_json(change.addresses)},
+                       {"after", change.after},
+                       {"before", change.before},
+                       {"direction", name_of(change.direction)},
+                       {"limit", change.limit}});
+}
+
+Json credential_change_json(const CredentialChange& change) {
+  return Json::object({{"address", change.address->text()},
+                       {"after", text_or_null(change.after)},
+                       {"attribute", change.attribute},
+                       {"before", text_or_null(change.before)},
+                       {"place", text_or_null(change.place)}});
 }
 
 Json access_json(const AccessChange& change) {
   Json json = Json::object({{"direction", name_of(change.direction)}, {"left_without_network", change.cut_off}});
   json.set("addresses", addresses_json(change.addresses));
+  json.set("exposures", exposures_json(change.reach.front().exposures()));
   json.set("destinations", json_list(change.reach, reach_json));
   return json;
 }
@@ -72,6 +102,9 @@ Json capacity_json(const Review& review) {
 void add_review(Json& plan, const Review& review) {
   plan.set("widens", review.widens());
   plan.set("access_changes", json_list(review.access, access_json));
+  plan.set("exposures", exposures_json(review.exposures()));
+  plan.set("limit_changes", json_list(review.limit_changes, limit_change_json));
+  plan.set("credential_changes", json_list(review.credential_changes, credential_change_json));
   plan.set("checks", json_list(review.checks, result_json));
   plan.set("check_changes", json_list(review.check_changes, check_change_json));
   plan.set("capacity", capacity_json(review));
@@ -79,8 +112,19 @@ void add_review(Json& plan, const Review& review) {
 
 Json rule_json(const RuleAt& rule) {
   if (rule.policy.empty()) return {};
-  return Json::object(
+  Json json = Json::object(
       {{"effect", rule.effect}, {"host", rule.host}, {"place", text_or_null(rule.place)}, {"policy", rule.policy}});
+  if (rule.text != rule.host) json.set("text", rule.text);
+  return json;
+}
+
+void add_handling(Json& json, const Passage& passage) {
+  json.set("also_ranges", to_json(passage.also_ranges));
+  json.set("as", passage.credential.empty() ? Json() : to_json(passage.as));
+  json.set("ca", text_or_null(passage.ca));
+  json.set("credential", text_or_null(passage.credential));
+  json.set("protocol", name_of(passage.protocol));
+  json.set("upstream", text_or_null(passage.upstream));
 }
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }

@@ -5,11 +5,13 @@
 
 namespace space::planner {
 
-// Sets a JSON plan's `widens`, `access_changes`, `checks`, `check_changes` and `capacity`.
+// Sets the keys of a JSON plan that are about access, checks and capacity.
 void add_review(Json& plan, const Review& review);
 
 // Null for no rule.
 Json rule_json(const RuleAt& rule);
+// Sets the keys that say what becomes of requests.
+void add_handling(Json& json, const Passage& passage);
 Json text_or_null(const std::string& text);
 
 template <typename Items, typename Convert>

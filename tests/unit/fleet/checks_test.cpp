@@ -139,10 +139,13 @@ TEST_CASE("a selector picks an instance, a block, a kind, a module or all") {
 TEST_CASE("a URL has one spelling, and a bad one is refused without its password") {
   CHECK(policy::Url::parse("HTTPS://API.Example.com.:443?q=/x#y").text() == "https://api.example.com/");
   CHECK(policy::Url::parse("http://a.test:443/x/").text() == "http://a.test:443/x/");
+  CHECK(policy::Url::parse("TCP://DB.test:5432/").text() == "tcp://db.test:5432");
+  CHECK(policy::Url::parse("http://[2001:DB8:0::1]:81").text() == "http://[2001:db8::1]:81/");
+  CHECK(policy::Url::parse_as_sent("https://a.test/../x").path == "/../x");
   CHECK(!policy::Url::parse("https://a.test/x").contains(policy::Url::parse("https://a.test/xy")));
-  for (const char* text :
-       {"a.test", "ftp://a.test", "https://", "https://192.0.2.1/", "https://[::1]/", "https://a.test:0",
-        "https://*.a.test", "https://a.test/a b", "https://a.test/../x", "https://a.test\\.b.test"}) {
+  for (const char* text : {"a.test", "ftp://a.test", "https://", "https://127.1/", "https://[::1/", "tcp://a.test",
+                           "tcp://a.test:22/x", "https://a.test:0", "https://*.a.test", "https://a.test/a b",
+                           "https://a.test/../x", "https://a.test\\.b.test"}) {
     CAPTURE(text);
     CHECK(error_of([&] { policy::Url::parse(text); }).code() == "bad_url");
   }

@@ -64,7 +64,7 @@ TEST_CASE("a fleet's file with a mistake is never passed over") {
       GENERATE(as<std::string>(), "sandboxs:\n  a: {template: tiny}\n", "sandboxs:\n", "Sandboxes: {a: {templat: x}}",
                "sandbox: {template: tiny}", "note: x\npool: {a: {warm: 1}}", "vms: {a: {template: tiny, count: 2}}",
                "sandboxes:\n- name: a\n", "sandboxes:\n\ta: {}\n", "note: \"open\nsandboxes: {}\n", "[unclosed",
-               "credentials: {a: {}}", "note: x\n---\nsandboxes: {}\n", "  note: x\nsandboxes: {}\n", "\xFF\x01");
+               "stores: {a: {}}", "note: x\n---\nsandboxes: {}\n", "  note: x\nsandboxes: {}\n", "\xFF\x01");
   const Folder folder(head());
   folder.write("other.yml", text);
 

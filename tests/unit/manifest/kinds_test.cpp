@@ -1,6 +1,7 @@
 #include "agent/wire/goals.hpp"
 #include "providers/registry.hpp"
 #include "support/crypto/hash.hpp"
+#include "support/policy/policy.hpp"
 #include "tests/unit/manifest/folder.hpp"
 
 namespace space::test {
@@ -179,10 +180,10 @@ TEST_CASE("a policy's goal has one rule for each host and upstream") {
     allow: [a.test, "A.test:8443", {host: "b.test:80", upstream: "up.test:1"}]
     deny: [{host: c.test, port: 22}])");
 
-  CHECK(folder.goal("egress.web") == Json::parse(R"({"name": "egress.web",
+  CHECK(folder.goal("egress.web") == to_json(from_json<policy::Policy>(Json::parse(R"({"name": "egress.web",
     "allow": [{"host": "a.test", "ports": [80, 443, 8443], "upstream": ""},
               {"host": "b.test", "ports": [80], "upstream": "up.test:1"}],
-    "deny": [{"host": "c.test", "ports": [22], "upstream": ""}]})"));
+    "deny": [{"host": "c.test", "ports": [22], "upstream": ""}]})"))));
 }
 
 TEST_CASE("rules with different upstreams may overlap only in policies that nothing uses together") {

@@ -1,0 +1,100 @@
+# Egress to clone and read the GitHub repositories that it is given, and to change none.
+version: 1
+
+variables:
+  repositories:
+    type: list
+    description: Each as OWNER/NAME, in the case in which clients will ask for it.
+    validation:
+      - condition: ${{ length(var.repositories) > 0 }}
+        message: name at least one repository
+      - condition: >-
+          ${{ length(var.repositories) == 0 ||
+              length(split('/', join('/', var.repositories))) == 2 * length(var.repositories) &&
+              !contains(join('/', var.repositories), '*') &&
+              !contains(join('/', var.repositories), ' ') &&
+              !contains(join('/', var.repositories), ':') &&
+              !contains(join('/', concat([''], var.repositories, [''])), '//') &&
+              !contains(join('/', concat(var.repositories, [''])), '.git/') }}
+        message: write each repository as OWNER/NAME, with no host, wildcard or .git
+  credential:
+    default: null
+    description: The credential for private repositories. Git sends it with its `user`.
+  host:
+    type: string
+    default: github.com
+    description: Where repositories are cloned from.
+  api_host:
+    type: string
+    default: ${{ if(var.host == 'github.com', 'api.github.com', var.host) }}
+    description: The host of the REST API.
+  api_path:
+    type: string
+    default: ${{ if(var.api_host == var.host, '/api/v3', '') }}
+    description: The path at which that API starts.
+  raw_host:
+    type: string
+    default: raw.${{ if(var.host == 'github.com', 'githubusercontent.com', var.host) }}
+    description: The host of raw files.
+  archive_host:
+    type: string
+    default: codeload.${{ var.host }}
+    description: The host to which archives redirect.
+  port:
+    type: integer
+    default: 443
+    description: The port of all four.
+  ca:
+    default: null
+    description: A PEM file of authorities that may also vouch for them.
+  range:
+    default: null
+    description: Private addresses that they may resolve to.
+  marked:
+    type: string
+    default: <${{ join('> <', var.repositories) }}>
+    description: No input. The rules below make their paths by replacing each < and >.
+
+egress:
+  read:
+    allow:
+      # A fetch lists the refs, and then posts to git-upload-pack. A push would post to git-receive-pack.
+      - &git
+        host: ${{ var.host }}
+        port: ${{ var.port }}
+        ca: ${{ var.ca }}
+        range: ${{ var.range }}
+        credential: ${{ var.credential }}
+        as: ${{ if(var.credential == null, null, 'basic') }}
+        methods: [GET]
+        paths: >-
+          ${{ concat(split(' ', replace(replace(var.marked, '<', '/'), '>', '/info/refs')),
+                     split(' ', replace(replace(var.marked, '<', '/'), '>', '.git/info/refs'))) }}
+      - <<: *git
+        methods: [POST]
+        paths: >-
+          ${{ concat(split(' ', replace(replace(var.marked, '<', '/'), '>', '/git-upload-pack')),
+                     split(' ', replace(replace(var.marked, '<', '/'), '>', '.git/git-upload-pack'))) }}
+      # These redirect to the two hosts at the end.
+      - &read
+        host: ${{ var.host }}
+        port: ${{ var.port }}
+        ca: ${{ var.ca }}
+        range: ${{ var.range }}
+        credential: ${{ var.credential }}
+        methods: [GET]
+        paths: >-
+          ${{ concat(split(' ', replace(replace(var.marked, '<', '/'), '>', '/archive/**')),
+                     split(' ', replace(replace(var.marked, '<', '/'), '>', '/raw/**'))) }}
+      - <<: *read
+        host: ${{ var.api_host }}
+        paths: ${{ split(' ', replace(replace(var.marked, '<', join('', [var.api_path, '/repos/'])), '>', '/**')) }}
+      - <<: *read
+        host: ${{ var.raw_host }}
+        paths: ${{ split(' ', replace(replace(var.marked, '<', '/'), '>', '/**')) }}
+      - <<: *read
+        host: ${{ var.archive_host }}
+        paths: ${{ split(' ', replace(replace(var.marked, '<', '/'), '>', '/**')) }}
+
+outputs:
+  policy: ${{ egress.read }}
