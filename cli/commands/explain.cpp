@@ -1,7 +1,9 @@
 #include <memory>
+#include <utility>
 
 #include "cli/command.hpp"
 #include "cli/fleet/variable_options.hpp"
+#include "cli/installation/operator.hpp"
 #include "cli/terminal.hpp"
 #include "planner/manifest/load.hpp"
 #include "planner/report/explanation.hpp"
@@ -16,14 +18,15 @@ struct Options {
   std::string path = ".";
   std::string method = "GET";
   std::string format = "text";
-  planner::LoadOptions load;
+  planner::LoadOptions load{.fingerprints{std::in_place}};  // no rule depends on a secret
 };
 
 int explain(const Options& options) {
   const auto url = policy::Url::parse_as_sent(options.url);
   const std::string method = policy::parse_method(options.method);
   const planner::Manifest manifest = planner::load_manifest(options.path, providers::builtin_kinds(), options.load);
-  const planner::Explanation explanation = planner::explain_request(manifest, options.address, method, url);
+  const planner::Explanation explanation =
+      planner::explain_request(manifest, options.address, method, url, operator_at_hand().terms.policy);
   print(options.format == "json" ? planner::explanation_json(explanation).dump_indented() + '\n'
                                  : planner::explanation_text(explanation));
   return 0;

@@ -38,7 +38,8 @@ std::string_view why_withheld(const Rule& rule, std::string_view method, const U
   if (url.is_tcp()) return rule.protocol == Protocol::kHttp ? "that is for HTTP alone" : "that is for TLS alone";
   if (rule.protocol == Protocol::kPassthrough) return url.scheme == "https" ? "" : "that is for TLS alone";
   if (method == "CONNECT") return "the gateway refuses CONNECT";
-  if (rule.credential.empty()) return {};
+  // One for a form goes only into a body that asks for it.
+  if (rule.credential.empty() || rule.as == policy::CredentialForm::kForm) return {};
   if (url.scheme != "https") return "its credential is sent over TLS alone";
   return method == "TRACE" || method == "TRACK" ? "its credential is never sent with a method that echoes it" : "";
 }

@@ -63,10 +63,22 @@ Lines Reviewed::access() const {
     for (const planner::Reach& reach : change.reach) {
       Lines ports;
       for (const uint16_t port : reach.ports) ports.push_back(std::to_string(port));
-      std::string line = fmt::format("{} {} {}:{}", join(planner::names_of(change.addresses), " "),
-                                     name_of(change.direction), reach.host, join(ports, ","));
-      if (!reach.except.empty()) line += " except " + join(reach.except, " ");
-      lines.push_back(reach.upstream.empty() ? line : line + " via " + reach.upstream);
+      const planner::Passage& passage = reach.passage;
+      std::string line = fmt::format("{} {} {}{}{}:{}{}", join(planner::names_of(change.addresses), " "),
+                                     name_of(change.direction), join(passage.methods, ","),
+                                     passage.methods.empty() ? "" : " ", reach.host, join(ports, ","), passage.path);
+      const auto add = [&](std::string_view word, const Lines& items) {
+        if (!items.empty() && !items.front().empty()) line += fmt::format(" {} {}", word, join(items, " "));
+      };
+      add("at", {passage.range});
+      add("also", passage.also_ranges);
+      for (const Lines& except : {passage.except_methods, reach.except, passage.except_paths, passage.except_ranges}) {
+        add("except", except);
+      }
+      add("via", {passage.upstream});
+      add("with", {passage.credential});
+      if (passage.protocol != policy::Protocol::kHttp) add("by", {std::string(name_of(passage.protocol))});
+      lines.push_back(std::move(line));
     }
   }
   return lines;
