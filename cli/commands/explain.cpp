@@ -1,7 +1,7 @@
 #include <memory>
-#include <utility>
 
 #include "cli/command.hpp"
+#include "cli/fleet/secret_guard.hpp"
 #include "cli/fleet/variable_options.hpp"
 #include "cli/installation/operator.hpp"
 #include "cli/terminal.hpp"
@@ -18,7 +18,7 @@ struct Options {
   std::string path = ".";
   std::string method = "GET";
   std::string format = "text";
-  planner::LoadOptions load{.fingerprints{std::in_place}};  // no rule depends on a secret
+  planner::LoadOptions load{.fingerprints = Fingerprints()};  // no rule depends on a secret
 };
 
 int explain(const Options& options) {
