@@ -90,7 +90,7 @@ void Proposal::review(const ControlPlane& control) {
   for (const planner::Notice& notice : notices_) context_.notices.push_back({notice.code, notice.message});
   context_.commit = origin_.commit;
   context_.dirty = origin_.dirty.value_or(false);
-  context_.review = planner::review_plan(plan_, *plan_.manifest, observed_);
+  context_.review = planner::review_plan(plan_, *plan_.manifest, observed_, operator_file_.terms.policy);
 }
 
 void Proposal::present(const std::string& format) const {

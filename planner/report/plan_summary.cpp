@@ -60,7 +60,7 @@ std::vector<Remark> closing_remarks(const PlanContext& context) {
 
 std::string verdict_text(const Plan& plan, const Review& review) {
   std::string text = changes_text(plan, review);
-  if (review.widens()) text += " Access widens.";
+  if (review.widens()) text += " Access widens." + exposures_text(review);
   if (const size_t failed = review.failed_checks(); failed > 0) {
     text += fmt::format(" {}.", counted(failed, "check fails", "checks fail"));
   }
