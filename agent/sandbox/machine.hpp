@@ -53,7 +53,7 @@ class Machine {
   void pause();
   void resume(const Deadline& deadline = 60s);
 
-  // Both enforce its terms at once if there is a VM, which also mends its rules. They never wait for the guest.
+  // Both enforce its terms at once if there is a VM, and never wait for the guest. The first also mends its rules.
   // The user is the sandbox, pool or template whose access it has.
   void set_user(std::string user_id);
   void access_changed(const AccessChange& change);
@@ -98,6 +98,7 @@ class Machine {
     bool started = false;  // it has its identity, and the next agent would adopt it
     bool paused = false;
     bool held = false;
+    bool in_force = false;  // its gateway has been given `entitlement`
     std::string user_id;
     std::shared_ptr<const Entitlement> entitlement = std::make_shared<const Entitlement>();
   };
@@ -107,7 +108,9 @@ class Machine {
   void attach(std::unique_ptr<Vm> vm, Fd netns, const wire::Sizes& sizes);
   Attachment attachment(const Running& running) const;
   std::optional<Roots> roots() const;
-  void renew_entitlement();
+  // These two are called during the turn at the network. The first says whether the terms have changed.
+  bool renew_entitlement();
+  void put_in_force();
   void enforce();
   void set_paused(bool paused, bool held);
   void collect_console(Vm& vm);

@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "agent/sandbox/machine.hpp"
-#include "support/base/error.hpp"
 
 namespace space::agent {
 namespace {
@@ -20,7 +19,9 @@ void Machine::set_user(std::string user_id) {
 
 void Machine::access_changed(const AccessChange& change) {
   const std::string user_id = status_.lock()->user_id;
-  if (host_->access().affects(change, fleet_, user_id)) enforce();
+  if (!host_->access().affects(change, fleet_, user_id)) return;
+  const std::scoped_lock turn(network_turn_);
+  if (renew_entitlement() || !status_.lock()->in_force) put_in_force();
 }
 
 std::vector<wire::Fault> Machine::network_faults() const {
@@ -62,17 +63,24 @@ Attachment Machine::attachment(const Running& running) const {
   return {.fleet = fleet_, .id = id_, .netns = running.netns.get(), .terms = entitled->terms};
 }
 
-void Machine::renew_entitlement() {
+bool Machine::renew_entitlement() {
   const Status last = status_.copy();
   auto next = std::make_shared<const Entitlement>(host_->access().entitlement(fleet_, last.user_id, *last.entitlement));
-  status_.lock()->entitlement = std::move(next);
+  status_.lock()->entitlement = next;
+  return next->terms != last.entitlement->terms;
+}
+
+void Machine::put_in_force() {
+  status_.lock()->in_force = false;
+  if (const auto now = running()) host_->networks().enforce(attachment(*now));
+  status_.lock()->in_force = true;
 }
 
 // The terms are read during the turn, so of two changes that race, the later one stays in force.
 void Machine::enforce() {
   const std::scoped_lock turn(network_turn_);
   renew_entitlement();
-  if (const auto now = running()) host_->networks().enforce(attachment(*now));
+  put_in_force();
 }
 
 }  // namespace space::agent
