@@ -8,6 +8,7 @@
 #include "agent/api/agent.hpp"
 #include "agent/node/node.hpp"
 #include "agent/template/blobs.hpp"
+#include "agent/wire/driver_report.hpp"
 #include "agent/wire/report.hpp"
 
 namespace space::agent {
@@ -20,6 +21,7 @@ class Backend {
   virtual ~Backend() = default;
 
   virtual wire::NodeInfo info() const = 0;
+  virtual wire::DriverReport driver_report(const Node& /*node*/) const { return {}; }
   // Of the kinds that have disks or VMs.
   virtual std::shared_ptr<Resource> make(const std::string& kind, const std::string& fleet, const std::string& id) = 0;
   virtual std::shared_ptr<Machine> find_machine(const std::string& /*id*/) const { return nullptr; }

@@ -121,6 +121,8 @@ std::vector<http::Route> agent_routes(const std::string& node_id, Node& node, Ba
   };
   add("GET", "/v1/node",
       [&, node_id](http::Exchange& exchange) { exchange.reply(200, to_json(describe(node_id, backend))); });
+  add("GET", "/v1/driver",
+      [&](http::Exchange& exchange) { exchange.reply(200, to_json(backend.driver_report(node))); });
   add("POST", "/v1/node/shutdown", [shutdown](http::Exchange& exchange) {
     exchange.reply(202, Json::object());
     shutdown.request_stop();

@@ -1,16 +1,15 @@
 #include <algorithm>
 #include <mutex>
 
-#include "agent/api/accelerator.hpp"
 #include "agent/api/backend.hpp"
 #include "agent/api/capacity.hpp"
+#include "agent/api/drivers.hpp"
 #include "agent/node/failure.hpp"
 #include "agent/node/workers.hpp"
 #include "agent/pool/pool.hpp"
 #include "agent/sandbox/kinds.hpp"
 #include "agent/sandbox/machine.hpp"
 #include "agent/sandbox/store_guard.hpp"
-#include "agent/vm/qemu.hpp"
 #include "support/base/log.hpp"
 #include "support/base/text.hpp"
 #include "support/crypto/hash.hpp"
@@ -30,8 +29,8 @@ class VmBackend final : public Backend {
  public:
   VmBackend(const AgentOptions& options, Blobs& blobs, Access& access)
       : cgroups_(parent_cgroup(options.data)),
-        choice_(choose_accelerator(options.accelerator, cgroups_, options.data)),
-        driver_(make_qemu_driver(choice_.accelerator, cgroups_)),
+        choice_(choose_driver(options.accelerator, driver_settings(), cgroups_, options.data)),
+        driver_(make_driver(choice_, driver_settings(), cgroups_)),
         store_(options.data, options.store_size),
         gateways_cgroup_(cgroups_.create(kGateways, std::nullopt)),
         networks_(options.data / "gateways", [this] { return gateways_cgroup_.enter(); }),
@@ -44,13 +43,15 @@ class VmBackend final : public Backend {
   }
 
   wire::NodeInfo info() const override {
-    return {.driver = "qemu",
+    return {.driver = std::string(name_of(choice_.vmm)),
             .accelerator = driver_->isolates() ? "kvm" : "tcg",
             .reason = choice_.reason,
             .store_free = store_.free_space(),
             .capacity = capacity_of(store_),
             .keeps_disks_for = kept_disks_.keeps_for() / 1s};
   }
+
+  wire::DriverReport driver_report(const Node& node) const override { return report_driver(*driver_, store_, node); }
 
   void complete(wire::NodeReport& report, const std::string& fleet, const Node& node) const override {
     report.kept_disks = kept_disks_.list(fleet);
@@ -112,7 +113,7 @@ class VmBackend final : public Backend {
   }
 
   Cgroups cgroups_;
-  AcceleratorChoice choice_;
+  DriverChoice choice_;
   std::unique_ptr<Driver> driver_;
   Store store_;
   CgroupEntrance gateways_cgroup_;

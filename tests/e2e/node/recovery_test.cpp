@@ -1,4 +1,4 @@
-#include "agent/api/accelerator.hpp"
+#include "agent/api/drivers.hpp"
 #include "support/base/text.hpp"
 #include "tests/e2e/node/host.hpp"
 #include "tests/kit/catch.hpp"
@@ -19,7 +19,7 @@ TEST_CASE("VMs outlive their agent, and the next one adopts them") {
   CHECK(vmms_of(home) == vmms);
   // The earlier choice stands while its VMs run.
   const agent::Cgroups cgroups(cgroup_prefix_of(*vmms.begin()));
-  CHECK(error_of([&] { agent::choose_accelerator("other", cgroups, home.agent_data()); })
+  CHECK(error_of([&] { agent::choose_driver("other", {}, cgroups, home.agent_data()); })
             .cause()
             .ends_with("VMs run on " +
                        Json::parse(read_file(home.agent_data() / "accelerator.json"))["accelerator"].as_string()));

@@ -4,6 +4,7 @@
 #include <ctime>
 
 #include "agent/api/accelerator.hpp"
+#include "agent/api/drivers.hpp"
 #include "support/base/text.hpp"
 #include "tests/e2e/node/host.hpp"
 #include "tests/kit/catch.hpp"
@@ -131,8 +132,9 @@ TEST_CASE("a sandbox that demands KVM is never emulated") {
 TEST_CASE("the trial boot tells an accelerator that works from one that does not") {
   const TemporaryFolder data;
   const agent::Cgroups cgroups("space-" + to_hex(random_bytes(4)));
-  CHECK(agent::try_boot(agent::Accelerator::kTcg, cgroups, data.path(), 180s) == std::nullopt);
-  CHECK(agent::try_boot(agent::Accelerator::kTcg, cgroups, data.path(), 1ms) != std::nullopt);
+  const auto emulator = agent::make_driver({}, {}, cgroups);
+  CHECK(agent::try_boot(*emulator, data.path(), 180s) == std::nullopt);
+  CHECK(agent::try_boot(*emulator, data.path(), 1ms) != std::nullopt);
   CHECK(list_folder(data.path()).empty());
 }
 
