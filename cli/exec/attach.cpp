@@ -28,6 +28,8 @@ namespace {
 // For a command to act on a signal, before its tree is killed.
 constexpr Duration kGrace = 2s;
 constexpr Duration kRenewEvery = 20s;
+// The daemon keeps a command's time limit. This long after it, the daemon is no longer believed.
+constexpr Duration kOverdue = 15s;
 
 // Reading the terminal would stop a job that a shell has put in the background.
 bool in_background() {
@@ -39,7 +41,9 @@ bool in_background() {
 class Attachment {
  public:
   Attachment(wire::CallDaemon call, const guest::Start& start)
-      : process_(std::move(call), start, kPatience), terminal_(start.terminal.has_value()) {}
+      : process_(std::move(call), start, kPatience),
+        terminal_(start.terminal.has_value()),
+        timeout_(start.timeout_ms) {}
 
   guest::Exit run() {
     const std::stop_callback wake_all(stop_.get_token(), [this] { stopped_.writer.close(); });
@@ -86,13 +90,18 @@ class Attachment {
   }
 
   void relay_output() {
+    // The time that our own reader takes is not held against the guest.
+    std::chrono::duration<double> waited{};
     while (!exit_) {
+      const auto asked = std::chrono::steady_clock::now();
       const guest::Output output = process_.read(within(kPatience));
+      waited += std::chrono::steady_clock::now() - asked;
       if (!deliver(STDOUT_FILENO, output.out) || !deliver(STDERR_FILENO, output.err)) {
         signal_ = SIGPIPE;
         return;
       }
       exit_ = output.exit;
+      if (!exit_ && timeout_ > 0s && waited - kOverdue > timeout_) exit_ = guest::Exit{guest::kExitTimedOut, true};
     }
   }
 
@@ -149,6 +158,7 @@ class Attachment {
   Pipe stopped_ = Pipe::open();
   wire::GuestProcess process_;
   bool terminal_;
+  Duration timeout_;
   std::stop_source stop_;
   std::optional<guest::Exit> exit_;
   std::atomic<int> signal_ = 0;

@@ -32,7 +32,9 @@ class CopyTask {
 
   // Returns 0 at the end, or throws if the task has failed.
   size_t read(std::span<char> buffer) {
-    while (taken_ == output_.out.size() && !output_.exit) receive(patience());
+    // One deadline for all, or answers with nothing in them would hold the copy for ever.
+    const Deadline deadline = patience();
+    while (taken_ == output_.out.size() && !output_.exit) receive(deadline);
     if (taken_ == output_.out.size()) check_exit();
     const size_t count = output_.out.copy(buffer.data(), buffer.size(), taken_);
     taken_ += count;

@@ -7,8 +7,8 @@
 #include "agent/vm/guest.hpp"
 #include "agent/wire/exec.hpp"
 #include "guest/protocol/frames.hpp"
-#include "support/base/unix_socket.hpp"
 #include "tests/kit/catch.hpp"
+#include "tests/unit/guest/peer.hpp"
 
 namespace space::agent {
 namespace {
@@ -17,48 +17,7 @@ using guest::Kind;
 using guest::Message;
 using test::contains;
 using test::error_of;
-
-// The daemon's side of one connection. Its calls throw once the agent has hung up.
-class Peer {
- public:
-  explicit Peer(Fd socket) : socket_(std::move(socket)) {}
-
-  Message receive() {
-    while (true) {
-      if (std::optional<Message> message = incoming_.next()) return *message;
-      std::array<char, 4096> buffer;
-      const size_t count = read_some(socket_.get(), buffer);
-      if (count == 0) throw Error("closed", "the agent hung up");
-      incoming_.feed({buffer.data(), count});
-    }
-  }
-
-  void send_raw(std::string_view bytes) const { send_with_fds(socket_.get(), bytes, {}, 60s); }
-
-  void send(Kind kind, uint32_t stream, std::string_view body) const {
-    guest::FrameWriter writer;
-    writer.add(kind, stream, body);
-    send_raw(writer.unsent());
-  }
-
-  void greet(uint32_t version = guest::kProtocolVersion) {
-    const std::string nonce = guest::decode<guest::Hello>(receive().body)->nonce;
-    send_raw(guest::kMarker);
-    send(Kind::kHello, 0, guest::encode(guest::Hello{version, nonce, {"ping", "echo", "start", "write", "read"}}));
-  }
-
-  void echo(const Message& call) const {
-    send(Kind::kReply, call.stream, guest::decode<guest::Call>(call.body)->argument);
-  }
-
-  void await_hang_up() {
-    while (true) receive();
-  }
-
- private:
-  Fd socket_;
-  guest::FrameReader incoming_;
-};
+using test::Peer;
 
 using Script = std::function<void(Peer&)>;
 

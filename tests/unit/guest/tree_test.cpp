@@ -5,30 +5,13 @@
 
 #include "support/base/files.hpp"
 #include "tests/kit/catch.hpp"
+#include "tests/unit/guest/tree_stream.hpp"
 
 namespace space::guest {
 namespace {
 
 using Names = std::vector<std::string>;
 using test::error_of;
-
-std::string record(const std::string& bytes) {
-  std::string out;
-  append_number(out, bytes.size(), kLengthSize);
-  return out + bytes;
-}
-
-std::string file(const std::string& name, uint32_t mode = 0644) {
-  return record(encode(TreeEntry{TreeEntry::kFile, name, mode})) + record("from the guest") + record("");
-}
-
-std::string link(const std::string& name, const std::string& target) {
-  return record(encode(TreeEntry{TreeEntry::kLink, name, 0, target}));
-}
-
-std::string folder(const std::string& name, const std::string& entries, uint32_t mode = 0755) {
-  return record(encode(TreeEntry{TreeEntry::kFolder, name, mode})) + entries + record("");
-}
 
 void unpack(std::string_view bytes, const fs::path& target, const std::string& name = "copy") {
   unpack_tree(
