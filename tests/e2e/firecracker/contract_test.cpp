@@ -1,0 +1,26 @@
+#include "tests/e2e/firecracker/rig.hpp"
+#include "tests/kit/catch.hpp"
+
+namespace space::test {
+namespace {
+
+void check_contract(const std::string& driver, const std::string& filter) {
+  Rig rig;
+  rig.boot_to_test("e2e_drivers", filter, {{"SPACE_TEST_DRIVER", driver}});
+  CHECK_THAT(rig.finish(), contains("All tests passed"));
+}
+
+TEST_CASE("QEMU on KVM keeps the contract for clones") { check_contract("qemu-kvm", "[clones]"); }
+
+TEST_CASE("slow: QEMU on KVM keeps the rest of the contract") { check_contract("qemu-kvm", "~[clones]"); }
+
+TEST_CASE("Firecracker keeps the contract for clones") {
+  if (have_firecracker()) check_contract("firecracker", "[clones]");
+}
+
+TEST_CASE("slow: Firecracker keeps the rest of the contract") {
+  if (have_firecracker()) check_contract("firecracker", "~[clones]");
+}
+
+}  // namespace
+}  // namespace space::test
