@@ -144,17 +144,19 @@ TEST_CASE("a booted VM is confined, pauses, is adopted, and ends when it is clea
 }
 
 TEST_CASE("a console that floods while nobody reads stays bounded, and a guest that panics has ended") {
-  constexpr int kFloodKib = 160;
+  // Each byte is an exit from the guest, so the flood is only somewhat more than a driver may keep.
+  constexpr int kKeptKib = 64;
+  constexpr int kFloodKib = 80;
   TestNode node;
   TestVm box(node, "box", node.first_disk());
   const int64_t before = stored_kib(box.folder());
 
   box.shell(fmt::format("yes 0123456789abcde | head -c {} > /dev/console", kFloodKib << 10));
 
-  CHECK(stored_kib(box.folder()) - before <= kFloodKib / 2);
+  CHECK(stored_kib(box.folder()) - before <= kKeptKib);
   const std::string console = box.vm().take_console(kLimit);
   CHECK(console.find("0123456789abcde") != std::string::npos);
-  CHECK(console.size() <= (kFloodKib << 10) / 2);
+  CHECK(console.size() <= kKeptKib << 10);
 
   wire::ask(std::bind_front(&agent::Guest::call, &box.guest()),
             guest::Start{.id = "panic", .argv = {"sh", "-c", "sleep 1; echo c > /proc/sysrq-trigger"}}, kLimit);

@@ -120,7 +120,7 @@ void check_confined(const TestVm& vm) {
       if (fs::exists(proc_of(vm) / "task" / thread)) throw;
     }
   }
-  for (const char* kind : {"ns/mnt", "ns/net", "ns/ipc"}) {
+  for (const char* kind : {"ns/mnt", "ns/net", "ns/ipc", "ns/pid"}) {
     CHECK(fs::read_symlink(proc_of(vm) / kind) != fs::read_symlink(fs::path("/proc/self") / kind));
   }
   const int64_t memory = limit_of(vm, "memory", "memory.limit_in_bytes", "memory.max");

@@ -1,7 +1,7 @@
 #include "tests/e2e/drivers/test_node.hpp"
 
+#include "agent/api/drivers.hpp"
 #include "agent/network/networks.hpp"
-#include "agent/vm/qemu.hpp"
 #include "support/base/program.hpp"
 #include "support/base/text.hpp"
 #include "support/base/undo.hpp"
@@ -10,17 +10,18 @@
 namespace space::test {
 namespace {
 
-std::unique_ptr<agent::Driver> make_driver(const agent::Cgroups& cgroups, const fs::path& data) {
+agent::DriverChoice chosen_driver() {
   const std::string name = setting("SPACE_TEST_DRIVER").value_or("qemu-tcg");
-  if (name == "qemu-tcg") return agent::make_qemu_driver(agent::Accelerator::kTcg, cgroups);
-  if (name == "qemu-kvm") return agent::make_qemu_driver(agent::Accelerator::kKvm, cgroups);
-  (void)data;
+  if (name == "qemu-tcg") return {.vmm = agent::Vmm::kQemu, .accelerator = agent::Accelerator::kTcg};
+  if (name == "qemu-kvm") return {.vmm = agent::Vmm::kQemu, .accelerator = agent::Accelerator::kKvm};
+  if (name == "firecracker") return {.vmm = agent::Vmm::kFirecracker, .accelerator = agent::Accelerator::kKvm};
   throw Error("bad_setting", "SPACE_TEST_DRIVER is " + name, "set it to qemu-tcg, qemu-kvm or firecracker");
 }
 
 }  // namespace
 
-TestNode::TestNode() : cgroups_("space-" + to_hex(random_bytes(4))), driver_(make_driver(cgroups_, folder())) {
+TestNode::TestNode() : cgroups_("space-" + to_hex(random_bytes(4))) {
+  restart();
   const fs::path root = folder() / "root";
   make_folders(root / "bin", 0755);
   fs::copy_file(shipped_file("busybox"), root / "bin/busybox");
@@ -28,7 +29,7 @@ TestNode::TestNode() : cgroups_("space-" + to_hex(random_bytes(4))), driver_(mak
   run_checked({.argv = {"mke2fs", "-q", "-t", "ext4", "-b", "4096", "-d", root, first_disk(), "16M"}}, kLimit);
 }
 
-void TestNode::restart() { driver_ = make_driver(cgroups_, folder()); }
+void TestNode::restart() { driver_ = agent::make_driver(chosen_driver(), agent::driver_settings(), cgroups_); }
 
 TestVm::TestVm(TestNode& node, std::string id, const fs::path& disk, agent::VmSpec spec)
     : node_(&node), id_(std::move(id)) {
