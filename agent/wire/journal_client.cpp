@@ -17,7 +17,7 @@ std::string target_of(const std::string& fleet, std::string_view rest) {
 Json body_of(const http::Response& response) {
   if (response.status == kNotFound) {
     throw Error("old_agent", "the node's agent is of an older release, which keeps no such log",
-                "run `space local down` and then `space apply`, which starts this release's");
+                "`space apply` replaces it");
   }
   return Json::parse(response.checked().body);
 }

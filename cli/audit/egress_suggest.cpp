@@ -11,6 +11,7 @@
 #include "planner/audit/audit_log.hpp"
 #include "planner/audit/suggestion.hpp"
 #include "planner/fleet/policies.hpp"
+#include "planner/installation/in_force.hpp"
 #include "planner/report/inventory.hpp"
 
 namespace space::cli {
@@ -30,11 +31,15 @@ const planner::Record& user_named(const planner::FleetState& state, const std::s
               "`space ls --all` lists the sandboxes");
 }
 
-std::vector<policy::Policy> applied_policies(const planner::FleetState& state, const planner::Record& user) {
-  planner::Policies known(state);
+std::vector<policy::Policy> applied_policies(planner::Session& session, const planner::FleetState& state,
+                                             const planner::Record& user) {
+  policy::Policy operators;
+  session.read([&](const planner::Query& query) { operators = planner::read_in_force(query).file.terms.policy; });
+  planner::Policies known(state, {}, operators);
   std::vector<policy::Policy> policies;
-  for (const planner::KnownPolicy* policy : known.named_by(user.attributes["egress"]))
+  for (const planner::KnownPolicy* policy : known.named_by(user.attributes["egress"])) {
     policies.push_back(policy->rules);
+  }
   return policies;
 }
 
@@ -59,7 +64,7 @@ int suggest_egress(const SuggestOptions& options) {
   ControlPlane control(Need::kObserve);
   const planner::FleetState state = control.database().read(*filter.fleet);
   const planner::Record& user = user_named(state, options.sandbox);
-  std::vector<policy::Policy> policies = applied_policies(state, user);
+  const std::vector<policy::Policy> policies = applied_policies(control.database().session(), state, user);
   if (policies.empty()) {
     tell(planner::one_line(fmt::format(
         "warning: {} has no egress policy, so no gateway sees what it asks for; one that allows nothing will do",

@@ -29,4 +29,7 @@ target_link_libraries(parsers PUBLIC
 target_precompile_headers(parsers PRIVATE
                           <algorithm> <array> <chrono> <filesystem> <functional> <map> <memory> <optional> <span>
                           <stop_token> <string> <variant> <vector> <fmt/core.h>)
+# It uses a template of fmt's that g++ and clang name differently, so the system's library cannot provide it.
+set_source_files_properties(${root}/agent/inspection/http_message.cpp PROPERTIES
+                            COMPILE_DEFINITIONS FMT_HEADER_ONLY SKIP_PRECOMPILE_HEADERS ON)
 add_library(entry OBJECT entry.cpp)

@@ -4,7 +4,7 @@
 # build folder. The target `tree` needs root.
 set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
-build=${SPACE_FUZZ_BUILD:-$here/../../build/fuzzers}
+build=${SPACE_FUZZ_BUILD:-${here%/*/*}/build/fuzzers}
 seconds=${1:-20}
 if ! [[ $seconds =~ ^[1-9][0-9]*$ ]]; then
   echo "fuzz: '$seconds' is not a number of seconds" >&2
@@ -28,7 +28,7 @@ for target in "${targets[@]}"; do
     "$build/corpus/$target" "$here/seeds/$target" >"$log" 2>&1; then
     echo "$target: $(tail -n 1 "$log")"
   else
-    tail -n 60 "$log"
+    grep -v '^#[0-9]' "$log" | tail -n 60
     failed+=("$target")
   fi
 done

@@ -47,7 +47,7 @@ void unpack_in(const fs::path& root, std::string_view input) {
 
 void check(std::string_view input) {
   using Names = std::vector<std::string>;
-  const TemporaryFolder root;
+  const TemporaryFolder root("/dev/shm");
   make_folders(root.path() / "target");
   make_folders(root.path() / "outside");
   write_file(root.path() / "outside/file", "kept");

@@ -170,5 +170,30 @@ TEST_CASE("each entry is stored once, whatever fails between the node and the da
   CHECK_FALSE(journal::Journal(journal::Ring::open(journal_of(home, "newer"))).empty());
 }
 
+TEST_CASE("a suggestion for a pool leaves out what the operator denies, and takes a name that is free") {
+  Home home(Environment{{"SPACE_ACCEL", "none"}});
+  write_file(home.scratch() / "operator.yaml", "version: 1\ndeny: [banned.test]\n");
+  home.environment()["SPACE_OPERATOR_FILE"] = home.scratch() / "operator.yaml";
+  home.apply(R"(
+    templates: {tiny: {from: {builtin: busybox}}}
+    egress: {agents-suggested: {allow: [good.test]}}
+    pools: {agents: {template: tiny, warm: 1, egress: agents-suggested}}
+    sandboxes: {closed: {template: tiny}})");
+  const fs::path path = journal_of(home);
+  record(path, refused("/", "banned.test"), "pool.agents");
+  record(path, refused("/new"), "pool.agents");
+  record(path, refused("/stale"), "pool.agents", 8);
+  record(path, refused("/another"), "sandbox.other");
+
+  CHECK_THAT(home.checked({"egress", "suggest", "pool.agents"}),
+             contains("  agents-suggested-2:\n") && contains(R"(paths: ["/new"])") &&
+                 contains("#   GET banned.test:80/: denied by operator"));
+  CHECK_THAT(home.checked({"egress", "suggest", "pool.agents", "--since", "9d"}), contains(R"(["/new", "/stale"])"));
+  CHECK_THAT(home.space({"egress", "suggest", "closed"}).err, contains("has no egress policy"));
+  CHECK_THAT(home.space({"egress", "suggest", "pool.agnets"}).err, contains("did you mean pool.agents?"));
+  CHECK_THAT(home.space({"egress", "suggest", "egress.agents-suggested"}).err, contains("is not a sandbox"));
+  CHECK(home.json({"egress", "log"}) == Json::array());
+}
+
 }  // namespace
 }  // namespace space::test
