@@ -32,7 +32,8 @@ class Policies {
   // `resources` are sorted by address.
   Policies(std::span<const providers::Resource> resources, const policy::Policy& operators);
   // `renamed` has the new address of each credential that moves, by its old one.
-  Policies(const FleetState& state, std::map<std::string, std::string> renamed, const policy::Policy& operators);
+  explicit Policies(const FleetState& state, std::map<std::string, std::string> renamed = {},
+                    const policy::Policy& operators = {});
 
   // Those that an `egress` attribute names, and then the operator's. None if one of them is unknown, since that one
   // may deny anything.
