@@ -176,25 +176,4 @@ Progress HttpReader::read_body(std::string_view& input, std::string_view& piece)
   return Progress::kNeedsMore;
 }
 
-Progress HttpReader::read_head(std::string& input) {
-  std::string_view rest = input;
-  const Progress progress = read_head(rest);
-  input.erase(0, input.size() - rest.size());
-  return progress;
-}
-
-Progress HttpReader::read_body(std::string& input, std::string& output) {
-  const bool chunked = head().has_body && head().lists("transfer-encoding", "chunked");
-  std::string_view rest = input;
-  std::string_view piece;
-  Progress progress{};
-  do {
-    progress = read_body(rest, piece);
-    chunked ? append_chunk(output, piece) : void(output += piece);
-  } while (progress == Progress::kNeedsMore && !piece.empty());
-  if (chunked && progress == Progress::kDone) append_last_chunk(output);
-  input.erase(0, input.size() - rest.size());
-  return progress;
-}
-
 }  // namespace space::inspection

@@ -31,9 +31,6 @@ class HttpReader {
   // After kNeedsMore, call it again at once unless the piece is empty. A body that ends at the close is never done.
   Progress read_body(std::string_view& input, std::string_view& piece);
 
-  Progress read_head(std::string& input);
-  Progress read_body(std::string& input, std::string& output);
-
   HttpHead& head();
   std::vector<HttpField>& trailers();
   const HttpRefusal& refusal() const;
