@@ -27,7 +27,8 @@ class Inflater final : public Decoder {
 
  private:
   Status run(Window& window) override {
-    if (stream_.state == nullptr && inflateInit2(&stream_, window_bits(window.input[0])) != Z_OK) return Status::kDamaged;
+    if (stream_.state == nullptr && inflateInit2(&stream_, window_bits(window.input[0])) != Z_OK)
+      return Status::kDamaged;
     // A gzip file may have several members.
     if (is_whole() && inflateReset(&stream_) != Z_OK) return Status::kDamaged;
     stream_.next_in = window.input;

@@ -11,8 +11,14 @@
 namespace space::inspection {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, char>, 8> kEntities{
-    {{"amp", '&'}, {"lt", '<'}, {"gt", '>'}, {"quot", '"'}, {"apos", '\''}, {"plus", '+'}, {"sol", '/'}, {"equals", '='}}};
+constexpr std::array<std::pair<std::string_view, char>, 8> kEntities{{{"amp", '&'},
+                                                                      {"lt", '<'},
+                                                                      {"gt", '>'},
+                                                                      {"quot", '"'},
+                                                                      {"apos", '\''},
+                                                                      {"plus", '+'},
+                                                                      {"sol", '/'},
+                                                                      {"equals", '='}}};
 
 void append_utf8(std::string& text, uint32_t code) {
   constexpr std::array<uint32_t, 4> kLeads{0, 0xC0, 0xE0, 0xF0};

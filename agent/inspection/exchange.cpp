@@ -82,7 +82,8 @@ std::optional<Refusal> Exchange::fill_form(HttpHead& request, std::string& body,
   if (const wire::Grant* grant = state_->vm->grant(state_->credential)) {
     const auto places = find_placeholders(body, *state_->form, grant->use.placeholder);
     if (places.size() > kMaxPlaceholders) {
-      return state_->refuse(403, Outcome::kMalformed, fmt::format("the form has over {} placeholders", kMaxPlaceholders));
+      return state_->refuse(403, Outcome::kMalformed,
+                            fmt::format("the form has over {} placeholders", kMaxPlaceholders));
     }
     if (!places.empty()) {
       if (auto refusal = state_->claim_credential(now)) return refusal;

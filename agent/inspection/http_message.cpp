@@ -42,7 +42,7 @@ void append_fields(std::string& output, const std::vector<HttpField>& fields) {
   for (const HttpField& field : fields) size += field.name.size() + field.value.size() + 4;
   output.resize(output.size() + size);
   char* end = output.data() + output.size() - size;
-  const auto put = [&](std::string_view text) { end = std::copy(text.begin(), text.end(), end); };
+  const auto put = [&](std::string_view text) { end = std::ranges::copy(text, end).out; };
   for (const HttpField& field : fields) {
     put(field.name);
     put(": ");

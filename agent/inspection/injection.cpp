@@ -75,7 +75,8 @@ void find_in_multipart(std::string_view body, std::string_view placeholder, std:
 }  // namespace
 
 bool is_sendable(std::string_view value) {
-  return !trim(value).empty() && std::ranges::none_of(value, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; });
+  return !trim(value).empty() &&
+         std::ranges::none_of(value, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; });
 }
 
 std::string basic_token(std::string_view user, std::string_view value) {

@@ -22,7 +22,8 @@ void add_once(std::vector<Item>& items, const Item& item) {
 void KnownSecrets::learn(const wire::Terms& terms) {
   std::vector<Value> values;
   for (const wire::Grant& grant : terms.grants) {
-    if (is_sendable(grant.value.secret.reveal())) values.push_back({grant.use.name, {grant.use.user, grant.value.secret}});
+    if (is_sendable(grant.value.secret.reveal()))
+      values.push_back({grant.use.name, {grant.use.user, grant.value.secret}});
   }
   const size_t most_values = values.size() + kFormerValues;
   for (const Value& former : values_) {

@@ -18,13 +18,12 @@ constexpr std::array kPathOverrides{"x-original-url"sv, "x-original-uri"sv,  "x-
 constexpr size_t kMaxName = 64;
 
 // PHP reads ".method" as "_method", and a name up to its first bracket or NUL.
-bool names_method(std::string_view name) {
-  return is_alias(name.substr(0, name.find_first_of("[]\0"sv)), "_method");
-}
+bool names_method(std::string_view name) { return is_alias(name.substr(0, name.find_first_of("[]\0"sv)), "_method"); }
 
 std::optional<std::string_view> find_among(const HttpHead& request, std::span<const std::string_view> names) {
   for (const HttpField& field : request.fields) {
-    if (std::ranges::any_of(names, [&](std::string_view name) { return is_alias(field.name, name); })) return field.name;
+    if (std::ranges::any_of(names, [&](std::string_view name) { return is_alias(field.name, name); }))
+      return field.name;
   }
   return std::nullopt;
 }

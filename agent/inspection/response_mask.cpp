@@ -14,9 +14,9 @@ using Flow = Exchange::Flow;
 constexpr std::string_view kOverBudget = "too many responses are under way";
 
 // Each offers the server a way to encode or cut its response.
-constexpr std::array kOffers{"accept-encoding"sv, "accept-charset"sv,           "grpc-accept-encoding"sv,
-                             "a-im"sv,            "sec-websocket-extensions"sv, "connect-accept-encoding"sv,
-                             "request-range"sv,   "available-dictionary"sv};
+constexpr std::array kOffers{
+    "accept-encoding"sv,          "accept-charset"sv,          "grpc-accept-encoding"sv, "a-im"sv,
+    "sec-websocket-extensions"sv, "connect-accept-encoding"sv, "request-range"sv,        "available-dictionary"sv};
 
 void mask_fields(const Masks& masks, std::vector<HttpField>& fields) {
   for (HttpField& field : fields) {

@@ -46,14 +46,16 @@ bool upgrades_to_websocket(const HttpHead& head) {
 std::optional<HttpRefusal> fault_in_start_line(const HttpHead& request) {
   // Some servers read "delete" as DELETE, and a rule would not.
   const auto is_capital = [](char byte) { return (byte >= 'A' && byte <= 'Z') || byte == '-' || byte == '_'; };
-  if (request.method.empty() || request.method.size() > kMaxMethod || !std::ranges::all_of(request.method, is_capital)) {
+  if (request.method.empty() || request.method.size() > kMaxMethod ||
+      !std::ranges::all_of(request.method, is_capital)) {
     return HttpRefusal{400, fmt::format("a method is at most {} capital letters", kMaxMethod)};
   }
   if (request.method == "CONNECT") return HttpRefusal{403, "CONNECT is refused: connect without a proxy"};
   if (!request.target.starts_with('/') && (request.target != "*" || request.method != "OPTIONS")) {
     return HttpRefusal{403, "the request line must hold a path, not a full URL: connect without a proxy"};
   }
-  if (std::ranges::any_of(request.target, [](unsigned char byte) { return byte <= ' ' || byte == 0x7F || byte == '#'; })) {
+  if (std::ranges::any_of(request.target,
+                          [](unsigned char byte) { return byte <= ' ' || byte == 0x7F || byte == '#'; })) {
     return HttpRefusal{400, "the path holds a space, a control character or a #"};
   }
   return std::nullopt;
@@ -149,7 +151,8 @@ std::optional<HttpRefusal> vet_request(HttpHead& request, const Arrival& arrival
   if (const auto fault = fault_in_fields(request, arrival.http2)) return HttpRefusal{400, std::string(*fault)};
 
   // After a switch to HTTP/2 or TLS, requests would pass unread. Clients that offer one go on without it.
-  const bool websocket = !arrival.http2 && request.method == "GET" && !request.has_body && upgrades_to_websocket(request);
+  const bool websocket =
+      !arrival.http2 && request.method == "GET" && !request.has_body && upgrades_to_websocket(request);
   const bool takes_trailers = request.lists("te", "trailers");
   if (!remove_hop_fields(request, websocket)) return HttpRefusal{400, "Connection lists too many headers"};
   std::erase_if(request.fields, [](const HttpField& field) {

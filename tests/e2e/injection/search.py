@@ -48,5 +48,10 @@ def files(root: Path) -> Iterator[bytes]:
             yield from contents(path)
 
 
-found = {word for block in (memory(PLACE) if PLACE.isdigit() else files(Path(PLACE))) for word in WORDS if word.encode() in block}
+found = {
+    word
+    for block in (memory(PLACE) if PLACE.isdigit() else files(Path(PLACE)))
+    for word in WORDS
+    if word.encode() in block
+}
 print(" ".join(word for word in WORDS if word in found), end="")

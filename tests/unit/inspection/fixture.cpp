@@ -26,7 +26,7 @@ policy::Rule with_credential(policy::Rule rule, policy::CredentialForm as) {
 wire::Terms terms_of(std::vector<policy::Rule> allow, const std::string& value) {
   return {.address = "sandbox.dev",
           .policies = {{.name = "egress.web", .allow = std::move(allow)}},
-          .grants = {{.use = {.name = "credential.api", .user = "git", .placeholder = kPlaceholder},
+          .grants = {{.use = {.name = "credential.api", .user = "git", .placeholder = placeholder()},
                       .value = {Secret(value)}}}};
 }
 

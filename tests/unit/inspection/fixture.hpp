@@ -8,15 +8,15 @@
 
 namespace space::inspection {
 
-inline const std::string kToken = "tok_9fQ2xLm47RbZ0pWc81Kd";
-inline const std::string kMaskedToken(kToken.size(), '*');
-inline const std::string kPlaceholder = "space-placeholder-1234";
+inline std::string token() { return "tok_9fQ2xLm47RbZ0pWc81Kd"; }
+inline std::string masked_token() { return "************************"; }
+inline std::string placeholder() { return "space-placeholder-1234"; }
 constexpr Arrival kOverTls{.tls = true, .server_name = "good.test", .port = 443};
 
 policy::Rule rule_for(std::string_view host, std::vector<std::string> methods = {}, std::string_view path = {});
 policy::Rule with_credential(policy::Rule rule, policy::CredentialForm as = policy::CredentialForm::kHeader);
 // egress.web with these rules, and credential.api with this value.
-wire::Terms terms_of(std::vector<policy::Rule> allow, const std::string& value = kToken);
+wire::Terms terms_of(std::vector<policy::Rule> allow, const std::string& value = token());
 
 // `line` is as "GET /", and `fields` has no Host unless it is another than good.test.
 HttpHead request_of(std::string_view line, std::vector<HttpField> fields = {});

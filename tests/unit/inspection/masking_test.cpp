@@ -15,7 +15,7 @@ namespace {
 using namespace std::string_literals;
 using test::contains;
 
-// long_text(kToken), as libbrotlienc packs it.
+// long_text(token()), as libbrotlienc packs it.
 constexpr std::string_view kBrotliText = "W6tfgV8Gz5EOsB/AVV0afRYEPLoKKEpA9zZlYmvgX14ob5Yh3L1KQFINmrUG";
 constexpr unsigned kSplits = 24;
 
@@ -54,31 +54,32 @@ std::string message(char flags, const std::string& body) { return flags + big_en
 
 std::string frame(int first, const std::string& payload) {
   const size_t size = payload.size();
-  const std::string length = size < 126 ? big_endian(size, 1) : "\x7e" + big_endian(size, 2);
-  return static_cast<char>(first) + (size > 65535 ? "\x7f" + big_endian(size, 8) : length) + payload;
+  const std::string length = size < 126 ? big_endian(size, 1) : big_endian(126, 1) + big_endian(size, 2);
+  return static_cast<char>(first) + (size > 65535 ? big_endian(127, 1) + big_endian(size, 8) : length) + payload;
 }
 
 TEST_CASE("a secret is masked in the status line, the headers and the trailers") {
   TestVm vm;
   HttpHead request = request_of("GET /");
   Exchange exchange = vm.open(request);
-  HttpHead hints = response_of(103, {{"Link", kToken}});
-  HttpHead response = response_of(401, {{"Location", "/?t=" + kToken}, {to_lower(kToken), "1"}, {"Content-Length", "0"}});
-  response.reason = "Bad " + kToken;
+  HttpHead hints = response_of(103, {{"Link", token()}});
+  HttpHead response =
+      response_of(401, {{"Location", "/?t=" + token()}, {to_lower(token()), "1"}, {"Content-Length", "0"}});
+  response.reason = "Bad " + token();
   CHECK_FALSE(exchange.rewrite_response_head(hints));
   CHECK_FALSE(exchange.rewrite_response_head(response));
-  CHECK(*hints.find("link") == kMaskedToken);
+  CHECK(*hints.find("link") == masked_token());
   CHECK(response.text() ==
-        fmt::format("HTTP/1.1 401 Bad {0}\r\nLocation: /?t={0}\r\n{0}: 1\r\nContent-Length: 0\r\n\r\n", kMaskedToken));
-  std::vector<HttpField> trailers{{"grpc-message", "bad%20" + kToken}};
+        fmt::format("HTTP/1.1 401 Bad {0}\r\nLocation: /?t={0}\r\n{0}: 1\r\nContent-Length: 0\r\n\r\n", masked_token()));
+  std::vector<HttpField> trailers{{"grpc-message", "bad%20" + token()}};
   std::string rest;
   CHECK(exchange.end_response(trailers, rest));
-  CHECK(trailers[0].value == "bad%20" + kMaskedToken);
+  CHECK(trailers[0].value == "bad%20" + masked_token());
 }
 
 TEST_CASE("every response of a credential's host is masked, and no other host's is touched") {
   TestVm vm(terms_of({with_credential(rule_for("good.test", {}, "/api/**")), rule_for("*")}));
-  CHECK(vm.receive(kToken) == kMaskedToken);
+  CHECK(vm.receive(token()) == masked_token());
   HttpHead request = request_of("GET /", {{"host", "other.test"}, {"Accept-Encoding", "br"}, {"Range", "bytes=1-2"}});
   CHECK_FALSE(vm.open(request).masks());
   CHECK(request.text() == "GET / HTTP/1.1\r\nHost: other.test\r\nAccept-Encoding: br\r\nRange: bytes=1-2\r\n\r\n");
@@ -91,8 +92,8 @@ TEST_CASE("a secret is masked in each spelling that a site would give it, howeve
        {secret, "p%2Fs%2Bw%20%22%3C%5C%26%2541%C3%A9%F0%9F%94%91"s, "p/s%2bw+%22%3c%5c%26%2541%c3%a9%f0%9f%94%91"s,
         "p%252Fs%252Bw%2520%2522%253C%255C%2526%252541%25C3%25A9%25F0%259F%2594%2591"s,
         R"(p\/s\u002Bw \"\u003c\\\u0026%41\u00e9\ud83d\udd11)"s, R"(p/s+w "<\\&%41\xc3\xa9\xf0\x9f\x94\x91)"s,
-        R"(p/s+w \"<\\&%41\u00c3\u00a9\u00f0\u009f\u0094\u0091)"s, R"(p&#x2F;s&#43;w &quot;&lt;\&amp;%41&#233;&#x1F511;)"s,
-        to_hex(secret)}) {
+        R"(p/s+w \"<\\&%41\u00c3\u00a9\u00f0\u009f\u0094\u0091)"s,
+        R"(p&#x2F;s&#43;w &quot;&lt;\&amp;%41&#233;&#x1F511;)"s, to_hex(secret)}) {
     INFO(spelling);
     const std::string expected = "[" + std::string(spelling.size(), '*') + "]";
     for (unsigned seed = 0; seed <= kSplits; ++seed) {
@@ -105,28 +106,39 @@ TEST_CASE("no bit of a secret is left in base64, at any alignment") {
   for (const std::string before : {"", "a", "ab", "Bearer ", "git:"}) {
     for (const std::string after : {"", "x", "xy"}) {
       std::vector<std::string> seen;
-      for (const std::string& secret : {kToken + "?", "\u00e9>>>???~~~ZZZZZZZZZZZZZ0"s}) {
+      for (const std::string& secret : {token() + "?", "\u00e9>>>???~~~ZZZZZZZZZZZZZ0"s}) {
         REQUIRE(secret.size() == 25);
-        seen.push_back(TestVm(with_value(secret)).receive(crypto::to_base64(before + secret + after)));
+        seen.push_back(TestVm(with_value(secret)).receive(crypto::to_base64(join({before, secret, after}, ""))));
       }
       CHECK(seen[0] == seen[1]);
     }
   }
-  CHECK_THAT(TestVm(with_value(">>>???" ">>>???")).receive("Pj4-Pz8_Pj4-Pz8_ Pj4%2BPz8%2FPj4%2BPz8%2F"), !contains("P"));
+  CHECK_THAT(TestVm(with_value(">>>???"
+                               ">>>???"))
+                 .receive("Pj4-Pz8_Pj4-Pz8_ Pj4%2BPz8%2FPj4%2BPz8%2F"),
+             !contains("P"));
 }
 
 TEST_CASE("a random text is masked alike in one piece and in many") {
   std::mt19937 random(Catch::rngSeed());
   INFO("seed " << Catch::rngSeed());
   TestVm vm;
-  const std::vector<std::string> parts{kToken, kToken.substr(0, 9), "\\", "\\\\", "%", "&#", "\\u0074" + kToken.substr(1),
-                                       "%74" + kToken.substr(1), crypto::to_base64("x" + kToken), std::string(333, 'a')};
+  const std::vector<std::string> parts{token(),
+                                       token().substr(0, 9),
+                                       "\\",
+                                       "\\\\",
+                                       "%",
+                                       "&#",
+                                       "\\u0074" + token().substr(1),
+                                       "%74" + token().substr(1),
+                                       crypto::to_base64("x" + token()),
+                                       std::string(333, 'a')};
   for (unsigned round = 1; round <= 60; ++round) {
     std::string text;
     while (text.size() < 6000) text += random() % 200 == 0 ? "\n" : parts[random() % parts.size()];
     const std::string whole = vm.receive(text + "\n");
     REQUIRE(whole.size() == text.size() + 1);
-    REQUIRE_THAT(whole, !contains(kToken));
+    REQUIRE_THAT(whole, !contains(token()));
     REQUIRE(vm.receive(text + "\n", response_of(200), round) == whole);
   }
 }
@@ -134,7 +146,7 @@ TEST_CASE("a random text is masked alike in one piece and in many") {
 TEST_CASE("an event passes at once, and what is held back does not show whether a guess was right") {
   TestVm vm;
   Exchange exchange = answered(vm);
-  CHECK(feed(exchange, "data: " + kToken + "\n\n") == "data: " + kMaskedToken + "\n\n");
+  CHECK(feed(exchange, "data: " + token() + "\n\n") == "data: " + masked_token() + "\n\n");
   for (const std::string guess : {"tok_9fQ2", "tok_zzzz", "aaaaaaaa"}) {
     CHECK(feed(exchange, "data: " + guess) == "data: ");
     CHECK(feed(exchange, "\n") == guess + "\n");
@@ -146,23 +158,25 @@ TEST_CASE("a value stays masked after it is replaced or revoked, and a new one i
   TestVm vm;
   Exchange open = answered(vm);
   vm.inspector.set_terms(with_value("second-value"));
-  CHECK(feed(open, kToken + " second-value\n") == kMaskedToken + " ************\n");
+  CHECK(feed(open, token() + " second-value\n") == masked_token() + " ************\n");
   vm.inspector.set_terms(terms_of({rule_for("good.test")}, ""));
-  CHECK(vm.receive(kToken + " second-value") == kMaskedToken + " ************");
+  CHECK(vm.receive(token() + " second-value") == masked_token() + " ************");
 }
 
 TEST_CASE("a compressed response reaches the guest plain and masked") {
   TestVm vm;
-  const std::string text = long_text(kToken);
+  const std::string text = long_text(token());
   const std::string front = text.substr(0, text.size() - 10);
   const std::string back = text.substr(front.size());
-  const std::vector<std::pair<std::string, std::string>> bodies{
-      {"gzip", deflated(text)},         {"X-GZIP", deflated(front) + deflated(back)},
-      {"deflate", deflated(text, 15)},  {"deflate", deflated(text, -15)},
-      {"br", crypto::from_base64(kBrotliText)}, {"zstd", zstd_of(front) + zstd_of(back)}};
+  const std::vector<std::pair<std::string, std::string>> bodies{{"gzip", deflated(text)},
+                                                                {"X-GZIP", deflated(front) + deflated(back)},
+                                                                {"deflate", deflated(text, 15)},
+                                                                {"deflate", deflated(text, -15)},
+                                                                {"br", crypto::from_base64(kBrotliText)},
+                                                                {"zstd", zstd_of(front) + zstd_of(back)}};
   for (const auto& [coding, body] : bodies) {
     INFO(coding);
-    for (const unsigned seed : {0, 3, 12}) CHECK((vm.receive(body, coded(coding), seed) == long_text(kMaskedToken)));
+    for (const unsigned seed : {0, 3, 12}) CHECK((vm.receive(body, coded(coding), seed) == long_text(masked_token())));
     CHECK(vm.receive(body.substr(0, body.size() - 1), coded(coding)).ends_with("<broken>"));
     CHECK(vm.receive(body + "\xff\xff\xff\xff\xff", coded(coding)).ends_with("<broken>"));
     CHECK(vm.receive("", coded(coding)).empty());
@@ -176,11 +190,12 @@ TEST_CASE("a compressed response reaches the guest plain and masked") {
 
 TEST_CASE("an encoding that cannot be read is refused") {
   TestVm vm;
-  for (const HttpHead& response : {coded("compress"), coded("gzip, gzip"),
-                                   response_of(200, {{"Content-Encoding", "identity"}, {"Content-Encoding", "gzip"}})}) {
-    CHECK_THAT(vm.receive(kToken, response), contains("502 ") && contains("Content-Encoding"));
+  for (const HttpHead& response :
+       {coded("compress"), coded("gzip, gzip"),
+        response_of(200, {{"Content-Encoding", "identity"}, {"Content-Encoding", "gzip"}})}) {
+    CHECK_THAT(vm.receive(token(), response), contains("502 ") && contains("Content-Encoding"));
   }
-  CHECK(vm.receive(kToken, coded("gzip")) == "<broken>");
+  CHECK(vm.receive(token(), coded("gzip")) == "<broken>");
 }
 
 TEST_CASE("a bomb is unpacked a step at a time, and cut off") {
@@ -216,7 +231,8 @@ std::string fetch_range(TestVm& vm, const std::string& file, const std::string& 
   Exchange exchange = vm.open(request);
   const auto sides = split(std::string_view(*request.find("range")).substr(6), '-');
   const auto size = static_cast<int64_t>(file.size());
-  const int64_t first = sides[0].empty() ? std::max<int64_t>(size - *parse_integer(sides[1]), 0) : *parse_integer(sides[0]);
+  const int64_t first =
+      sides[0].empty() ? std::max<int64_t>(size - *parse_integer(sides[1]), 0) : *parse_integer(sides[0]);
   const int64_t last = sides[0].empty() ? size - 1 : std::min(parse_integer(sides[1]).value_or(size), size - 1);
   HttpHead response = response_of(206, {{"Content-Range", fmt::format("bytes {}-{}/{}", first, last, size)}});
   REQUIRE_FALSE(exchange.rewrite_response_head(response));
@@ -227,8 +243,8 @@ std::string fetch_range(TestVm& vm, const std::string& file, const std::string& 
 
 TEST_CASE("ranges work, and a secret cannot be fetched in slices") {
   TestVm vm;
-  const std::string file = "start" + std::string(4995, '.') + kToken + std::string(4973, '.') + "end";
-  for (size_t at = 5000; at < 5000 + kToken.size(); ++at) {
+  const std::string file = "start" + std::string(4995, '.') + token() + std::string(4973, '.') + "end";
+  for (size_t at = 5000; at < 5000 + token().size(); ++at) {
     CHECK(fetch_range(vm, file, fmt::format("{0}-{0}", at)) == fmt::format("206 bytes {0}-{0}/10000 *", at));
   }
   CHECK(fetch_range(vm, file, "0-4") == "206 bytes 0-4/10000 start");
@@ -255,33 +271,33 @@ TEST_CASE("a part that comes without its margins is refused") {
 TEST_CASE("gRPC messages keep their lengths, and each passes as soon as it is whole") {
   TestVm vm;
   const HttpHead grpc = response_of(200, {{"content-type", "application/grpc+proto"}, {"grpc-encoding", "gzip"}});
-  const std::string sent = message(0, "\x0a\x18" + kToken) + message(0, "") + message(1, deflated("a " + kToken));
-  const std::string masked = message(0, "\x0a\x18" + kMaskedToken) + message(0, "") + message(0, "a " + kMaskedToken);
+  const std::string sent = message(0, "\x0a\x18" + token()) + message(0, "") + message(1, deflated("a " + token()));
+  const std::string masked = message(0, "\x0a\x18" + masked_token()) + message(0, "") + message(0, "a " + masked_token());
   for (unsigned seed = 0; seed <= kSplits; ++seed) CHECK(vm.receive(sent, grpc, seed) == masked);
   Exchange exchange = answered(vm, grpc);
   CHECK(feed(exchange, message(0, "word")) == message(0, "word"));
 
   CHECK(vm.receive(message(1, deflated(std::string(kMaxCompressedMessage + 1, 'a'))), grpc) == "<broken>");
-  CHECK(vm.receive(kToken, grpc) == "<broken>");
-  CHECK(vm.receive(message(1, kToken), response_of(200, {{"content-type", "application/grpc"}, {"grpc-encoding", "snappy"}})) ==
-        "<broken>");
+  CHECK(vm.receive(token(), grpc) == "<broken>");
+  CHECK(vm.receive(message(1, token()), response_of(200, {{"content-type", "application/grpc"},
+                                                         {"grpc-encoding", "snappy"}})) == "<broken>");
 }
 
 TEST_CASE("a WebSocket's messages are masked, across their frames too") {
   TestVm vm;
-  const auto frames = [](const std::string& token) {
-    return frame(0x81, token) + frame(0x82, "") + frame(0x89, token) + frame(0x81, std::string(300, 'a') + token) +
-           frame(0x82, long_text(token));
+  const auto frames = [](const std::string& word) {
+    return frame(0x81, word) + frame(0x82, "") + frame(0x89, word) + frame(0x81, std::string(300, 'a') + word) +
+           frame(0x82, long_text(word));
   };
   for (const unsigned seed : {0, 2, 5, 11}) {
     Exchange exchange = websocket(vm);
-    CHECK((feed_all(exchange, frames(kToken), seed) == frames(kMaskedToken)));
+    CHECK((feed_all(exchange, frames(token()), seed) == frames(masked_token())));
   }
   Exchange exchange = websocket(vm);
-  CHECK(feed(exchange, frame(0x01, "a " + kToken.substr(0, 5))) == frame(0x01, "a "));
-  CHECK(feed(exchange, frame(0x89, "ping") + frame(0x00, kToken.substr(5, 5))) == frame(0x89, "ping"));
-  CHECK(feed(exchange, frame(0x80, kToken.substr(10))) == frame(0x80, kMaskedToken));
-  CHECK(feed(exchange, frame(0x01, kToken.substr(0, 5)) + frame(0x80, kToken.substr(5))) == frame(0x81, kMaskedToken));
+  CHECK(feed(exchange, frame(0x01, "a " + token().substr(0, 5))) == frame(0x01, "a "));
+  CHECK(feed(exchange, frame(0x89, "ping") + frame(0x00, token().substr(5, 5))) == frame(0x89, "ping"));
+  CHECK(feed(exchange, frame(0x80, token().substr(10))) == frame(0x80, masked_token()));
+  CHECK(feed(exchange, frame(0x01, token().substr(0, 5)) + frame(0x80, token().substr(5))) == frame(0x81, masked_token()));
 }
 
 TEST_CASE("a WebSocket to a credential's host is never compressed") {

@@ -42,7 +42,8 @@ std::string part(const std::string& parameters, const std::string& value) {
 bool refuses_body(TestVm& vm, const std::string& type, std::string_view body) {
   HttpHead request = request_of("POST /pub/a", {{"Content-Type", type}});
   Exchange exchange = vm.open(request);
-  return std::ranges::any_of(body, [&](const char& byte) { return exchange.check_request_body({&byte, 1}).has_value(); });
+  return std::ranges::any_of(body,
+                             [&](const char& byte) { return exchange.check_request_body({&byte, 1}).has_value(); });
 }
 
 TEST_CASE("a request's two names must agree, though both are allowed") {
@@ -53,7 +54,8 @@ TEST_CASE("a request's two names must agree, though both are allowed") {
     CHECK_THAT(refusal.response.reason, contains("other.test") && contains("good.test") && contains("egress.web"));
     CHECK(refusal.event.outcome == Outcome::kMalformed);
     CHECK(refusal.event.path == "/a");
-    CHECK_THAT(vm.send(request_of("GET /", {{"host", "GOOD.test.:443"}}), arrival), contains("Host: good.test:443\r\n"));
+    CHECK_THAT(vm.send(request_of("GET /", {{"host", "GOOD.test.:443"}}), arrival),
+               contains("Host: good.test:443\r\n"));
     CHECK(vm.send(request_of("GET /", {{"host", "good.test"}, {"host", "other.test"}}), arrival).starts_with("400 "));
   }
   CHECK(vm.send(request_of("GET /"), {.tls = true, .port = 443}).starts_with("403 "));
@@ -64,7 +66,8 @@ TEST_CASE("a look-alike of an allowed name is refused") {
   for (const std::string& host : {"good.test.evil.test"s, "notgood.test"s, "good.test@other.test"s, "g\u043eod.test"s,
                                   "good.test\0"s, "good.test:444"s, "good.test:0443"s, "good.test:"s}) {
     INFO(host);
-    CHECK(vm.send(request_of("GET /", {{"host", host}}), {.tls = true, .server_name = host, .port = 443}).starts_with("403 "));
+    CHECK(vm.send(request_of("GET /", {{"host", host}}), {.tls = true, .server_name = host, .port = 443})
+              .starts_with("403 "));
   }
 }
 
@@ -88,9 +91,14 @@ TEST_CASE("a path that could leave its rule is refused") {
 
 TEST_CASE("nothing in an HTTP/2 head can start another line or request") {
   TestVm vm(public_reading());
-  for (const HttpField& field : std::vector<HttpField>{{"x", "a\r\nHost: other.test"}, {"x", "a\nb"}, {"x", "a\0"s},
-                                                       {"x: y", "z"}, {"", "z"}, {":path", "/x"},
-                                                       {"transfer-encoding", "chunked"}, {"content-length", "5"}}) {
+  for (const HttpField& field : std::vector<HttpField>{{"x", "a\r\nHost: other.test"},
+                                                       {"x", "a\nb"},
+                                                       {"x", "a\0"s},
+                                                       {"x: y", "z"},
+                                                       {"", "z"},
+                                                       {":path", "/x"},
+                                                       {"transfer-encoding", "chunked"},
+                                                       {"content-length", "5"}}) {
     INFO(field.name);
     CHECK(vm.send(request_of("GET /pub/a", {field}), kOverHttp2).starts_with("400 "));
   }
@@ -103,9 +111,13 @@ TEST_CASE("nothing in an HTTP/2 head can start another line or request") {
 
 TEST_CASE("fields for the gateway, and fields that name another host, are not sent on") {
   TestVm vm(public_reading());
-  CHECK(vm.send(request_of("GET /pub/a", {{"Connection", "close, X-Hop"}, {"X-Hop", "1"}, {"TE", "gzip, trailers"},
-                                          {"X-Forwarded-Host", "other.test"}, {"Forwarded", "host=other.test"},
-                                          {"Transfer_Encoding", "chunked"}, {"Content_Length", "9"}})) ==
+  CHECK(vm.send(request_of("GET /pub/a", {{"Connection", "close, X-Hop"},
+                                          {"X-Hop", "1"},
+                                          {"TE", "gzip, trailers"},
+                                          {"X-Forwarded-Host", "other.test"},
+                                          {"Forwarded", "host=other.test"},
+                                          {"Transfer_Encoding", "chunked"},
+                                          {"Content_Length", "9"}})) ==
         "GET /pub/a HTTP/1.1\r\nHost: good.test\r\nte: trailers\r\n\r\n");
 }
 
@@ -121,9 +133,10 @@ TEST_CASE("an override is refused only where a rule turns on what it overrides")
   TestVm narrow(public_reading());
   TestVm open(terms_of({rule_for("good.test")}));
   for (const HttpHead& request :
-       {request_of("GET /pub/a", {{"X-HTTP-Method-Override", "DELETE"}}), request_of("GET /pub/a", {{"x_http_method", "PUT"}}),
-        request_of("GET /pub/a", {{"X-Original-URL", "/x"}}), request_of("GET /pub/a?a=1&_method=DELETE"),
-        request_of("GET /pub/a?%5Fmethod=DELETE"), request_of("GET /pub/a?a;+.method[]=DELETE")}) {
+       {request_of("GET /pub/a", {{"X-HTTP-Method-Override", "DELETE"}}),
+        request_of("GET /pub/a", {{"x_http_method", "PUT"}}), request_of("GET /pub/a", {{"X-Original-URL", "/x"}}),
+        request_of("GET /pub/a?a=1&_method=DELETE"), request_of("GET /pub/a?%5Fmethod=DELETE"),
+        request_of("GET /pub/a?a;+.method[]=DELETE")}) {
     INFO(request.text());
     CHECK_THAT(narrow.send(request), contains("403 ") && contains("another method or path"));
     CHECK(open.send(request).starts_with("GET "));
@@ -156,13 +169,13 @@ TEST_CASE("a response that is not the HTTP which was asked for is refused") {
 TEST_CASE("a credential replaces the guest's header, whatever Connection says") {
   TestVm vm;
   HttpHead request = request_of(
-      "GET /", {{"authorization", "Bearer " + kPlaceholder}, {"AUTHORIZATION", "x"}, {"Connection", "Authorization"}});
+      "GET /", {{"authorization", "Bearer " + placeholder()}, {"AUTHORIZATION", "x"}, {"Connection", "Authorization"}});
   const Exchange exchange = vm.open(request);
-  CHECK(request.text() ==
-        "GET / HTTP/1.1\r\nHost: good.test\r\nAccept-Encoding: identity\r\nAuthorization: Bearer " + kToken + "\r\n\r\n");
+  CHECK(request.text() == "GET / HTTP/1.1\r\nHost: good.test\r\nAccept-Encoding: identity\r\nAuthorization: Bearer " +
+                              token() + "\r\n\r\n");
   CHECK(exchange.event().credential == "credential.api");
   CHECK(exchange.event().policy == "egress.web");
-  CHECK_THAT(to_json(exchange.event()).dump(), !contains(kToken));
+  CHECK_THAT(to_json(exchange.event()).dump(), !contains(token()));
 }
 
 TEST_CASE("a credential takes its own header and format, or basic authentication") {
@@ -180,20 +193,21 @@ TEST_CASE("a credential takes its own header and format, or basic authentication
 
 TEST_CASE("a credential goes with no request that its rule does not match") {
   TestVm vm(terms_of({with_credential(rule_for("good.test", {"GET"}, "/api/**")), rule_for("*")}));
-  const HttpField own{"Authorization", kPlaceholder};
+  const HttpField own{"Authorization", placeholder()};
   for (HttpHead request : {request_of("GET /apix", {own}), request_of("PUT /api/a", {own}),
                            request_of("GET /api/a", {own, {"host", "other.test"}})}) {
     CHECK(vm.open(request).event().credential.empty());
-    CHECK_THAT(request.text(), contains(kPlaceholder) && !contains(kToken));
+    CHECK_THAT(request.text(), contains(placeholder()) && !contains(token()));
   }
   CHECK(vm.send(request_of("GET /api/../x")).starts_with("403 "));
-  CHECK_THAT(vm.send(request_of("GET /api/a?key=" + kPlaceholder)), contains("?key=" + kPlaceholder));
+  CHECK_THAT(vm.send(request_of("GET /api/a?key=" + placeholder())), contains("?key=" + placeholder()));
 }
 
 TEST_CASE("a request whose credential cannot be sent is told why") {
   TestVm vm;
   const Refusal plain = vm.refusal(request_of("GET /"), {.port = 80});
-  CHECK(plain.response.reason == "GET good.test:80/ is allowed by egress.web, but credential.api is sent only over HTTPS");
+  CHECK(plain.response.reason ==
+        "GET good.test:80/ is allowed by egress.web, but credential.api is sent only over HTTPS");
   CHECK(plain.event.outcome == Outcome::kNoCredential);
   CHECK(plain.event.credential == "credential.api");
   CHECK_THAT(vm.send(request_of("TRACE /")), contains("403 ") && contains("echoes"));
@@ -228,39 +242,39 @@ TEST_CASE("the VMs of a gateway share a credential's rate limit") {
 TEST_CASE("a placeholder in a form becomes the password, escaped as that form needs") {
   const std::string password = "p&ss \"w\\rd\"=\u00e9";
   TestVm vm(login_form(password));
-  CHECK(post(vm, kUrlEncoded, "user=me&pass=" + kPlaceholder + "&go=1") ==
+  CHECK(post(vm, kUrlEncoded, "user=me&pass=" + placeholder() + "&go=1") ==
         "user=me&pass=p%26ss%20%22w%5Crd%22%3D%C3%A9&go=1");
-  const std::string json = post(vm, "application/json; charset=UTF-8", R"({"a": "\"", "p": ")" + kPlaceholder + "\"}");
+  const std::string json = post(vm, "application/json; charset=UTF-8", R"({"a": "\"", "p": ")" + placeholder() + "\"}");
   CHECK(Json::parse(json)["p"] == password);
-  CHECK(post(vm, kMultipart, part("name=\"u\"", "me") + part("name=\"p\"", kPlaceholder) + "--b--\r\n") ==
+  CHECK(post(vm, kMultipart, part("name=\"u\"", "me") + part("name=\"p\"", placeholder()) + "--b--\r\n") ==
         part("name=\"u\"", "me") + part("name=\"p\"", password) + "--b--\r\n");
 }
 
 TEST_CASE("a placeholder anywhere else is never swapped") {
-  TestVm vm(login_form(kToken));
-  const std::string field = "p=" + kPlaceholder;
+  TestVm vm(login_form(token()));
+  const std::string field = "p=" + placeholder();
   const std::vector<std::pair<std::string, std::string>> bodies{
-      {kUrlEncoded, kPlaceholder + "=1"},
-      {kUrlEncoded, "p=%4" + kPlaceholder},
+      {kUrlEncoded, placeholder() + "=1"},
+      {kUrlEncoded, "p=%4" + placeholder()},
       {kUrlEncoded, field + "x"},
       {kUrlEncoded + "; charset=utf-16"s, field},
       {kUrlEncoded, field + "&pad=" + std::string(kMaxForm, 'a')},
       {"text/plain", field},
-      {"application/json", fmt::format(R"({{"{0}" : "\"{0}"}})", kPlaceholder)},
-      {kMultipart, part(R"(name="f"; filename="a")", kPlaceholder) + "--b--"},
-      {kMultipart, part("name=\"" + kPlaceholder + "\"", "x\r\n\r\n" + kPlaceholder) + "--b--"}};
+      {"application/json", fmt::format(R"({{"{0}" : "\"{0}"}})", placeholder())},
+      {kMultipart, part(R"(name="f"; filename="a")", placeholder()) + "--b--"},
+      {kMultipart, part("name=\"" + placeholder() + "\"", "x\r\n\r\n" + placeholder()) + "--b--"}};
   for (const auto& [type, body] : bodies) CHECK(post(vm, type, body) == body);
   CHECK(post(vm, kUrlEncoded, field, request_of("POST /comment")) == field);
   CHECK(post(vm, kUrlEncoded, field, request_of("POST /login", {{"host", "other.test"}})) == field);
-  CHECK_THAT(vm.send(request_of("GET /login?" + field, {{"X-Password", kPlaceholder}})), !contains(kToken));
+  CHECK_THAT(vm.send(request_of("GET /login?" + field, {{"X-Password", placeholder()}})), !contains(token()));
 }
 
 TEST_CASE("only a form that holds the placeholder uses the credential") {
   TestVm vm(login_form(""));
   CHECK(post(vm, kUrlEncoded, "p=guess") == "p=guess");
-  CHECK_THAT(post(vm, kUrlEncoded, "p=" + kPlaceholder), contains("has no value"));
+  CHECK_THAT(post(vm, kUrlEncoded, "p=" + placeholder()), contains("has no value"));
 
-  vm.inspector.set_terms(login_form(kToken));
+  vm.inspector.set_terms(login_form(token()));
   HttpHead request = request_of("POST /login", {{"Content-Type", kUrlEncoded}, {"Expect", "100-continue"}});
   HttpHead plain = request;
   Exchange exchange = vm.open(request);
@@ -268,12 +282,12 @@ TEST_CASE("only a form that holds the placeholder uses the credential") {
   CHECK(exchange.event().credential.empty());
   std::string body(kMaxForm + 1, 'a');
   CHECK(exchange.fill_form(request, body, vm.now).value().response.status == 413);
-  body = "p=" + kPlaceholder;
+  body = "p=" + placeholder();
   CHECK_FALSE(exchange.fill_form(request, body, vm.now));
   CHECK(exchange.event().credential == "credential.api");
   CHECK(request.find("expect") == nullptr);
 
-  body = "p=" + kPlaceholder;
+  body = "p=" + placeholder();
   auto over_http = std::get<Exchange>(vm.inspector.inspect(plain, {.port = 80}, vm.now));
   CHECK_THAT(over_http.fill_form(plain, body, vm.now).value().response.reason, contains("only over HTTPS"));
 }
