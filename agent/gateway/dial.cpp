@@ -185,9 +185,8 @@ bool Dial::tunnel() {
 bool Dial::reached_server() {
   step_ = protocols_ ? Step::kShakingHands : Step::kOver;
   if (!protocols_) return true;
-  Commons& commons = connection_.guest.commons;
-  const std::string also = is_proxied() ? route_.ca + "\n" + commons.proxy->ca : route_.ca;
-  connection_.server->start_tls(commons.trust.connect(route_.event.host, also, *protocols_));
+  Trust& trust = connection_.guest.commons.trust;
+  connection_.server->start_tls(trust.connect(route_.event.host, route_.ca + "\n" + route_.proxy_ca, *protocols_));
   return true;
 }
 

@@ -51,6 +51,8 @@ std::optional<Question> read_question(std::string_view query) {
   Question question{.name = name, .bytes = query.substr(NS_HFIXEDSZ, length + NS_QFIXEDSZ)};
   ares_free_string(name);
   if (length > NS_MAXCDNAME || std::ssize(question.bytes) != length + NS_QFIXEDSZ) return std::nullopt;
+  // c-ares 1.18 leaves out a label that is one zero byte.
+  if (question.bytes.find('\0') != static_cast<size_t>(length) - 1) question.name.clear();
   question.wants_ipv4 = question.bytes.ends_with(words({ns_t_a, ns_c_in}));
   return question;
 }

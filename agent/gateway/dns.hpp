@@ -19,6 +19,7 @@ struct DnsAnswer {
 };
 
 // Answers a guest's query from its policies alone. Nothing for bytes that deserve no reply.
-std::optional<DnsAnswer> answer_dns(std::string_view query, std::span<const policy::Policy> policies, StandIns& stand_ins);
+std::optional<DnsAnswer> answer_dns(std::string_view query, std::span<const policy::Policy> policies,
+                                    StandIns& stand_ins);
 
 }  // namespace space::gateway

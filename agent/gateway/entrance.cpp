@@ -58,7 +58,8 @@ void Entrance::accept_stream() {
 void Entrance::welcome(Fd accepted) {
   sockaddr_in asked{};
   socklen_t size = sizeof asked;
-  check_errno(getsockname(accepted.get(), reinterpret_cast<sockaddr*>(&asked), &size), "see where a guest connected to");
+  check_errno(getsockname(accepted.get(), reinterpret_cast<sockaddr*>(&asked), &size),
+              "see where a guest connected to");
   auto connection = std::make_unique<Connection>(guest_, std::move(accepted), ntohs(asked.sin_port),
                                                  [this](Connection& over) { connections_.erase(&over); });
   if (connections_.size() >= guest_.max_connections) {

@@ -45,7 +45,9 @@ class Gateway final : public Job {
     while (Fd agent{accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
       agents_.emplace_back(
           lane_, std::move(agent),
-          [this](std::string_view line, std::vector<Fd> fds) { return to_json(obey(line, std::move(fds))).dump() + "\n"; },
+          [this](std::string_view line, std::vector<Fd> fds) {
+            return to_json(obey(line, std::move(fds))).dump() + "\n";
+          },
           [this](AgentLink& gone) { discard(gone); });
     }
     tend_logs();

@@ -28,7 +28,7 @@ void Http1Relay::advance() {
   if (client_.failed()) connection_.abort();
   // The server comes first, so that no request is sent to one that has closed.
   while (connection_.goes_on() && (move_response() || (connection_.goes_on() && move_request()))) {
-    if (asking_ != Asking::kDone || answering_ != Answering::kDone) continue;
+    if (answering_ != Answering::kDone) continue;
     if (is_last_) {
       connection_.finish();
       return;

@@ -8,7 +8,7 @@ using Progress = inspection::HttpReader::Progress;
 bool Http1Relay::move_response() {
   if (!connection_.server || dial_) return false;
   if (answering_ == Answering::kWebSocket) return move_websocket();
-  if (answering_ == Answering::kNothing || answering_ == Answering::kDone) {
+  if (answering_ == Answering::kNothing) {
     // A server that closes between requests is passed on as it is: clients know to try again on a new connection.
     Stream& server = *connection_.server;
     server.fill();
@@ -59,7 +59,8 @@ bool Http1Relay::read_response_head() {
 void Http1Relay::begin_response(HttpHead& response, bool server_sends_body) {
   const bool drops_body = server_sends_body && !response.has_body;
   chunks_response_ = response.has_body && !response.content_length() && request_.head().minor_version > 0;
-  is_last_ = is_last_ || !response.keep_alive || drops_body;
+  // A server that answers early may not read the rest of the body, or take it for another request.
+  is_last_ = is_last_ || !response.keep_alive || drops_body || asking_ != Asking::kDone;
   response.minor_version = 1;
   if (chunks_response_) response.fields.push_back({"Transfer-Encoding", "chunked"});
   if (is_last_) response.fields.push_back({"Connection", "close"});
@@ -116,7 +117,6 @@ void Http1Relay::end_response() {
     client_.write(output);
   }
   answering_ = Answering::kDone;
-  if (is_last_) client_.end_sending();
 }
 
 bool Http1Relay::move_websocket() {

@@ -41,8 +41,8 @@ StreamId Http2Peer::send_request(const HttpHead& request, bool sensitive) {
   Session::add_fields(list, std::span(request.fields).subspan(1),
                       sensitive ? NGHTTP2_NV_FLAG_NO_INDEX : NGHTTP2_NV_FLAG_NONE);
   const nghttp2_data_provider body = Session::body_provider();
-  const StreamId stream =
-      nghttp2_submit_request(session_->raw, nullptr, list.data(), list.size(), request.has_body ? &body : nullptr, nullptr);
+  const StreamId stream = nghttp2_submit_request(session_->raw, nullptr, list.data(), list.size(),
+                                                 request.has_body ? &body : nullptr, nullptr);
   if (stream < 0) return 0;
   session_->outboxes.try_emplace(stream, session_->account);
   return stream;
@@ -54,10 +54,10 @@ void Http2Peer::send_response(StreamId stream, const HttpHead& response) {
   std::vector list{Session::field(":status", status)};
   Session::add_fields(list, response.fields, NGHTTP2_NV_FLAG_NONE);
   const nghttp2_data_provider body = Session::body_provider();
-  const int result =
-      response.status < 200
-          ? nghttp2_submit_headers(session_->raw, NGHTTP2_FLAG_NONE, stream, nullptr, list.data(), list.size(), nullptr)
-          : nghttp2_submit_response(session_->raw, stream, list.data(), list.size(), response.has_body ? &body : nullptr);
+  const int result = response.status < 200 ? nghttp2_submit_headers(session_->raw, NGHTTP2_FLAG_NONE, stream, nullptr,
+                                                                    list.data(), list.size(), nullptr)
+                                           : nghttp2_submit_response(session_->raw, stream, list.data(), list.size(),
+                                                                     response.has_body ? &body : nullptr);
   if (result < 0) session_->broken = true;
 }
 

@@ -1,6 +1,9 @@
+#include <fmt/core.h>
+
 #include <utility>
 
 #include "agent/gateway/http2_relay_internal.hpp"
+#include "support/base/text.hpp"
 
 namespace space::gateway {
 namespace {
@@ -18,6 +21,23 @@ void write_from(Http2Peer& peer, Stream& to) {
     if (bytes.empty()) return;
     to.write(bytes);
   }
+}
+
+// Clients of gRPC show no body, so the reason goes where they look for one.
+inspection::HttpHead grpc_head(const inspection::HttpRefusal& refusal) {
+  const std::string body = refusal.body();
+  std::string message;
+  for (const char byte : trim(body)) {
+    const bool is_plain = byte >= ' ' && byte <= '~' && byte != '%';
+    message += is_plain ? std::string(1, byte) : fmt::format("%{:02X}", static_cast<uint8_t>(byte));
+  }
+  constexpr const char* kPermissionDenied = "7";
+  constexpr const char* kUnavailable = "14";
+  const bool may_pass = refusal.status == 429 || refusal.status >= 500;
+  return {.status = refusal.status,
+          .fields = {{"content-type", "application/grpc"},
+                     {"grpc-status", may_pass ? kUnavailable : kPermissionDenied},
+                     {"grpc-message", std::move(message)}}};
 }
 
 }  // namespace
@@ -98,7 +118,7 @@ void Http2Relay::fail(Call& call, const std::string& fault_of_server) {
 
 void Http2Relay::refuse(Call& call, const Refusal& refusal) {
   if (call.answer == Call::Answer::kNone) {
-    answer(call.from_guest, refusal, call.wants_no_body);
+    answer(call.from_guest, refusal, call.asker);
   } else {
     admission_->record(refusal);
     guest_.reset(call.from_guest, Http2Error::kInternal);
@@ -106,11 +126,11 @@ void Http2Relay::refuse(Call& call, const Refusal& refusal) {
   forget(call);
 }
 
-void Http2Relay::answer(StreamId stream, const Refusal& refusal, bool wants_no_body) {
+void Http2Relay::answer(StreamId stream, const Refusal& refusal, Asker asker) {
   admission_->record(refusal);
-  inspection::HttpHead head = refusal.response.head();
+  inspection::HttpHead head = asker == Asker::kGrpc ? grpc_head(refusal.response) : refusal.response.head();
   head.remove("connection");
-  head.has_body = !wants_no_body;
+  head.has_body = asker == Asker::kOrdinary;
   guest_.send_response(stream, head);
   if (head.has_body) guest_.send_data(stream, refusal.response.body());
   guest_.send_end(stream);

@@ -27,6 +27,9 @@ class Http2Relay final : public Stage {
   // Once less than this waits for one side of a stream, the other may send more.
   static constexpr size_t kLowWater = 64 * 1024;
 
+  // What form a refusal takes.
+  enum class Asker { kOrdinary, kHead, kGrpc };
+
   // One request that was admitted, and its response.
   struct Call {
     enum class Answer { kNone, kBody, kReceived, kPassedOn };
@@ -37,7 +40,7 @@ class Http2Relay final : public Stage {
     StreamId from_guest;
     StreamId to_server = 0;  // until it is sent, and again once that stream has closed
     inspection::Exchange exchange;
-    bool wants_no_body = false;
+    Asker asker = Asker::kOrdinary;
     bool request_ended = false;
     std::optional<inspection::HttpHead> held;  // while its form is collected
     Buffer form;
@@ -102,7 +105,7 @@ class Http2Relay final : public Stage {
   void forget(Call& call);
 
   void let_server_go(Call& call);
-  void answer(StreamId stream, const Refusal& refusal, bool wants_no_body);
+  void answer(StreamId stream, const Refusal& refusal, Asker asker);
 
   Connection& connection_;
   std::unique_ptr<Admission> admission_;

@@ -6,6 +6,11 @@
 #include "agent/inspection/http_reader.hpp"
 
 namespace space::gateway {
+namespace {
+
+bool is_grpc(std::string_view type) { return type == "application/grpc" || type.starts_with("application/grpc+"); }
+
+}  // namespace
 
 using inspection::HttpField;
 using inspection::HttpHead;
@@ -13,17 +18,18 @@ using inspection::HttpHead;
 void Http2Relay::FromGuest::on_head(StreamId stream, HttpHead& head) {
   if (relay_.connection_.over()) return;
   relay_.connection_.close_when_idle();
-  const bool wants_no_body = head.method == "HEAD";
+  Asker asker = head.method == "HEAD" ? Asker::kHead : Asker::kOrdinary;
+  if (const std::string* type = head.find("content-type"); type != nullptr && is_grpc(*type)) asker = Asker::kGrpc;
   auto result = relay_.admission_->admit(head, true);
   if (const auto* refusal = std::get_if<Refusal>(&result)) {
-    relay_.answer(stream, *refusal, wants_no_body);
+    relay_.answer(stream, *refusal, asker);
     return;
   }
   Call& call = relay_.calls_
                    .try_emplace(stream, stream, std::move(std::get<inspection::Exchange>(result)),
                                 relay_.connection_.guest.budget.used)
                    .first->second;
-  call.wants_no_body = wants_no_body;
+  call.asker = asker;
   if (!call.exchange.holds_form()) {
     send(call, head);
     return;
@@ -64,12 +70,12 @@ void Http2Relay::FromGuest::send_form(Call& call) {
 }
 
 void Http2Relay::FromGuest::on_oversized_head(StreamId stream) {
-  const Refusal refusal =
-      relay_.admission_->malformed({431, fmt::format("the headers are longer than {} bytes", inspection::kMaxHttpHead)});
+  const Refusal refusal = relay_.admission_->malformed(
+      {431, fmt::format("the headers are longer than {} bytes", inspection::kMaxHttpHead)});
   if (Call* call = relay_.find(stream)) {
     relay_.refuse(*call, refusal);
   } else {
-    relay_.answer(stream, refusal, false);
+    relay_.answer(stream, refusal, Asker::kOrdinary);
   }
 }
 

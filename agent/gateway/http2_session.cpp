@@ -79,12 +79,13 @@ void set_callbacks(nghttp2_session_callbacks* callbacks) {
       });
   // nghttp2 might only leave such a field out.
   nghttp2_session_callbacks_set_on_invalid_header_callback(
-      callbacks, [](nghttp2_session*, const nghttp2_frame*, const uint8_t*, size_t, const uint8_t*, size_t, uint8_t,
-                    void*) -> int { return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE; });
-  nghttp2_session_callbacks_set_on_frame_recv_callback(
-      callbacks, [](nghttp2_session*, const nghttp2_frame* frame, void* data) {
-        return guarded([&] { kSelf(data).end_frame(*frame); });
-      });
+      callbacks,
+      [](nghttp2_session*, const nghttp2_frame*, const uint8_t*, size_t, const uint8_t*, size_t, uint8_t,
+         void*) -> int { return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE; });
+  nghttp2_session_callbacks_set_on_frame_recv_callback(callbacks,
+                                                       [](nghttp2_session*, const nghttp2_frame* frame, void* data) {
+                                                         return guarded([&] { kSelf(data).end_frame(*frame); });
+                                                       });
   nghttp2_session_callbacks_set_on_invalid_frame_recv_callback(
       callbacks, [](nghttp2_session*, const nghttp2_frame*, int error, void* data) {
         return guarded([&] { kSelf(data).listener.on_malformed(nghttp2_strerror(error)); });
@@ -99,7 +100,8 @@ void set_callbacks(nghttp2_session_callbacks* callbacks) {
         if (frame->hd.type != NGHTTP2_DATA && frame->hd.type != NGHTTP2_HEADERS) return 0;
         return guarded([&] {
           kSelf(data).listener.on_sent(frame->hd.stream_id);
-          if ((frame->hd.flags & NGHTTP2_FLAG_END_STREAM) != 0) kSelf(data).stop_request_if_answered(frame->hd.stream_id);
+          if ((frame->hd.flags & NGHTTP2_FLAG_END_STREAM) != 0)
+            kSelf(data).stop_request_if_answered(frame->hd.stream_id);
         });
       });
   nghttp2_session_callbacks_set_on_frame_not_send_callback(
@@ -137,10 +139,10 @@ Http2Peer::Session::Session(Facing its_facing, Listener& its_listener, size_t& i
 
   using Setting = nghttp2_settings_entry;
   const bool for_guest = facing == Facing::kGuest;
-  const std::array settings{
-      for_guest ? Setting{NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, kMaxStreams} : Setting{NGHTTP2_SETTINGS_ENABLE_PUSH, 0},
-      Setting{NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, for_guest ? kGuestWindow : kServerWindow},
-      Setting{NGHTTP2_SETTINGS_MAX_HEADER_LIST_SIZE, kMaxHttpHead}};
+  const std::array settings{for_guest ? Setting{NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, kMaxStreams}
+                                      : Setting{NGHTTP2_SETTINGS_ENABLE_PUSH, 0},
+                            Setting{NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, for_guest ? kGuestWindow : kServerWindow},
+                            Setting{NGHTTP2_SETTINGS_MAX_HEADER_LIST_SIZE, kMaxHttpHead}};
   nghttp2_submit_settings(raw, NGHTTP2_FLAG_NONE, settings.data(), settings.size());
   nghttp2_session_set_local_window_size(raw, NGHTTP2_FLAG_NONE, 0, kConnectionWindow);
 }

@@ -88,7 +88,8 @@ std::unique_ptr<TlsSession> Issuer::accept(const std::string& host, std::string_
   SSL_set_accept_state(session);
   require(SSL_use_cert_and_key(session, leaf.certificate.get(), leaf.key.get(), nullptr, 1) == 1,
           "cannot use a certificate that was just made");
-  if (!protocol.empty()) SSL_set_app_data(session, const_cast<std::string_view*>(protocol == kHttp2 ? &kHttp2 : &kHttp1));
+  if (!protocol.empty())
+    SSL_set_app_data(session, const_cast<std::string_view*>(protocol == kHttp2 ? &kHttp2 : &kHttp1));
   return owner;
 }
 

@@ -31,7 +31,8 @@ class Opening final : public Stage {
  public:
   // `as_raw` is the decision on raw TCP to where it connected.
   Opening(Connection& connection, policy::Event as_raw) : connection_(connection), as_raw_(std::move(as_raw)) {
-    give_up_ = connection.now() + (awaits_names(connection.guest, connection.port) ? kOpeningLimit : kUnlistedPortLimit);
+    give_up_ =
+        connection.now() + (awaits_names(connection.guest, connection.port) ? kOpeningLimit : kUnlistedPortLimit);
   }
 
   void advance() override {

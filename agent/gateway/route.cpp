@@ -46,7 +46,10 @@ Route find_route(const Guest& guest, std::string_view protocol, const std::strin
   route.redirected = !rule.upstream.empty();
   route.place = route.redirected ? policy::Upstream::parse(rule.upstream) : policy::Upstream{host, port};
   route.ca = rule.ca;
-  if (guest.commons.proxy && goes_through(*guest.commons.proxy, route)) route.proxy = guest.commons.proxy->address;
+  if (guest.commons.proxy && goes_through(*guest.commons.proxy, route)) {
+    route.proxy = guest.commons.proxy->address;
+    route.proxy_ca = guest.commons.proxy->ca;
+  }
   return route;
 }
 
@@ -66,7 +69,9 @@ std::optional<policy::Event> why_ended(const Guest& guest, const Route& route) {
   if (!fresh.allowed()) return ended(fresh.event.outcome, "now " + fresh.event.reason);
   if (fresh.place.text() != route.place.text()) return ended(Outcome::kDenied, "its upstream changed");
   if (fresh.protocol != route.protocol) return ended(Outcome::kDenied, "its protocol changed");
-  if (fresh.proxy != route.proxy) return ended(Outcome::kDenied, "the company proxy changed");
+  if (fresh.proxy != route.proxy || fresh.proxy_ca.find(route.proxy_ca) == std::string::npos) {
+    return ended(Outcome::kDenied, "the company proxy changed");
+  }
   if (fresh.ca.find(route.ca) == std::string::npos) return ended(Outcome::kUntrusted, "its `ca` changed");
   for (const IpAddress& address : route.addresses) {
     if (const auto why = why_refused(guest, fresh, address)) return ended(Outcome::kRefusedAddress, "it is to " + *why);

@@ -21,7 +21,8 @@ struct Route {
   policy::Upstream place;  // the rule's upstream, or else that host and port
   bool redirected = false;
   std::string ca;
-  std::string proxy;                         // the company proxy's address, if it goes through that
+  std::string proxy;  // the company proxy's address, if it goes through that
+  std::string proxy_ca;
   std::vector<policy::IpAddress> addresses;  // of `place`: those that it has come to rely on
 
   bool allowed() const { return event.outcome == policy::Outcome::kAllowed; }

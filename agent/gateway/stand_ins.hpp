@@ -20,7 +20,8 @@ class StandIns {
 
   static bool contains(const policy::IpAddress& address);
 
-  // The names that rules for raw TCP spell out get their addresses from the policies alone, so a new gateway knows them.
+  // The names that rules for raw TCP spell out get their addresses from the policies alone, so a new gateway knows
+  // them.
   void set_policies(std::span<const policy::Policy> policies);
   // Other names are remembered from here.
   policy::IpAddress address_of(const std::string& name);

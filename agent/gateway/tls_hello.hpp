@@ -14,10 +14,10 @@ constexpr size_t kMaxTlsHello = 64 * 1024;
 constexpr std::string_view kTlsRefusal{"\x15\x03\x03\x00\x02\x02\x31", 7};
 
 struct TlsHello {
-  std::string host;     // canonical
-  std::string refusal;  // why there is none
+  std::string host;                    // canonical
+  std::string refusal;                 // why there is none
   std::vector<std::string> protocols;  // that it offers by ALPN
-  bool encrypted = false;  // it holds an encrypted hello, or a decoy of one
+  bool encrypted = false;              // it holds an encrypted hello, or a decoy of one
 };
 
 // Finds the server's name in a client's hello, however that is cut into records and reads.

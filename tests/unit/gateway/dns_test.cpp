@@ -45,8 +45,9 @@ TEST_CASE("an allowed name gets a stand-in address, under the question as it was
 
 TEST_CASE("other types of an allowed name are empty, and other names do not exist") {
   for (const char type : {kAaaa, kTxt, kAny}) CHECK(outcome(query({"good", "test"}, type)) == "code 0, 0 answers");
-  for (const std::string& bytes : {query({"other", "test"}), query({"a", "good", "test"}), query({"good.test"}),
-                                   query({"good", "test\0x"s}), query({}), query({"other", "test"}, kTxt)}) {
+  for (const std::string& bytes :
+       {query({"other", "test"}), query({"a", "good", "test"}), query({"good.test"}), query({"good", "test\0x"s}),
+        query({"good", "test", "\0"s}), query({}), query({"other", "test"}, kTxt)}) {
     CHECK(outcome(bytes) == "code 3, 0 answers");
   }
 }
