@@ -22,12 +22,11 @@ TEST_CASE("the gateway carries HTTP and TLS to allowed hosts and ports, and says
       guest.with(allowing({rule("good.test"), rule("*.good.test", {443, 8080}),
                            rule("mirror.test", {81}, "127.0.0.1:8080"), rule("named.test", {80}, "loopback.test:80")},
                           {rule("ads.good.test", {443, 8080})})));
-  const std::string trusting = "--cacert " + node.world.certificate().string();
 
   CHECK(guest.curl("http://good.test/a") == "site serves good.test/a\n");
   CHECK(guest.curl("http://GOOD.test./a") == "site serves good.test/a\n");
-  CHECK(guest.curl(trusting + " https://good.test/a") == "site serves good.test/a\n");
-  CHECK(guest.curl(trusting + " https://x.good.test/a") == "site serves x.good.test/a\n");
+  CHECK(guest.curl("https://good.test/a") == "site serves good.test/a\n");
+  CHECK(guest.curl("https://x.good.test/a") == "site serves x.good.test/a\n");
   CHECK(guest.curl("http://y.x.good.test:8080/") == "site serves y.x.good.test:8080/\n");
   CHECK(guest.curl("http://mirror.test:81/") == "node serves mirror.test:81/\n");
   CHECK(guest.curl("http://named.test/") == "node serves named.test/\n");
@@ -36,17 +35,17 @@ TEST_CASE("the gateway carries HTTP and TLS to allowed hosts and ports, and says
   const std::string seen = node.world.site_log() + node.world.node_log();
   const std::string refusal = guest.ask(get("other.test"));
   CHECK(refusal.starts_with("HTTP/1.1 403 "));
-  CHECK(refusal.ends_with("other.test:80 is not allowed by egress.web\n"));
+  CHECK(refusal.ends_with("other.test:80/ is not allowed by egress.web\n"));
   CHECK_THAT(guest.ask(get("ads.good.test"), 8080), contains("is denied by egress.web (ads.good.test)"));
-  CHECK_THAT(guest.ask(get("good.test"), 8080), contains("good.test:8080 is not allowed"));
+  CHECK_THAT(guest.ask(get("good.test"), 8080), contains("good.test:8080/ is not allowed"));
   CHECK_THAT(guest.curl("http://11.0.0.2/"), contains("is not a host name"));
-  CHECK_THAT(guest.curl("--resolve other.test:443:11.0.0.2 https://other.test/"), contains("access denied"));
+  CHECK_THAT(guest.curl("--resolve other.test:443:11.0.0.2 https://other.test/"), contains("is not allowed"));
   CHECK_THAT(guest.curl("https://11.0.0.2/"), contains("access denied"));
   CHECK_THAT(guest.ask("SSH-2.0-client\r\n", 443), contains("neither HTTP/1 nor TLS"));
   CHECK(node.world.site_log() + node.world.node_log() == seen);
   CHECK_THAT(node.world.dns_log(), !contains("other.test from") && !contains("ads.good.test"));
 
-  CHECK_THAT(node.gateway_log(), contains("vm-one tls x.good.test:443 allowed by egress.web (*.good.test)\n") &&
+  CHECK_THAT(node.gateway_log(), contains("vm-one https x.good.test:443 allowed by egress.web (*.good.test)\n") &&
                                      contains("vm-one http other.test:80 refused: not allowed by egress.web\n") &&
                                      contains("vm-one tls -:443 refused: the TLS hello names no server\n"));
 }
@@ -95,7 +94,7 @@ TEST_CASE("every request of a connection is checked, and only an accepted WebSoc
   node.networks->enforce(guest.with(allowing({rule("good.test"), rule("*.good.test")})));
   const std::string forbidden = get("other.test");
   const auto served = contains("site serves good.test/");
-  const auto refused = contains("other.test:80 is not allowed");
+  const auto refused = contains("other.test:80/ is not allowed");
 
   Conversation kept = guest.connect(80);
   kept.say(get("good.test", "/first"));
@@ -131,11 +130,12 @@ TEST_CASE("bodies are streamed whole in both directions, in bounded memory") {
   write_file(file, body);
 
   for (const char* how : {"http://good.test/digest", "-H 'Transfer-Encoding: chunked' http://good.test/digest",
-                          "-k https://good.test/digest"}) {
+                          "https://good.test/digest"}) {
     CHECK(guest.curl(fmt::format("-H 'Expect: 100-continue' --data-binary @{} {}", file.string(), how)) ==
           crypto::digest_of(body));
   }
   CHECK(guest.curl("http://good.test/chunked http://good.test/chunked") == "onetwoonetwo");
+  CHECK(guest.curl("--http1.0 https://good.test/chunked") == "onetwo");
   CHECK(guest.curl("--http2 http://good.test/") == "site serves good.test/\n");
 
   const int64_t before = peak_kibibytes(*node.gateway());
