@@ -40,7 +40,7 @@ TEST_CASE("policies change in place, from none and to none, and end only the con
   CHECK(moved.hear_all() == "<reset>");
   CHECK(echoes(kept));
   CHECK(node.gateway()->pid() == pid);
-  CHECK_THAT(node.gateway_log(), contains("other.test:80 ended: now not allowed by egress.web"));
+  CHECK_THAT(node.gateway_log(), contains("ended: now not allowed by egress.web"));
 
   node.networks->enforce(guest.with({}));
   CHECK(kept.hear_all() == "<reset>");
@@ -163,6 +163,42 @@ TEST_CASE("a gateway outlives its agent, and the next one adopts it and takes aw
   node.restart_agent();
   node.networks->revive();
   CHECK_FALSE(gateway.alive());
+}
+
+TEST_CASE("a gateway of the last release is replaced when it is adopted") {
+  constexpr std::string_view kLastRelease = R"(#!/usr/bin/python3
+import socket
+listener = socket.socket(fileno=3)
+listener.setblocking(True)
+while True:
+    agent, _ = listener.accept()
+    for _ in agent.makefile():
+        agent.sendall(b'{"count":0,"error":"it speaks version 1, not 2","served":{}}\n')
+)";
+  Node node;
+  const StandIn guest("vm-one");
+  const agent::Attachment attachment = guest.with(allowing({rule("good.test")}));
+  write_file(node.world.folder() / "last-release", kLastRelease, 0755);
+  node.networks.emplace(node.folder(), nullptr, node.world.folder() / "last-release");
+  CHECK_THAT(error_of([&] { node.networks->enforce(attachment); }).cause(), contains("version 1"));
+  const Process earlier = node.gateway().value();
+
+  node.restart_agent();
+  node.networks->adopt(attachment);
+  node.networks->revive();
+  CHECK_FALSE(earlier.alive());
+  CHECK(node.faults(attachment).empty());
+  CHECK(guest.curl("https://good.test/") == "site serves good.test/\n");
+}
+
+TEST_CASE("a gateway's stamp changes with a credential's value, and its folder holds no secret") {
+  Node node;
+  const StandIn guest("vm-one");
+  const Policies policies = allowing({rule("good.test")});
+  node.networks->enforce(guest.with(policies, {grant("credential.api", "the-first-value")}));
+  CHECK(node.faults(guest.with(policies, {grant("credential.api", "the-first-value")})).empty());
+  CHECK(node.faults(guest.with(policies, {grant("credential.api", "the-second-value")})) == "gateway_stale");
+  CHECK(run({.argv = {"grep", "-rE", "the-first-value|PRIVATE KEY", node.folder()}}, 60s).exit_code == 1);
 }
 
 TEST_CASE("a gateway's record from a newer release is refused") {

@@ -34,6 +34,14 @@ void install_openssl(const Home& home, const std::string& sandbox) {
   home.checked({"exec", "sandbox." + sandbox, "--", "tar", "-x", "-C", "/"}, archive);
 }
 
+std::string ask_over_tls(const Home& home, const std::string& sandbox, const std::string& host) {
+  return run_in(home, sandbox,
+                fmt::format(R"(
+    printf 'GET /tls HTTP/1.1\r\nHost: {0}\r\nConnection: close\r\n\r\n' |
+      openssl s_client -quiet -verify_return_error -servername {0} -connect 11.0.0.2:443)",
+                            host));
+}
+
 std::optional<Process> gateway_of(const Home& home) {
   for (const std::string& name : list_folder(home.agent_data())) {
     const fs::path path = home.agent_data() / name / "test/gateway.json";
@@ -66,10 +74,11 @@ sandboxes:
   CHECK_THAT(fetch(home, "closed", "http://good.test/"), contains("bad address"));
   CHECK_THAT(ask(home, "closed", "11.0.0.2 80", "good.test"), contains("Connection refused"));
   CHECK_THAT(ask(home, "open", "11.0.0.2 80", "other.test"),
-             contains(" 403 ") && contains("other.test:80 is not allowed by") && contains("egress.web"));
+             contains(" 403 ") && contains("other.test:80/ is not allowed by") && contains("egress.web"));
   CHECK_THAT(ask(home, "open", "11.0.0.2 80", "ads.good.test"), contains("denied by egress.web"));
   CHECK_THAT(run_in(home, "open", "nslookup ads.good.test"), contains("NXDOMAIN"));
-  CHECK_THAT(fetch(home, "open", "https://other.test/"), contains("alert code 49"));
+  install_openssl(home, "open");
+  CHECK_THAT(ask_over_tls(home, "open", "other.test"), contains(" 403 ") && contains("egress.web"));
 
   // Neither the node, by any of its names, nor the other sandbox, which has this one's address.
   CHECK_THAT(fetch(home, "open", "http://node.test/"), contains("403"));
@@ -86,11 +95,7 @@ sandboxes:
   CHECK(fetch(home, "open", "http://x.y.good.test/") == "site serves x.y.good.test/\n");
   CHECK(fetch(home, "open", "http://other.test:8080/") == "site serves other.test:8080/\n");
   CHECK(fetch(home, "open", "http://mirror.test/") == "node serves mirror.test/\n");
-  install_openssl(home, "open");
-  CHECK_THAT(run_in(home, "open", R"(
-    printf 'GET /tls HTTP/1.1\r\nHost: good.test\r\nConnection: close\r\n\r\n' |
-      openssl s_client -quiet -connect good.test:443)"),
-             contains("site serves good.test/tls\n"));
+  CHECK_THAT(ask_over_tls(home, "open", "good.test"), contains("site serves good.test/tls\n"));
 
   CHECK_THAT(run_in(home, "open", R"(
     ip address add 198.18.0.6/32 dev eth0
