@@ -181,10 +181,19 @@ bool has_misspelt_host(const Value& value) {
   });
 }
 
+// So that a module can pass on an input that may be null. Never for keys whose absence means "any".
+bool is_left_out(const Value& member) {
+  constexpr std::array<std::string_view, 5> kOptional{"as", "ca", "credential", "range", "upstream"};
+  return member.shape == Value::Shape::kNothing && member.origin && std::ranges::count(kOptional, member.key) != 0;
+}
+
 using Finish = void (*)(Rule& rule, bool has_port, Keys& keys);
 
 // Null if a part of it had a mistake.
-Json read_long_rule(const Record& record, Finish finish, const Value& value, Reading& reading) {
+Json read_long_rule(const Record& record, Finish finish, Value value, Reading& reading) {
+  std::vector<Value> members(value.children.begin(), value.children.end());
+  std::erase_if(members, is_left_out);
+  value.children = members;
   Json fields = record.read(value, reading);
   Keys keys(value, reading);
   if (!keys.has("host") && !keys.has("range")) {

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "support/crypto/certificates.hpp"
 #include "tests/e2e/harness/home.hpp"
 #include "tests/kit/catch.hpp"
 #include "tests/kit/plan_schema.hpp"
@@ -78,6 +79,54 @@ TEST_CASE("explain answers from the manifest alone, and refuses what it cannot a
     CHECK_THAT(refused.err, contains(message));
   }
   CHECK(list_folder(home.path()).empty());
+}
+
+TEST_CASE("explain covers methods, paths, protocols, addresses, credentials and limits") {
+  const Home home;
+  home.write_manifest(fleet_with(
+      "allow: [{host: a.test, methods: [GET], paths: [/pub/**], credential: c}, {host: db.test, protocol: tcp, "
+      "port: 5432}, {range: 10.1.0.0/16, port: 22}], limits: {rate: 60/min}, lifecycle: {ignore_changes: [deny]}",
+      "credentials: {c: {}}"));
+
+  CHECK(home.checked({"explain", "sandbox.dev", "https://a.test/pub/x"}) ==
+        "sandbox.dev can reach GET https://a.test/pub/x\n"
+        "  allowed by egress.web: allow GET a.test/pub/** (fleet.yaml:4), with credential.c\n"
+        "  limits: rate 60/min\n"
+        "  other rules may be in force, because of ignore_changes on egress.web\n");
+  for (const auto& [method, url, verdict] :
+       {std::tuple("POST", "https://a.test/pub/x", "unlisted"),
+        std::tuple("GET", "https://a.test/pub/../x", "ambiguous"), std::tuple("GET", "http://a.test/pub/x", "unsuited"),
+        std::tuple("GET", "tcp://a.test:443", "unsuited"), std::tuple("GET", "tcp://db.test:5432", "allowed"),
+        std::tuple("GET", "tcp://10.1.2.3:22", "allowed"), std::tuple("GET", "tcp://10.2.2.3:22", "unlisted")}) {
+    CAPTURE(method, url);
+    CHECK(home.json({"explain", "sandbox.dev", url, "--method", method})["verdict"] == verdict);
+  }
+}
+
+TEST_CASE("a policy's new method, credential source and ca each trip the gate, and a saved plan keeps its ca") {
+  const Home home(Environment{{"SPACE_ACCEL", "none"}});
+  const auto fleet = [](std::string_view methods, std::string_view credential) {
+    return fleet_with(fmt::format("allow: [{{host: a.test, methods: [{}], ca: ./ca.pem, credential: c}}]", methods),
+                      fmt::format("credentials: {{c: {{{}}}}}", credential));
+  };
+  const auto write_new_ca = [&] { home.write("ca.pem", crypto::make_authority("test", 1h).certificate); };
+  write_new_ca();
+  home.apply(fleet("GET", ""));
+  CHECK(home.json({"plan"})["has_changes"] == false);
+
+  home.write_manifest(fleet("GET, POST", ""));
+  CHECK(gate(home) == 3);
+  home.write_manifest(fleet("GET", "from: {env: TOKEN}"));
+  CHECK(gate(home) == 3);
+  home.write_manifest(fleet("HEAD", ""));
+  CHECK(gate(home) == 0);
+
+  write_new_ca();
+  CHECK(gate(home) == 3);
+  const std::string saved = home.scratch() / "saved.plan";
+  CHECK_THAT(home.checked({"plan", "--out", saved}), contains("trusting the ca sha256:") && !contains("CERTIFICATE"));
+  write_new_ca();
+  CHECK_THAT(home.space({"apply", saved}).err, contains("ca.pem"));
 }
 
 TEST_CASE("on a real node the gateway does as explain says, and what cannot fit is refused untouched") {

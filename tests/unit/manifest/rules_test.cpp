@@ -44,6 +44,12 @@ TEST_CASE("a rule's credential is an edge, and its goal has the limits") {
   CHECK(goal.limits.bandwidth == 2048);
 }
 
+TEST_CASE("a key that works out to null is left out, unless that would mean any") {
+  CHECK(stored("allow: [{host: a.test, ca: '${{ null }}', credential: '${{ null }}'}]") == stored("allow: a.test"));
+  CHECK_THAT(Folder(with_policy("allow: [{host: a.test, paths: '${{ null }}'}]")).report(), contains("paths is empty"));
+  CHECK_THAT(Folder(with_policy("allow: [{host: a.test, credential: }]")).report(), contains("has no value"));
+}
+
 TEST_CASE("each mistake in a rule is reported with what to do") {
   const Folder folder(head() + R"(credentials: {c: {}, d: {}}
 egress:
