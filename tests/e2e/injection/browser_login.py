@@ -77,7 +77,6 @@ class Browser:
 def trust_root(home: str) -> None:
     store = f"{home}/.pki/nssdb"
     os.makedirs(store)
-    subprocess.run(["certutil", "-d", f"sql:{store}", "-N", "--empty-password"], check=True)
     subprocess.run(["certutil", "-d", f"sql:{store}", "-A", "-t", "C,,", "-n", "space", "-i", ROOT], check=True)
 
 

@@ -69,8 +69,9 @@ TEST_CASE("a secret is masked in the status line, the headers and the trailers")
   CHECK_FALSE(exchange.rewrite_response_head(hints));
   CHECK_FALSE(exchange.rewrite_response_head(response));
   CHECK(*hints.find("link") == masked_token());
-  CHECK(response.text() ==
-        fmt::format("HTTP/1.1 401 Bad {0}\r\nLocation: /?t={0}\r\n{0}: 1\r\nContent-Length: 0\r\n\r\n", masked_token()));
+  CHECK(
+      response.text() ==
+      fmt::format("HTTP/1.1 401 Bad {0}\r\nLocation: /?t={0}\r\n{0}: 1\r\nContent-Length: 0\r\n\r\n", masked_token()));
   std::vector<HttpField> trailers{{"grpc-message", "bad%20" + token()}};
   std::string rest;
   CHECK(exchange.end_response(trailers, rest));
@@ -272,7 +273,8 @@ TEST_CASE("gRPC messages keep their lengths, and each passes as soon as it is wh
   TestVm vm;
   const HttpHead grpc = response_of(200, {{"content-type", "application/grpc+proto"}, {"grpc-encoding", "gzip"}});
   const std::string sent = message(0, "\x0a\x18" + token()) + message(0, "") + message(1, deflated("a " + token()));
-  const std::string masked = message(0, "\x0a\x18" + masked_token()) + message(0, "") + message(0, "a " + masked_token());
+  const std::string masked =
+      message(0, "\x0a\x18" + masked_token()) + message(0, "") + message(0, "a " + masked_token());
   for (unsigned seed = 0; seed <= kSplits; ++seed) CHECK(vm.receive(sent, grpc, seed) == masked);
   Exchange exchange = answered(vm, grpc);
   CHECK(feed(exchange, message(0, "word")) == message(0, "word"));
@@ -280,7 +282,7 @@ TEST_CASE("gRPC messages keep their lengths, and each passes as soon as it is wh
   CHECK(vm.receive(message(1, deflated(std::string(kMaxCompressedMessage + 1, 'a'))), grpc) == "<broken>");
   CHECK(vm.receive(token(), grpc) == "<broken>");
   CHECK(vm.receive(message(1, token()), response_of(200, {{"content-type", "application/grpc"},
-                                                         {"grpc-encoding", "snappy"}})) == "<broken>");
+                                                          {"grpc-encoding", "snappy"}})) == "<broken>");
 }
 
 TEST_CASE("a WebSocket's messages are masked, across their frames too") {
@@ -297,7 +299,8 @@ TEST_CASE("a WebSocket's messages are masked, across their frames too") {
   CHECK(feed(exchange, frame(0x01, "a " + token().substr(0, 5))) == frame(0x01, "a "));
   CHECK(feed(exchange, frame(0x89, "ping") + frame(0x00, token().substr(5, 5))) == frame(0x89, "ping"));
   CHECK(feed(exchange, frame(0x80, token().substr(10))) == frame(0x80, masked_token()));
-  CHECK(feed(exchange, frame(0x01, token().substr(0, 5)) + frame(0x80, token().substr(5))) == frame(0x81, masked_token()));
+  CHECK(feed(exchange, frame(0x01, token().substr(0, 5)) + frame(0x80, token().substr(5))) ==
+        frame(0x81, masked_token()));
 }
 
 TEST_CASE("a WebSocket to a credential's host is never compressed") {
