@@ -10,6 +10,7 @@ namespace {
 
 using policy::CredentialForm;
 
+// NOLINTNEXTLINE(modernize-use-string-view): the tests join it to other text
 std::string token() { return "tok_9fQ2xLm47RbZ0pWc81Kd"; }
 std::string masked_header() { return "Bearer " + std::string(token().size(), '*'); }
 

@@ -8,9 +8,11 @@
 
 namespace space::inspection {
 
+// NOLINTBEGIN(modernize-use-string-view): the tests join them to other text
 inline std::string token() { return "tok_9fQ2xLm47RbZ0pWc81Kd"; }
 inline std::string masked_token() { return "************************"; }
 inline std::string placeholder() { return "space-placeholder-1234"; }
+// NOLINTEND(modernize-use-string-view)
 constexpr Arrival kOverTls{.tls = true, .server_name = "good.test", .port = 443};
 
 policy::Rule rule_for(std::string_view host, std::vector<std::string> methods = {}, std::string_view path = {});
