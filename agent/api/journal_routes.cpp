@@ -18,6 +18,7 @@ namespace space::agent {
 namespace {
 
 constexpr size_t kMaxCommitBytes = 4096;
+constexpr Duration kIdleAfter = 5s;
 
 class Journals {
  public:
@@ -78,7 +79,9 @@ class Journals {
 
   void flush() const {
     for (const std::string& fleet : list_folder(folder_)) {
-      if (const fs::path path = folder_ / fleet / journal::kJournalFile; exists(path)) sync_path(path);
+      const fs::path path = folder_ / fleet / journal::kJournalFile;
+      // Even with nothing to write, a sync makes the disk empty its cache.
+      if (exists(path) && fs::file_time_type::clock::now() - fs::last_write_time(path) < kIdleAfter) sync_path(path);
     }
   }
 
