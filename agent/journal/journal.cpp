@@ -61,8 +61,6 @@ std::string_view take_line(std::string_view& lines) {
 
 }  // namespace
 
-std::string line_of(std::string_view kind, const Json& body) { return fmt::format("{} {}\n", kind, body.dump()); }
-
 int64_t find_end(const Ring& ring, int64_t from) {
   const int64_t limit = ring.head().cleared + ring.capacity();
   while (from < limit) {

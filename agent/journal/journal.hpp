@@ -15,8 +15,6 @@ namespace space::journal {
 // In the folder of a fleet's gateway.
 constexpr std::string_view kJournalFile = "journal";
 
-std::string line_of(std::string_view kind, const Json& body);
-
 // The position of the first zero byte at or after `from`.
 int64_t find_end(const Ring& ring, int64_t from);
 

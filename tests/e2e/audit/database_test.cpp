@@ -32,7 +32,7 @@ void record(const fs::path& path, const policy::Event& event, const std::string&
             int days_ago = 0) {
   wire::AuditEntry entry = journal::entry_of(event, "id-" + address, address);
   entry.time -= days_ago * kDay;
-  append(path, journal::line_of(wire::kAuditKind, to_json(entry)));
+  journal::Recorder(journal::Ring::open(path)).record_refusal(entry);
 }
 
 policy::Event refused(std::string path, std::string host = "other.test") {

@@ -92,7 +92,7 @@ TEST_CASE("a sandbox's uses and refusals last through kills, are followed, and b
   const Json::Array refusals = audit(home, {"--host", "good.test"});
   CHECK(std::ssize(refusals) == refusals_logged());
   CHECK_THAT(column(refusals, "path"), contains("/first /$%7B%7Bx%7D%7D/%2A /alone/1 /alone/2 "));
-  CHECK_THAT(column(audit(home, {"--outcome", "denied"}), "host"), contains("ads.good.test"));
+  CHECK_THAT(column(audit(home, {"--host", "ads.good.test"}), "protocol"), contains("dns"));
 
   const std::string decisions = home.checked({"egress", "log"});
   CHECK_THAT(decisions, contains("sandbox.dev allowed http GET good.test:80/pub/a (allowed by egress.web") &&

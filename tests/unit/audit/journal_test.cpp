@@ -70,7 +70,7 @@ TEST_CASE("a journal gives each line once and in order, through many laps and re
   for (int round = 0; round < 100; ++round) {
     for (auto lines = random() % 80; lines > 0; --lines) {
       const Json body = Json::array({written + 1, std::string(random() % 900, 'x')});
-      if (writer->append(std::to_string(random() % 9), 1, line_of("test", body))) ++written;
+      if (writer->append(std::to_string(random() % 9), 1, "test " + body.dump() + "\n")) ++written;
     }
     if (random() % 4 == 0) {
       scratch.journal().recover();
@@ -192,8 +192,9 @@ TEST_CASE("a guest's text is recorded as bounded and printable ASCII, and an add
   CHECK(made.path.starts_with(R"(/\x00\x0a\x1b\xff\xe2\x80\xae")"));
   CHECK(made.path.ends_with(R"(\...)"));
   CHECK(made.address == R"(sandbox.dev["zoë"])");
-  CHECK(std::ssize(line_of(wire::kAuditKind, to_json(made))) < kMaxLine);
-  CHECK((wire::read_audit_entry(to_json(made)) == made));
+  const Scratch scratch;
+  REQUIRE(Recorder(scratch.ring()).record_use(made));
+  CHECK((wire::read_audit_entry(scratch.drain().at(0).body) == made));
 }
 
 TEST_CASE("an entry that a database could not take is no entry") {
