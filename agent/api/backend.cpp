@@ -9,12 +9,12 @@ namespace space::agent {
 namespace {
 
 template <typename Spec>
-Kind kind(const std::string& name, Lane lane, bool resumes, decltype(Kind::make) make) {
+Kind kind(const std::string& name, Lane lane, bool resumes, const decltype(Kind::make)& make) {
   return {.name = name,
           .lane = lane,
           .resumes = resumes,
           .check = [](const Json& spec) { from_json<Spec>(spec); },
-          .make = std::move(make)};
+          .make = make};
 }
 
 }  // namespace

@@ -79,7 +79,7 @@ class Credential final : public Resource {
     if (const auto vault = from_json<wire::CredentialSpec>(goal.spec).vault) {
       fresh.interval = std::clamp<std::chrono::seconds>(std::chrono::seconds(vault->refresh_seconds), 1s, 24h * 365);
     }
-    *status_.lock() = fresh;
+    *status_.lock() = std::move(fresh);
     access_->set_credential(fleet_, goal);
   }
 

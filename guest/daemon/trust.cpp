@@ -44,7 +44,9 @@ Fd take_turn() {
   return folder;
 }
 
-std::string content_of(const fs::path& path) { return fs::is_regular_file(path) ? read_file(path, kLargestBundle) : ""; }
+std::string content_of(const fs::path& path) {
+  return fs::is_regular_file(path) ? read_file(path, kLargestBundle) : "";
+}
 
 std::string without(std::string text, std::string_view part) {
   for (size_t at = 0; !part.empty() && (at = text.find(part, at)) != kNone;) text.erase(at, part.size());

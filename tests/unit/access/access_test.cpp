@@ -53,6 +53,7 @@ class Shop {
   std::string value() const { return held_.terms.grants.at(0).value.secret.reveal(); }
   std::string hosts() const {
     std::vector<std::string> all;
+    all.reserve(held_.terms.policies.size());
     for (const policy::Policy& policy : held_.terms.policies) all.push_back(policy.allow.at(0).host.text());
     return join(all, " ");
   }
