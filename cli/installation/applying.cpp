@@ -121,7 +121,7 @@ void before_goals(const Installation& installation, planner::Database& database,
   const bool has_credentials = std::ranges::any_of(plan.desired, [](const providers::Resource& resource) {
     return resource.address.kind == providers::kCredentialKind;
   });
-  if (!has_credentials && !in_force.has_had_values && file.path.empty() && in_force.file.path.empty()) return;
+  if (!has_credentials && !in_force.was_ever_changed && file.path.empty()) return;
 
   // A file that came from the database is not stored again, and its sources are another machine's.
   const bool is_local = file.path == operator_path() && fs::exists(file.path);

@@ -31,7 +31,7 @@ void Delivery::change(const std::function<void(planner::Store&)>& work) {
   planner::Store::change(*session_, installation_key(), [&](planner::Store& store) {
     work(store);
     // Before the commit, since this process may be killed right after it.
-    mark_undelivered(Home::find());
+    if (store.is_changed()) mark_undelivered(Home::find());
   });
 }
 
@@ -47,10 +47,10 @@ void Delivery::send(std::string_view what, const std::function<void(wire::AgentC
         fmt::format("NOT IN FORCE: node {} did not take {}, and its sandboxes go on as before: {}", node_name_, what,
                     error.cause());
     if (error.code() == "no_key" || error.code() == "wrong_key" || error.code() == "bad_key") {
-      fs::remove(home.undelivered_mark());
       throw Error(error.code(), cause, error.remedy());
     }
     if (error.code() == "other_values" || error.code() == "later_values") {
+      // Only a person can settle this, so later commands do not try.
       fs::remove(home.undelivered_mark());
       throw Error(error.code(), cause,
                   "neither side has lost anything. Go back to the right database; or set each value here, and then "

@@ -8,7 +8,7 @@
 namespace space::planner {
 
 // Makes a fleet's values follow its plan, before the first step. It is safe to repeat.
-// - A renamed credential has its values under both names, so that no request fails meanwhile.
+// - A renamed credential has its values under both names, since the node has the old one until its step.
 // - Those under the old name, of a deleted credential, and of a deleted or replaced pool or sandbox are marked, and go
 //   with the first change of the store after the step is recorded.
 // - A credential that is now read from Vault loses the value that its last source gave, which would hide Vault's.

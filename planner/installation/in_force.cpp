@@ -20,7 +20,7 @@ wire::Operator with_secrets(Store& store, const OperatorFile& file) {
 InForce read_in_force(const Query& query) {
   InForce in_force;
   if (!has_credential_tables(query)) return in_force;
-  in_force.has_had_values = !query("SELECT 1 FROM space.credential_store WHERE generation > 0", {}).empty();
+  in_force.was_ever_changed = !query("SELECT 1 FROM space.credential_store WHERE generation > 0", {}).empty();
   for (const Row& row : query(R"(
          SELECT contents, author, to_char(applied_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"')
          FROM space.operator_file)",
@@ -52,6 +52,7 @@ bool put_in_force(Store& store, const OperatorFile& file) {
     INSERT INTO space.operator_file (contents, author, applied_at) VALUES ($1::json, $2, now())
     ON CONFLICT (only_row) DO UPDATE SET contents = excluded.contents, author = excluded.author, applied_at = now())",
                 {contents, us.user + "@" + us.host});
+  store.note_change();
   return true;
 }
 

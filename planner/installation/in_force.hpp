@@ -14,7 +14,7 @@ struct InForce {
   OperatorFile file;   // with no path if none was ever applied
   std::string author;  // these two of its last change
   std::string applied_at;
-  bool has_had_values = false;
+  bool was_ever_changed = false;  // by a value or a file
 };
 
 // It needs no key. Throws "database_too_new" for what a later release has stored.

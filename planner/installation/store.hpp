@@ -51,6 +51,9 @@ class Store {
   static void hold(Session& session, const KeySource& keys, const std::function<void(Store&)>& work);
 
   const Query& query() const { return *query_; }
+  // Whether this transaction has changed what a node should have.
+  bool is_changed() const { return is_changed_; }
+  void note_change() { is_changed_ = true; }
 
   // The value, or nothing if there is none, it is revoked, or its row is damaged.
   std::optional<Secret> value_of(const Slot& slot);

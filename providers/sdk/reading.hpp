@@ -35,7 +35,7 @@ class Reading {
   // Finds a path from the file that `where` is written in. Throws "bad_path" if it is missing or leaves the repository.
   virtual std::filesystem::path local_path(const Value& where, std::string_view path) = 0;
   // The folder of the file that `where` is written in, as plans name it: from the fleet's folder.
-  virtual std::filesystem::path folder_of(const Value& /*where*/) const { return "."; }
+  virtual std::filesystem::path folder_of(const Value& where) const = 0;
   // Makes a file that local_path() found an upload of this resource, and returns its digest.
   virtual std::string upload(const std::filesystem::path& file) = 0;
   // The same for a file whose digest is known.
