@@ -31,16 +31,13 @@ ApiCall console_call() { return put("/serial", {{"serial_out_path", kConsole}});
 
 }  // namespace
 
-Bytes in_whole_mib(Bytes memory) { return Bytes::mib((memory.count() + Bytes::mib(1).count() - 1) >> 20U); }
-
 std::vector<ApiCall> boot_calls(const Hardware& hardware) {
   const RateLimits& rates = hardware.rates;
   return {
       console_call(),
       // Only with SMT must the number of CPUs be even.
-      put("/machine-config", {{"vcpu_count", hardware.cpus},
-                              {"smt", false},
-                              {"mem_size_mib", in_whole_mib(hardware.memory).count() >> 20U}}),
+      put("/machine-config",
+          {{"vcpu_count", hardware.cpus}, {"smt", false}, {"mem_size_mib", hardware.memory.count() >> 20U}}),
       put("/boot-source",
           {{"kernel_image_path", kKernel}, {"initrd_path", kInitramfs}, {"boot_args", kKernelCommandLine}}),
       // The default cache type drops a guest's flushes. The daemon, not the kernel, mounts the disk as the root.

@@ -31,13 +31,10 @@ struct ApiCall {
 
 struct Hardware {
   int cpus = 1;
-  Bytes memory;
+  Bytes memory;     // a whole number of MiB
   std::string tap;  // its name
   RateLimits rates;
 };
-
-// Firecracker counts in MiB.
-Bytes in_whole_mib(Bytes memory);
 
 // After the last of these two lists, the guest is executing.
 std::vector<ApiCall> boot_calls(const Hardware& hardware);

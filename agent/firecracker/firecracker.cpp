@@ -39,7 +39,7 @@ struct BootFiles {
 };
 
 // Firecracker writes a snapshot's every page, into its jail. Only those that are not blank go on to the store.
-uint64_t room_to_save(const VmSpec& spec) { return spec.will_be_saved ? in_whole_mib(spec.memory).count() : 0; }
+uint64_t room_to_save(const VmSpec& spec) { return spec.will_be_saved ? spec.memory.count() : 0; }
 
 // The kernel's tables for a guest's memory are charged to the VMM too.
 Bytes memory_limit(const VmSpec& spec) {

@@ -70,7 +70,7 @@ class Driver {
   // Differs whenever a saved VM might not restore: another VMM, processor, kernel or daemon.
   virtual std::string snapshot_key() = 0;
   // What a VM that is saved now should record.
-  virtual wire::SnapshotOrigin origin() { return {}; }
+  virtual wire::SnapshotOrigin origin() = 0;
   virtual MemoryImage load(const std::filesystem::path& folder) = 0;
 
   // Returns once the guest is executing.
