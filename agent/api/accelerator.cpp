@@ -4,8 +4,6 @@
 
 #include "agent/network/networks.hpp"
 #include "agent/node/failure.hpp"
-#include "agent/sandbox/machine.hpp"
-#include "agent/vm/qemu.hpp"
 #include "guest/protocol/messages.hpp"
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
@@ -49,44 +47,6 @@ std::optional<std::string> try_boot(Driver& driver, const fs::path& data, Durati
     }
   });
   return failure ? std::optional(failure->cause) : std::nullopt;
-}
-
-std::optional<std::string> try_boot(Accelerator accelerator, const Cgroups& cgroups, const fs::path& data,
-                                    Duration limit) {
-  return try_boot(*make_qemu_driver(accelerator, cgroups), data, limit);
-}
-
-namespace {
-
-AcceleratorChoice choose_afresh(const std::optional<std::string>& asked, const Cgroups& cgroups, const fs::path& data) {
-  if (asked == "tcg") return {Accelerator::kTcg, "SPACE_ACCEL is tcg"};
-  if (asked && asked != "kvm") {
-    throw Error("bad_setting", fmt::format("SPACE_ACCEL is \"{}\"", *asked), "set it to kvm, tcg or none, or unset it");
-  }
-  const auto obstacle =
-      fs::exists("/dev/kvm") ? try_boot(Accelerator::kKvm, cgroups, data, 15s) : "this machine has no /dev/kvm";
-  if (!obstacle) return {Accelerator::kKvm, "a guest booted on KVM"};
-  const std::string reason = "KVM does not work: " + *obstacle;
-  if (asked) throw Error("no_kvm", reason, "unset SPACE_ACCEL to emulate VMs, which is no security boundary");
-  return {Accelerator::kTcg, reason};
-}
-
-}  // namespace
-
-AcceleratorChoice choose_accelerator(const std::optional<std::string>& asked, const Cgroups& cgroups,
-                                     const fs::path& data) {
-  const fs::path note = data / "accelerator.json";
-  if (!fs::exists(note) || !has_running_vm(data)) {
-    AcceleratorChoice choice = choose_afresh(asked, cgroups, data);
-    const std::string text = to_json(choice).dump() + "\n";
-    if (read_file_if_present(note) != text) replace_file(note, text);
-    return choice;
-  }
-  auto earlier = from_json<AcceleratorChoice>(Json::parse(read_file(note)));
-  if (!asked || *asked == name_of(earlier.accelerator)) return earlier;
-  throw Error("bad_setting",
-              fmt::format("SPACE_ACCEL is {}, and this node's VMs run on {}", *asked, name_of(earlier.accelerator)),
-              "unset it, and run `space local down` before you set it again");
 }
 
 }  // namespace space::agent
