@@ -23,20 +23,20 @@ std::string some_of(RandomFleets& random, const std::array<const char*, 3>& name
 
 // Denials move between policies, users swap them, and a template may be built with one that its users leave.
 std::string random_fleet(RandomFleets& random) {
-  std::string text = "egress:\n";
+  Lines policies;
   for (const char* name : kPolicies) {
     const std::string allow = some_of(random, kHosts, 2);
-    text += fmt::format("  {}: {{allow: {}, deny: {}}}\n", name, allow, some_of(random, kHosts, 4));
+    policies.push_back(fmt::format("{}: {{allow: {}, deny: {}}}", name, allow, some_of(random, kHosts, 4)));
   }
+  Lines sandboxes;
+  for (int index = 2 + random.below(2); index > 0; --index) {
+    sandboxes.push_back(fmt::format("s{}: {{template: t, egress: {}}}", index, some_of(random, kPolicies, 2)));
+  }
+  std::string text = fmt::format("egress: {{{}}}\nsandboxes: {{{}}}\n", join(policies, ", "), join(sandboxes, ", "));
   const int revision = 1 + (random.below(4) / 3);
   text += fmt::format("templates: {{t: {{from: {{builtin: busybox}}, revision: {}, egress: {}}}}}\n", revision,
                       some_of(random, kPolicies, 2));
-  text +=
-      fmt::format("pools: {{p: {{template: t, warm: 1, egress: {}}}}}\nsandboxes:\n", some_of(random, kPolicies, 2));
-  for (int index = 2 + random.below(2); index > 0; --index) {
-    text += fmt::format("  s{}: {{template: t, egress: {}}}\n", index, some_of(random, kPolicies, 2));
-  }
-  return text;
+  return text + fmt::format("pools: {{p: {{template: t, warm: 1, egress: {}}}}}\n", some_of(random, kPolicies, 2));
 }
 
 // What a node lets each sandbox and pool reach, as goals arrive.
