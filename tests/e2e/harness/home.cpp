@@ -52,7 +52,8 @@ Home::Home(Environment environment)
       failures_before_(failed_assertions()) {
   // A developer's own settings must not turn a test on their real state.
   for (const char* name : {"SPACE_DATABASE_URL", "SPACE_SERVER", "SPACE_TOKEN", "SPACE_CA", "SPACE_STORE_SIZE",
-                           "SPACE_KEEP_DISKS", "SPACE_OPERATOR_FILE", "SPACE_CREDENTIAL_KEY"}) {
+                           "SPACE_KEEP_DISKS", "SPACE_OPERATOR_FILE", "SPACE_CREDENTIAL_KEY", "SPACE_DRIVER",
+                           "SPACE_DISK_RATE", "SPACE_DISK_IOPS", "SPACE_NETWORK_RATE"}) {
     unsetenv(name);
   }
   const char* accelerator = std::getenv("SPACE_ACCEL");
