@@ -32,7 +32,8 @@ Json denials_of(const policy::Policy& policy) {
 
 void add_lines(const std::string& key, const Json& value, std::string& text) {
   if (value.is_object()) {
-    for (const auto& [name, member] : value.members()) add_lines(key.empty() ? name : key + '.' + name, member, text);
+    const std::string start = key.empty() ? "" : key + '.';
+    for (const auto& [name, member] : value.members()) add_lines(start + name, member, text);
   } else if (value.is_array()) {
     if (!value.items().empty()) add_lines(key, join(from_json<std::vector<std::string>>(value), ", "), text);
   } else if (!value.is_null()) {
