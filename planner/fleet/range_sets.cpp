@@ -21,7 +21,7 @@ std::map<AddressRange, IpAddress> examples_of(std::set<AddressRange> ranges) {
     for (const std::optional<IpAddress>& edge : {std::optional(range.first()), range.after()}) {
       if (!edge) continue;
       const auto holds_it = [&](const AddressRange& other) { return other.contains(*edge); };
-      examples.try_emplace(*std::find_if(ranges.rbegin(), ranges.rend(), holds_it), *edge);
+      examples.try_emplace(*std::ranges::find_if(ranges.rbegin(), ranges.rend(), holds_it), *edge);
     }
   }
   return examples;

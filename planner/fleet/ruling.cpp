@@ -46,7 +46,7 @@ std::string_view why_withheld(const Rule& rule, std::string_view method, const U
 
 // A name that the policies let lead to the address.
 Ruling rule_on_names_of(const PolicySet& policies, const Url& url) {
-  const Ruling direct = rule_on_address(policies, *url.address, url.port);
+  Ruling direct = rule_on_address(policies, *url.address, url.port);
   if (direct.verdict != Verdict::kUnlisted) return direct;
   const std::string as_upstream = policy::Upstream{url.host, url.port}.text();
   const bool is_public = !policy::why_refused(*url.address);

@@ -197,8 +197,9 @@ Json read_long_rule(const Record& record, Finish finish, Value value, Reading& r
   Json fields = record.read(value, reading);
   Keys keys(value, reading);
   if (!keys.has("host") && !keys.has("range")) {
-    if (!has_misspelt_host(value))
-      keys.error("host", "this rule needs the key \"host\" or \"range\"", "add host: <host>");
+    if (!has_misspelt_host(value)) {
+      keys.error("host", R"(this rule needs the key "host" or "range")", "add host: <host>");
+    }
     return {};
   }
   const auto is_faulty = [&](const Field& field) { return keys.has(field.name) && fields[field.name].is_null(); };

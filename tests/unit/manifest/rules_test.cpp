@@ -97,7 +97,7 @@ TEST_CASE("a ca is read as people save it, and is a local file of its policy") {
   folder.write("ca.pem", first + second);
   const providers::Resource clean = folder.resource("egress.web");
   std::string utf16 = "\xFF\xFE";
-  for (const char byte : "subject=test\n" + second + '\n' + first + first) {
+  for (const char byte : fmt::format("subject=test\n{0}\n{1}{1}", second, first)) {
     utf16 += byte == '\n' ? std::string("\r\0\n\0", 4) : std::string{byte, '\0'};
   }
   folder.write("ca.pem", utf16);

@@ -1,3 +1,4 @@
+#include "support/base/text.hpp"
 #include "support/policy/matcher.hpp"
 #include "tests/kit/catch.hpp"
 
@@ -45,12 +46,12 @@ TEST_CASE("an ambiguous path is refused only where a path decides") {
   const std::string part = R"({"host": "a.test", "paths": ["/x/**"]})";
   const std::string part_with_credential = R"({"host": "a.test", "paths": ["/x/**"], "credential": "credential.c"})";
   CHECK(verdict(whole) == Verdict::kAllowed);
-  CHECK(verdict(part + ',' + whole) == Verdict::kAllowed);
+  CHECK(verdict(join({part, whole}, ",")) == Verdict::kAllowed);
   CHECK(verdict(part_with_credential + R"(, {"host": "a.test", "credential": "credential.c"})") == Verdict::kAllowed);
   CHECK(verdict(whole, R"({"host": "a.test", "methods": ["PUT"], "paths": ["/x"]})") == Verdict::kAllowed);
   CHECK(verdict(part) == Verdict::kAmbiguous);
   CHECK(verdict(whole, part) == Verdict::kAmbiguous);
-  CHECK(verdict(whole + ',' + part_with_credential) == Verdict::kAmbiguous);
+  CHECK(verdict(join({whole, part_with_credential}, ",")) == Verdict::kAmbiguous);
   CHECK(verdict(R"({"host": "a.test", "methods": ["PUT"], "paths": ["/x"]})") == Verdict::kUnlisted);
   const Policies policies = policy_of(part);
   CHECK_THAT(explain(ask(policies, "GET", "/x/../y"), policies), contains("refused by egress.a (a.test/x/**), since"));
