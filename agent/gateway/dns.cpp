@@ -16,6 +16,7 @@ constexpr uint16_t kRecursionDesired = 0x0100;
 constexpr uint16_t kRecursionAvailable = 0x0080;
 constexpr uint16_t kQuestionsName = 0xc000 | NS_HFIXEDSZ;
 constexpr uint16_t kSecondsToLive = 5;
+constexpr uint16_t kHttpsPort = 443;
 constexpr uint16_t kLargestDatagram = 1232;
 constexpr size_t kOptionsRecordBytes = 11;
 constexpr uint16_t kBadVersion = 0x0100;  // as the upper bits of the code stand in the record of options
@@ -89,8 +90,8 @@ policy::Event decide_name(std::string_view name, std::span<const policy::Policy>
   } else if (policy::allows_host(policies, event.host)) {
     event.reason = "allowed";
   } else {
-    // No rule lists port 0, so this names a rule only if it denies the whole host.
-    describe_decision(policy::decide(policies, event.host, 0), policies, event);
+    // It is allowed on no port, so this only finds the rule to name.
+    describe_decision(policy::decide(policies, event.host, kHttpsPort), policies, event);
   }
   return event;
 }

@@ -39,6 +39,18 @@ int agree_to_protocol(SSL* session, const unsigned char** name, unsigned char* s
   return SSL_TLSEXT_ERR_OK;
 }
 
+// A TLS 1.2 client that lists no signature algorithms, as BusyBox's wget does not, takes only SHA-1. Nobody stands
+// between a guest and its gateway to profit by that, and the server's side is as strict as ever.
+int suit_old_client(SSL* session, int* /*alert*/, void* /*argument*/) {
+  const unsigned char* extension = nullptr;
+  size_t size = 0;
+  if (SSL_client_hello_get0_ext(session, TLSEXT_TYPE_signature_algorithms, &extension, &size) != 1) {
+    SSL_set_security_level(session, 0);
+    SSL_set1_sigalgs_list(session, "ECDSA+SHA1");
+  }
+  return SSL_CLIENT_HELLO_SUCCESS;
+}
+
 }  // namespace
 
 struct Issuer::State {
@@ -62,6 +74,7 @@ Issuer::Issuer(const std::string& chain, const Secret& key) : state_(std::make_u
   SSL_CTX* context = state_->context.get();
   for (Owned<X509>& certificate : certificates) SSL_CTX_add_extra_chain_cert(context, certificate.release());
   SSL_CTX_set_alpn_select_cb(context, agree_to_protocol, nullptr);
+  SSL_CTX_set_client_hello_cb(context, suit_old_client, nullptr);
 }
 
 Issuer::~Issuer() = default;

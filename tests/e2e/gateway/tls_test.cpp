@@ -28,6 +28,8 @@ TEST_CASE("the gateway ends TLS with certificates that strict clients accept, al
   CHECK(guest.curl("https://good.test/a") == "site serves good.test/a\n");
   CHECK(guest.curl("--tls-max 1.2 https://GOOD.test.:443/a") == "site serves good.test/a\n");
   CHECK(guest.curl("https://" + long_name) == "site serves " + long_name + "/\n");
+  // With no openssl on the PATH, it uses a TLS of its own.
+  CHECK_THAT(guest.shell("PATH=/none /bin/busybox wget -qO- https://good.test/old"), contains("serves good.test/old"));
   // Python 3.13 sets these two flags by default.
   CHECK(guest.shell(R"sh(/usr/bin/python3 -c "
 import ssl, urllib.request
