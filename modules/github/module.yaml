@@ -10,12 +10,13 @@ variables:
         message: name at least one repository
       - condition: >-
           ${{ length(var.repositories) == 0 ||
+              containing(var.repositories, '/') == var.repositories &&
               length(split('/', join('/', var.repositories))) == 2 * length(var.repositories) &&
               !contains(join('/', var.repositories), '*') &&
               !contains(join('/', var.repositories), ' ') &&
               !contains(join('/', var.repositories), ':') &&
-              !contains(join('/', concat([''], var.repositories, [''])), '//') &&
-              !contains(join('/', concat(var.repositories, [''])), '.git/') }}
+              !contains(join('', wrap('/', var.repositories, '/ ')), '//') &&
+              !contains(join('', wrap('', var.repositories, '/')), '.git/') }}
         message: write each repository as OWNER/NAME, with no host, wildcard or .git
   credential:
     default: null
@@ -50,10 +51,6 @@ variables:
   range:
     default: null
     description: Private addresses that they may resolve to.
-  marked:
-    type: string
-    default: <${{ join('> <', var.repositories) }}>
-    description: No input. The rules below make their paths by replacing each < and >.
 
 egress:
   read:
@@ -68,13 +65,13 @@ egress:
         as: ${{ if(var.credential == null, null, 'basic') }}
         methods: [GET]
         paths: >-
-          ${{ concat(split(' ', replace(replace(var.marked, '<', '/'), '>', '/info/refs')),
-                     split(' ', replace(replace(var.marked, '<', '/'), '>', '.git/info/refs'))) }}
+          ${{ concat(wrap('/', var.repositories, '/info/refs'),
+                     wrap('/', var.repositories, '.git/info/refs')) }}
       - <<: *git
         methods: [POST]
         paths: >-
-          ${{ concat(split(' ', replace(replace(var.marked, '<', '/'), '>', '/git-upload-pack')),
-                     split(' ', replace(replace(var.marked, '<', '/'), '>', '.git/git-upload-pack'))) }}
+          ${{ concat(wrap('/', var.repositories, '/git-upload-pack'),
+                     wrap('/', var.repositories, '.git/git-upload-pack')) }}
       # These redirect to the two hosts at the end.
       - &read
         host: ${{ var.host }}
@@ -84,17 +81,17 @@ egress:
         credential: ${{ var.credential }}
         methods: [GET]
         paths: >-
-          ${{ concat(split(' ', replace(replace(var.marked, '<', '/'), '>', '/archive/**')),
-                     split(' ', replace(replace(var.marked, '<', '/'), '>', '/raw/**'))) }}
+          ${{ concat(wrap('/', var.repositories, '/archive/**'),
+                     wrap('/', var.repositories, '/raw/**')) }}
       - <<: *read
         host: ${{ var.api_host }}
-        paths: ${{ split(' ', replace(replace(var.marked, '<', join('', [var.api_path, '/repos/'])), '>', '/**')) }}
+        paths: ${{ wrap(join('', [var.api_path, '/repos/']), var.repositories, '/**') }}
       - <<: *read
         host: ${{ var.raw_host }}
-        paths: ${{ split(' ', replace(replace(var.marked, '<', '/'), '>', '/**')) }}
+        paths: ${{ wrap('/', var.repositories, '/**') }}
       - <<: *read
         host: ${{ var.archive_host }}
-        paths: ${{ split(' ', replace(replace(var.marked, '<', '/'), '>', '/**')) }}
+        paths: ${{ wrap('/', var.repositories, '/**') }}
 
 outputs:
   policy: ${{ egress.read }}

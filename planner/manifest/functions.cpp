@@ -121,6 +121,26 @@ Value split_text(Arguments all, Workshop& workshop) { return workshop.list(piece
 Value replace(Arguments all, Workshop& workshop) {
   return joined(pieces_of(all[0], all[1], workshop), all[2], workshop);
 }
+
+Value wrap(Arguments all, Workshop& workshop) {
+  std::vector<Value> items;
+  size_t weight = 0;
+  for (const Value& item : list_of(all[1])) {
+    items.push_back(joined(std::array{all[0], item, all[2]}, text_value(""), workshop));
+    Workshop::check_weight(weight += items.back().weight);
+  }
+  return workshop.list(std::move(items));
+}
+
+Value containing(Arguments all, Workshop& workshop) {
+  workshop.charge(all[0].weight);
+  std::vector<Value> items;
+  for (const Value& item : list_of(all[0])) {
+    if (find_part(text_of(item), text_of(all[1])) != std::string_view::npos) items.push_back(item);
+  }
+  return workshop.list(std::move(items));
+}
+
 Value lower(Arguments all, Workshop& workshop) { return workshop.text(to_lower(text_of(all[0]))); }
 
 Value upper(Arguments all, Workshop& workshop) {
@@ -169,6 +189,8 @@ constexpr std::array kFunctions{Function{"if", "condition, a, b", 3, 3, nullptr}
                                 Function{"join", "separator, list", 2, 2, join_items},
                                 Function{"split", "separator, text", 2, 2, split_text},
                                 Function{"replace", "text, old, new", 3, 3, replace},
+                                Function{"wrap", "before, list, after", 3, 3, wrap},
+                                Function{"containing", "list, part", 2, 2, containing},
                                 Function{"lower", "text", 1, 1, lower},
                                 Function{"upper", "text", 1, 1, upper},
                                 Function{"startswith", "text, start", 2, 2, starts_with},

@@ -60,7 +60,8 @@ TEST_CASE("the GitHub module serves another host with no credential, and refuses
   }
   CHECK(fate_of(home, "GET", "https://github.com/acme/app.git/info/refs") == "unlisted");
 
-  for (const char* name : {"acme", "acme/", "acme/*", "acme/app.git", "https://github.com/acme/app", "acme/a b"}) {
+  for (const char* name :
+       {"acme", "acme/", "acme/*", "acme/app.git", "https://github.com/acme/app", "acme/a b", "acme', 'a/b/c"}) {
     home.write_manifest(fleet_with(fmt::format("repositories: ['{}']", name)));
     CHECK_THAT(home.space({"validate"}).err, contains("write each repository as OWNER/NAME"));
   }

@@ -46,6 +46,8 @@ TEST_CASE("a whole-value expression works out to a value of its own type") {
              {"[length(var.list), length(var.map), length('né')]", "[3,3,2]"},
              {"[contains(var.list, 'a'), contains(var.map, 'b'), contains('abc', 'bc')]", "[true,false,true]"},
              {"[lookup(var.map, 'z', 0), lookup(var.map, 'y', 0)]", "[1,0]"},
+             {"wrap('/', ['a', 1], '/**')", R"(["/a/**","/1/**"])"},
+             {"containing(['a/b', 'c', '/'], '/')", R"(["a/b","/"])"},
              {"concat(keys(var.map), values(var.map.a), range(2), range(5, 6))", R"(["a","odd","z",true,0,1,5])"},
              {"keys(merge(var.map, var.map.a))", R"(["a","deep","odd","z"])"},
              {"join('-', split(',', upper(replace('a.b,c', '.', lower('X')))))", R"("AXB-C")"},
