@@ -4,6 +4,12 @@
 #include <cstring>
 
 namespace space::gateway {
+namespace {
+
+// Small queues grow in long steps, since each step copies them.
+constexpr size_t kQuickGrowth = 96 * 1024;
+
+}  // namespace
 
 void Buffer::append(std::string_view bytes) {
   if (bytes.empty()) return;
@@ -20,7 +26,7 @@ std::span<char> Buffer::room(size_t at_least) {
       end_ = size();
       start_ = 0;
     } else {
-      resize_storage(size() + std::max(at_least, size() / 2));
+      resize_storage(size() + std::max({at_least, size() / 2, std::min(2 * size(), kQuickGrowth)}));
     }
   }
   return {storage_ + end_, capacity_ - end_};

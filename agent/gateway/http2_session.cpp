@@ -17,7 +17,8 @@ namespace {
 using inspection::HttpField;
 using inspection::kMaxHttpHead;
 
-constexpr size_t kFieldOverhead = 32;  // as HTTP/2 counts the size of a head
+constexpr size_t kFieldOverhead = 32;     // as HTTP/2 counts the size of a head
+constexpr size_t kDataBytes = 16384 - 9;  // with its frame's header, one TLS record
 constexpr int kMaxContinuations = 16;
 // Only the streams' own windows hold data back, so one that stalls does not stop the others.
 constexpr int32_t kConnectionWindow = 1 << 30;
@@ -221,9 +222,10 @@ nghttp2_data_provider Http2Peer::Session::body_provider() {
 ssize_t Http2Peer::Session::read_body(StreamId stream, std::span<char> room, uint32_t& flags) {
   Outbox* box = outbox(stream);
   if (box == nullptr || (box->body.empty() && !box->ended)) return NGHTTP2_ERR_DEFERRED;
-  const size_t count = box->body.view().copy(room.data(), room.size());
+  const size_t count = box->body.view().copy(room.data(), std::min(room.size(), kDataBytes));
   box->body.consume(count);
-  box->body.trim();
+  // Trimming a short queue at each frame would copy it again and again.
+  if (box->body.empty() || box->body.size() > kGuestWindow || room.size() < kDataBytes) box->body.trim();
   if (box->body.empty() && box->ended) {
     flags |= NGHTTP2_DATA_FLAG_EOF;
     if (!box->trailers.empty()) {

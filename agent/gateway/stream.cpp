@@ -14,8 +14,10 @@ namespace {
 
 constexpr size_t kReadBytes = 128 * 1024;
 constexpr size_t kTightReadBytes = 16 * 1024;
-constexpr size_t kRoomBytes = 64 * 1024;
+constexpr size_t kRoomBytes = 128 * 1024;
 constexpr size_t kTightRoomBytes = 4 * 1024;
+// From here on, sharing a TLS record with other pieces is not worth the copy.
+constexpr size_t kLargePiece = 8 * 1024;
 
 void send_without_delay(int socket) {
   const int on = 1;
@@ -80,23 +82,23 @@ void Stream::decrypt(std::string_view received) {
 void Stream::write(std::string_view bytes) {
   if (sending_ != Sending::kOpen || bytes.empty()) return;
   has_written_ = true;
+  // More is likely to follow, and growing in steps would copy it again and again.
+  if (bytes.size() >= kLargePiece && wire_.empty() && !budget_->tight())
+    wire_.room(kRoomBytes + (2 * TlsSession::kRecordBytes));
   if (!tls_) {
     wire_.append(bytes);
     return;
   }
-  if (unsealed_.size() + bytes.size() < TlsSession::kRecordBytes) {
+  if (unsealed_.size() + bytes.size() < TlsSession::kRecordBytes && bytes.size() < kLargePiece) {
     unsealed_.append(bytes);
     return;
   }
-  if (!unsealed_.empty()) {
-    const size_t missing = TlsSession::kRecordBytes - unsealed_.size();
-    unsealed_.append(bytes.substr(0, missing));
-    bytes.remove_prefix(missing);
-    seal();
+  seal();
+  if (bytes.size() >= kLargePiece) {
+    tls_->encrypt(bytes, wire_);
+  } else {
+    unsealed_.append(bytes);
   }
-  const size_t whole_records = bytes.size() - (bytes.size() % TlsSession::kRecordBytes);
-  if (whole_records > 0) tls_->encrypt(bytes.substr(0, whole_records), wire_);
-  unsealed_.append(bytes.substr(whole_records));
 }
 
 void Stream::seal() {

@@ -48,8 +48,14 @@ class Client:
             self.h2.increment_flow_control_window(event.flow_controlled_length + 1)
         elif kind == "StreamReset":
             self.heard[event.stream_id] += "reset"
+        elif kind == "PingAckReceived":
+            self.over.add(0)
         if kind in ("StreamEnded", "StreamReset"):
             self.over.add(event.stream_id)
+
+    def ping(self) -> None:
+        self.h2.ping(bytes(8))
+        self.until(lambda: 0 in self.over)
 
     def show(self, stream: int) -> None:
         self.until(lambda: stream in self.over)
@@ -110,6 +116,8 @@ def hoard(client: Client) -> None:
                 client.h2.send_data(stream, bytes(16384))
             client.socket.sendall(client.h2.data_to_send())
         held.append(Client())
+    for client in held:
+        client.ping()
 
 
 def endless_head(client: Client) -> None:
