@@ -108,7 +108,7 @@ std::string_view firewall_module(const agent::HostTexts& host, std::string_view 
              "install your distribution's standard kernel and all of its modules");
 }
 
-std::string guarded_path(const agent::firecracker::Program& program) {
+std::string_view guarded_path(const agent::firecracker::Program& program) {
   const auto path = agent::firecracker::find_unguarded_path(program);
   if (!path) return "only root can change Firecracker and its jailer";
   throw lack(fmt::format("a user other than root can change {}, and the jailer runs as root", path->string()),
@@ -134,7 +134,7 @@ std::string driver_to_come(const std::optional<std::string>& accelerator, bool h
                      has_firecracker ? "it is installed" : "there is no Firecracker to use");
 }
 
-std::string snapshots(const wire::DriverReport& report) {
+std::string_view snapshots(const wire::DriverReport& report) {
   const std::string names = outdated_snapshots(report, report.current);
   if (names.empty()) return "each template's memory snapshot can be restored";
   throw lack("these memory snapshots cannot be restored, since the VMM or the host has changed: " + names,
