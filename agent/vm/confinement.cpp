@@ -18,7 +18,7 @@
 
 #include "support/base/error.hpp"
 
-// All but spawn_confined() runs between fork and exec: it makes system calls only, and fails with errno set.
+// All but the last two functions run between fork and exec: they make system calls only, and fail with errno set.
 namespace space::agent {
 namespace {
 
@@ -31,10 +31,14 @@ bool enter_jail(const JailRoot& root) {
          mount("proc", "/proc", "proc", MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC, "subset=pid") == 0;
 }
 
+bool limit(int resource, rlim_t most) {
+  const rlimit both{most, most};
+  return setrlimit(resource, &both) == 0;
+}
+
 bool become(uid_t user) {
-  const rlimit no_core{0, 0};
-  return setrlimit(RLIMIT_CORE, &no_core) == 0 && setgroups(0, nullptr) == 0 && setresgid(user, user, user) == 0 &&
-         setresuid(user, user, user) == 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
+  return setgroups(0, nullptr) == 0 && setresgid(user, user, user) == 0 && setresuid(user, user, user) == 0 &&
+         prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
 }
 
 // Written out, since libseccomp allocates.
@@ -56,7 +60,8 @@ bool skip_fallocate_on(int fd) {
 bool enter(const Confinement& confinement) {
   const pid_t pid = pid_on_host();
   return pid > 0 && confinement.cgroup->enter() && setns(confinement.netns, CLONE_NEWNET) == 0 &&
-         enter_jail(*confinement.root) && become(vmm_user(pid)) &&
+         enter_jail(*confinement.root) && limit(RLIMIT_CORE, 0) && limit(RLIMIT_FSIZE, confinement.largest_file) &&
+         limit(RLIMIT_NPROC, confinement.threads) && become(vmm_user(pid)) &&
          (confinement.unpunched_fd < 0 || skip_fallocate_on(confinement.unpunched_fd));
 }
 
@@ -73,14 +78,18 @@ pid_t pid_on_host() {
   return pid;
 }
 
-Process spawn_confined(Spawn spawn, const Confinement& confinement) {
-  spawn.before_exec = [&] { return enter(confinement); };
+Process spawn_alone(const Spawn& spawn) {
   // On a thread that ends here, since all later children of a thread go to its new pid namespace.
-  const auto spawn_alone = [&] {
+  const auto start = [&] {
     check_errno(unshare(CLONE_NEWPID), "make a pid namespace");
     return Process::spawn(spawn);
   };
-  return std::async(std::launch::async, spawn_alone).get();
+  return std::async(std::launch::async, start).get();
+}
+
+Process spawn_confined(Spawn spawn, const Confinement& confinement) {
+  spawn.before_exec = [&] { return enter(confinement); };
+  return spawn_alone(spawn);
 }
 
 }  // namespace space::agent

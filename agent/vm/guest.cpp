@@ -44,7 +44,7 @@ int run_process(Guest& guest, guest::Start start, const std::function<size_t(std
 }
 
 void feed_task(Guest& guest, std::string_view task, std::vector<std::string> arguments,
-              const std::function<size_t(std::span<char>)>& read_input, const Deadline& deadline) {
+               const std::function<size_t(std::span<char>)>& read_input, const Deadline& deadline) {
   std::string complaint;
   const int code = run_process(
       guest, {.task = std::string(task), .argv = std::move(arguments)}, read_input,

@@ -5,9 +5,11 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 
+#include "agent/vm/boot_files.hpp"
 #include "agent/vm/confinement.hpp"
 #include "agent/vm/memory_file.hpp"
 #include "agent/vm/processor.hpp"
@@ -16,27 +18,17 @@
 #include "agent/vm/snapshot_origin.hpp"
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
-#include "support/base/program.hpp"
 #include "support/base/text.hpp"
 #include "support/base/unix_socket.hpp"
-#include "support/crypto/hash.hpp"
 
 namespace space::agent {
 namespace {
 
 constexpr Bytes kVmmMemory = Bytes::mib(256);
+// Beside one for each CPU. The disk takes up to 64.
+constexpr uint64_t kVmmThreads = 128;
 // What QEMU 7.2 picks when it emulates. Otherwise an agent's first clone may start twice.
 constexpr int kUsualMemoryNumber = 16;
-
-std::string digest_of(const Fd& file) { return crypto::digest_of_file(fmt::format("/proc/self/fd/{}", file.get())); }
-
-// Held in memory, so that an upgrade on disk cannot change what this agent's snapshot key stands for.
-struct BootFiles {
-  Fd kernel = sealed_copy(shipped_file("vmlinux"));
-  Fd initramfs = sealed_copy(shipped_file("initramfs.cpio"));
-  std::string kernel_digest = digest_of(kernel);
-  std::string initramfs_digest = digest_of(initramfs);
-};
 
 struct Jail {
   fs::path program;
@@ -49,8 +41,7 @@ int memory_number_in(const QemuVm& vm, const Fd& memory, int likely) {
   const fs::path open_files = fmt::format("/proc/{}/fd", vm.process().pid);
   const auto is_memory = [&](int number) {
     std::error_code closed;
-    return number != kMemoryFd &&
-           fs::equivalent(open_files / std::to_string(number), fmt::format("/proc/self/fd/{}", memory.get()), closed);
+    return number != kMemoryFd && fs::equivalent(open_files / std::to_string(number), path_of(memory), closed);
   };
   if (is_memory(likely)) return likely;
   for (const std::string& name : list_folder(open_files)) {
@@ -88,11 +79,11 @@ class QemuDriver final : public Driver {
   bool isolates() const override { return accelerator_ == Accelerator::kKvm; }
 
   std::string snapshot_key() override {
-    prepare();
     // Looked at each time, because QEMU may be upgraded while the agent runs.
     struct stat program{};
     if (const auto path = find_program(kQemuProgram)) stat(path->c_str(), &program);
-    return fmt::format("{} {} {}", fixed_key_, program.st_size, program.st_mtime);
+    return fmt::format("{} {} {} {}", to_json(origin()).dump(),
+                       join(qemu_arguments({.accelerator = accelerator_}), " "), program.st_size, program.st_mtime);
   }
 
   wire::SnapshotOrigin origin() override {
@@ -124,26 +115,25 @@ class QemuDriver final : public Driver {
  private:
   void prepare() {
     const std::scoped_lock lock(preparing_);
-    if (files_) return;
-    BootFiles files;
-    fixed_key_ = join({join(qemu_arguments({.accelerator = accelerator_}), " "), processor_description(),
-                       files.kernel_digest, files.initramfs_digest},
-                      " ");
-    files_ = std::move(files);
+    if (!files_) files_.emplace();
   }
 
   std::shared_ptr<const Jail> current_jail() {
     const std::scoped_lock lock(preparing_);
     if (!jail_ || !jail_->root.is_current()) {
       const fs::path program = qemu_program();
-      jail_ = std::make_shared<const Jail>(Jail{program, qemu_version(program), JailRoot(qemu_files(program, accelerator_))});
+      jail_ = std::make_shared<const Jail>(
+          Jail{program, qemu_version(program), JailRoot(qemu_files(program, accelerator_))});
     }
     return jail_;
   }
 
   std::unique_ptr<QemuVm> launch(const VmSpec& spec, int unpunched_fd, const Deadline& deadline) {
     Fd memory = spec.will_be_saved ? blank_memory_file(spec.memory) : Fd();
-    Process process = spawn(spec, spec.restore != nullptr ? spec.restore->memory : memory, unpunched_fd);
+    OutputPipe::make(spec.folder / kVmmLog);
+    // Held until the VM has opened it too, or it would lose the words of a QEMU that ends at once.
+    const Fd log = OutputPipe::open(spec.folder / kVmmLog);
+    Process process = spawn(spec, log, spec.restore != nullptr ? spec.restore->memory : memory, unpunched_fd);
     auto vm = std::make_unique<QemuVm>(spec.folder, std::move(process), std::move(memory));
     or_kill(*vm, [&] { vm->await_start(deadline); });
     return vm;
@@ -164,12 +154,11 @@ class QemuDriver final : public Driver {
     return launch(spec, -1, deadline);
   }
 
-  Process spawn(const VmSpec& spec, const Fd& memory, int unpunched_fd) {
+  Process spawn(const VmSpec& spec, const Fd& log, const Fd& memory, int unpunched_fd) {
     const std::shared_ptr<const Jail> jail = current_jail();
     const Fd control = listen_unix(spec.folder / kControlSocket, SOCK_STREAM);
     const Fd channel = listen_unix(spec.folder / kChannelSocket, SOCK_STREAM);
     const Fd disk = Fd::open(spec.disk, O_RDWR);
-    const Fd log = Fd::open(spec.folder / kVmmLog, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND);
     const Fd devices = spec.restore != nullptr ? Fd::open(spec.restore->devices, O_RDONLY) : Fd();
     // One processor more than the guest's, for the VMM's own threads.
     const CgroupEntrance cgroup =
@@ -191,14 +180,18 @@ class QemuDriver final : public Driver {
     if (memory) spawn.fds.push_back(memory.get());
     if (devices) spawn.fds.push_back(devices.get());
     return spawn_confined(std::move(spawn),
-                          {.cgroup = &cgroup, .root = &jail->root, .netns = spec.netns, .unpunched_fd = unpunched_fd});
+                          {.cgroup = &cgroup,
+                           .root = &jail->root,
+                           .netns = spec.netns,
+                           .largest_file = std::max<uint64_t>(fs::file_size(spec.disk), spec.memory.count()),
+                           .threads = spec.cpus + kVmmThreads,
+                           .unpunched_fd = unpunched_fd});
   }
 
   Accelerator accelerator_;
   const Cgroups* cgroups_;
   std::mutex preparing_;
   std::optional<BootFiles> files_;
-  std::string fixed_key_;
   std::shared_ptr<const Jail> jail_;
   std::atomic<int> memory_number_ = kUsualMemoryNumber;
 };

@@ -4,10 +4,9 @@
 #include <fmt/core.h>
 #include <sys/socket.h>
 
-#include <array>
-
 #include "agent/vm/memory_file.hpp"
 #include "agent/vm/qemu_arguments.hpp"
+#include "agent/vm/unanswered.hpp"
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
 #include "support/base/text.hpp"
@@ -25,7 +24,8 @@ QemuVm::QemuVm(fs::path folder, Process process, Fd memory)
     : folder_(std::move(folder)),
       process_(std::move(process)),
       memory_(std::move(memory)),
-      qmp_(folder_ / kControlSocket) {}
+      qmp_(folder_ / kControlSocket),
+      log_(folder_ / kVmmLog) {}
 
 void QemuVm::await_start(const Deadline& deadline) { qmp_.call("query-status", {}, deadline); }
 
@@ -43,10 +43,7 @@ VmState QemuVm::state(const Deadline& deadline) {
     if (status == "shutdown" || status == "guest-panicked" || status == "internal-error") return VmState::kEnded;
     return VmState::kPaused;
   } catch (const Error& error) {
-    // A dying process closes its sockets a moment before it counts as ended.
-    while (error.code() != "timeout" && alive() && deadline.pause(5ms)) {
-    }
-    return alive() ? VmState::kUnknown : VmState::kEnded;
+    return state_when_unanswered(*this, error, deadline);
   }
 }
 
@@ -56,9 +53,9 @@ Fd QemuVm::dial() {
 }
 
 std::string QemuVm::take_console(const Deadline& deadline) {
-  // A guest can make QEMU complain without end, and only the first complaints are ever read.
+  // A QEMU of an earlier release has a plain file here, which a guest can make it fill.
   std::error_code missing;
-  if (fs::file_size(folder_ / kVmmLog, missing) > kComplaintBytes) {
+  if (fs::is_regular_file(folder_ / kVmmLog, missing) && fs::file_size(folder_ / kVmmLog, missing) > kComplaintBytes) {
     fs::resize_file(folder_ / kVmmLog, kComplaintBytes, missing);
   }
   try {
@@ -69,11 +66,7 @@ std::string QemuVm::take_console(const Deadline& deadline) {
   }
 }
 
-std::string QemuVm::complaints() const {
-  std::array<char, kComplaintBytes> buffer;
-  const size_t count = read_some(Fd::open(folder_ / kVmmLog, O_RDONLY | O_CREAT).get(), buffer);
-  return printable(trim({buffer.data(), count}));
-}
+std::string QemuVm::complaints() const { return printable(trim(log_.tail())); }
 
 void QemuVm::pause(const Deadline& deadline) { qmp_.call("stop", {}, deadline); }
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "agent/vm/driver.hpp"
+#include "agent/vm/output_pipe.hpp"
 #include "agent/vm/qmp.hpp"
 
 namespace space::agent {
@@ -43,6 +44,7 @@ class QemuVm final : public Vm {
   std::mutex killing_;
   Fd memory_;
   Qmp qmp_;
+  mutable OutputPipe log_;
 };
 
 }  // namespace space::agent

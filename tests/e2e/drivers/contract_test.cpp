@@ -1,6 +1,8 @@
 // What the agent relies on in every driver. tests/e2e/firecracker runs these cases again in the emulated host, where a
 // boot is dear, so each case checks several things.
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <ctime>
@@ -59,14 +61,13 @@ class Counter {
 
  private:
   agent::Guest* guest_;
-  wire::GuestProcess process_{[this](auto... arguments) { return guest_->call(arguments...); },
-                              {.argv = {"seq", "2000000000"}},
-                              kLimit};
+  wire::GuestProcess process_{
+      [this](auto... arguments) { return guest_->call(arguments...); }, {.argv = {"seq", "2000000000"}}, kLimit};
   std::string text_;
 };
 
 void await_staleness(std::time_t since) {
-  wait_until("a stale clock would show", [&] { return std::time(nullptr) >= since + 3; });
+  wait_until("a stale clock would show", [&] { return std::time(nullptr) >= since + 4; });
 }
 
 void check_memory_returns(TestVm& vm) {
@@ -91,17 +92,17 @@ TEST_CASE("clones of a snapshot taken amid traffic carry on, differ, and are con
   await_staleness(saved_at);
 
   TestVm one(node, "one", original.disk(), {.restore = &image});
-  counter.check_goes_on_in(one);
   TestVm other(node, "other", original.disk(), {.restore = &image});
 
   const auto facts_of = [&](TestVm& clone) {
+    const std::time_t now = std::time(nullptr);
     const std::string text = clone.shell(
         "head -c 16 /dev/urandom | md5sum; hostname; date +%s; cat /etc/machine-id /dev/shm/note; "
         "echo $(hostname) > /dev/shm/note");
     const auto lines = split(text, '\n');
     REQUIRE(lines.size() == 5);
     CHECK(lines[1] == clone.id());
-    CHECK(parse_integer(lines[2]) >= saved_at + 3);
+    CHECK(parse_integer(lines[2]) >= now - 1);
     CHECK(lines[4] == "remembered");
     return std::pair<std::string, std::string>(lines[0], lines[3]);
   };
@@ -109,6 +110,12 @@ TEST_CASE("clones of a snapshot taken amid traffic carry on, differ, and are con
   const auto [other_random, other_machine_id] = facts_of(other);
   CHECK(random != other_random);
   CHECK(machine_id != other_machine_id);
+
+  counter.check_goes_on_in(one);
+  // As a pool's member does.
+  other.vm().pause(kLimit);
+  other.vm().resume(kLimit);
+  CHECK(other.shell("cat /dev/shm/note") == "other");
 
   check_confined(one);
   check_apart(one, other);
@@ -152,6 +159,11 @@ TEST_CASE("a console that floods while nobody reads stays bounded, and a guest t
   const int64_t before = stored_kib(box.folder());
 
   box.shell(fmt::format("yes 0123456789abcde | head -c {} > /dev/console", kFloodKib << 10));
+
+  // As if the guest made the VMM itself complain without end.
+  const Fd complaints = Fd::open(fmt::format("/proc/{}/fd/2", box.pid()), O_WRONLY | O_APPEND | O_NONBLOCK);
+  const std::string words(1 << 20, 'x');
+  CHECK(write(complaints.get(), words.data(), words.size()) <= kKeptKib << 10);
 
   CHECK(stored_kib(box.folder()) - before <= kKeptKib);
   const std::string console = box.vm().take_console(kLimit);

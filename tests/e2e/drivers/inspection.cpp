@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
+#include <cstdlib>
 #include <map>
 
 #include "support/base/text.hpp"
@@ -87,7 +88,8 @@ void check_unprivileged(const fs::path& thread) {
     const std::string ids = field_of(thread / "status", name);
     for (const std::string_view id : split(ids, ids.find('\t') != std::string::npos ? '\t' : ' ')) CHECK(id != "0");
   }
-  for (const char* name : {"CapPrm", "CapEff", "CapAmb"}) CHECK(field_of(thread / "status", name) == "0000000000000000");
+  for (const char* name : {"CapPrm", "CapEff", "CapAmb"})
+    CHECK(field_of(thread / "status", name) == "0000000000000000");
   CHECK(field_of(thread / "status", "NoNewPrivs") == "1");
   CHECK(field_of(thread / "status", "Seccomp") == "2");
 }
@@ -103,9 +105,8 @@ void check_secret_unseen(const TestVm& vm) {
     CHECK_FALSE(fs::exists(proc_of(vm) / "root" / file.relative_path()));
   }
   // Another process's entry would lead to that one's root.
-  CHECK(std::ranges::count_if(list_folder(proc_of(vm) / "root/proc"), [](const std::string& name) {
-          return parse_integer(name).has_value();
-        }) <= 1);
+  CHECK(std::ranges::count_if(list_folder(proc_of(vm) / "root/proc"),
+                              [](const std::string& name) { return parse_integer(name).has_value(); }) <= 1);
   CHECK_THAT(read_file(proc_of(vm) / "environ"), !contains("PATH="));
 }
 
@@ -127,6 +128,11 @@ void check_confined(const TestVm& vm) {
   CHECK(memory > static_cast<int64_t>(kGuestMemory.count()));
   CHECK(memory <= static_cast<int64_t>((2 * kGuestMemory.count()) + Bytes::mib(256).count()));
   CHECK(limit_of(vm, "cpu", "cpu.cfs_quota_us", "cpu.max") == 200'000);
+  const std::string limits = read_file(proc_of(vm) / "limits");
+  constexpr std::string_view kFileSize = "Max file size";
+  // "unlimited" reads as 0.
+  CHECK(std::strtoull(limits.c_str() + limits.find(kFileSize) + kFileSize.size(), nullptr, 10) >=
+        fs::file_size(vm.disk()));
   check_secret_unseen(vm);
 }
 

@@ -3,7 +3,6 @@
 
 #include <csignal>
 
-#include "support/base/program.hpp"
 #include "tests/e2e/firecracker/rig.hpp"
 #include "tests/kit/catch.hpp"
 
@@ -23,18 +22,21 @@ constexpr const char* kAfter = R"(
       old: {template: tiny}
       new: {template: tiny, count: 2})";
 
-void check_power_cut(const std::string& driver) {
+void check_power_cut(const Environment& settings) {
   Rig rig;
-  rig.boot_to_test("e2e_firecracker", "[before-cut]", {{"SPACE_DRIVER", driver}});
+  rig.boot_to_test("e2e_firecracker", "[before-cut]", settings);
   rig.await_output(kCue);
   rig.cut_power();
-  rig.boot_to_test("e2e_firecracker", "[after-cut]", {{"SPACE_DRIVER", driver}});
+  rig.boot_to_test("e2e_firecracker", "[after-cut]", settings);
   CHECK_THAT(rig.finish(), contains("All tests passed"));
 }
 
-TEST_CASE("slow: after a power cut in mid-apply the next apply converges, and synced files are there") {
-  const bool firecracker = setting("SPACE_FIRECRACKER") || find_program("firecracker");
-  check_power_cut(firecracker ? "firecracker" : "qemu");
+TEST_CASE("slow: after a power cut in mid-apply on Firecracker the next apply converges, and synced files are there") {
+  if (have_firecracker()) check_power_cut({{"SPACE_DRIVER", "firecracker"}});
+}
+
+TEST_CASE("slow: a power cut does no more harm on QEMU on KVM, with the store in an image") {
+  check_power_cut({{"SPACE_DRIVER", "qemu"}, {"SPACE_STORE_SIZE", "4GiB"}});
 }
 
 TEST_CASE("slow: the rig's disk loses at a power cut what was written to it and not flushed") {
@@ -58,9 +60,9 @@ TEST_CASE("in the rig: a guest syncs a file while an apply is under way", "[.][b
 
   // The guest is told when to sync, so that the host writes nothing back of its own accord before the cut.
   const Pipe cue = Pipe::open();
-  const Started writer = home.start(
-      {"exec", "sandbox.old", "--", "sh", "-c", "echo waiting; read x; echo synced | dd of=/note conv=fsync; echo done"},
-      cue.reader.get());
+  const Started writer = home.start({"exec", "sandbox.old", "--", "sh", "-c",
+                                     "echo waiting; read x; echo synced | dd of=/note conv=fsync; echo done"},
+                                    cue.reader.get());
   wait_until("the guest waits", [&] { return !writer.out().empty(); });
   const Started apply = home.start({"apply", "--auto-approve"});
   wait_until("the agent makes a sandbox", [&] { return list_folder(machines).size() > before; });

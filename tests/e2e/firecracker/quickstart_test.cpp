@@ -18,6 +18,10 @@ std::multimap<std::string, Json> vms_of(const Home& home) {
 
 fs::path proc_of(const Json& vm) { return "/proc/" + vm["pid"].dump(); }
 
+void kill_vm(const Json& vm) {
+  Process::adopt(identify_process(static_cast<pid_t>(vm["pid"].as_integer())).value()).value().kill();
+}
+
 TEST_CASE("slow: the quickstart works on Firecracker") {
   if (!have_firecracker()) return;
   Rig rig;
@@ -28,8 +32,8 @@ TEST_CASE("slow: the quickstart works on Firecracker") {
 TEST_CASE("in the rig: the quickstart is applied, used, mended and destroyed", "[.][quickstart]") {
   Home home(rig_home());
   fs::copy(source_folder() / "examples/quickstart", home.fleet(), fs::copy_options::recursive);
-  Process site = Process::spawn(
-      {.argv = {build_folder() / "lib/space/busybox", "httpd", "-f", "-p", "127.0.0.1:8719", "-h", home.fleet() / "site"}});
+  Process site = Process::spawn({.argv = {build_folder() / "lib/space/busybox", "httpd", "-f", "-p", "127.0.0.1:8719",
+                                          "-h", home.fleet() / "site"}});
   const Undo end_site([&] { site.kill(); });
 
   const Finished applied = home.space({"apply", "--auto-approve"});
@@ -53,8 +57,15 @@ TEST_CASE("in the rig: the quickstart is applied, used, mended and destroyed", "
   CHECK(offline.out == "offline\n");
   CHECK(offline.exit_code == 1);
 
-  const pid_t dev = static_cast<pid_t>(vms.find("sandbox.dev")->second["pid"].as_integer());
-  Process::adopt(identify_process(dev).value()).value().kill();
+  const auto member = std::ranges::find_if(vms, [](const auto& vm) { return vm.first.starts_with("pool.spare"); });
+  kill_vm(member->second);
+  wait_until("the pool has replaced its dead member", [&] {
+    return std::ranges::count_if(vms_of(home), [&](const auto& vm) {
+             return vm.second["state"] == "paused" && vm.second["pid"] != member->second["pid"];
+           }) == 2;
+  });
+
+  kill_vm(vms.find("sandbox.dev")->second);
   const Finished drift = home.space({"drift"});
   CHECK(drift.exit_code == 2);
   CHECK_THAT(drift.out, contains("sandbox.dev") && !contains("sandbox.offline"));

@@ -124,8 +124,8 @@ TEST_CASE("a fake daemon fails its own commands and copies, and harms nothing el
 
   for (const auto& entry : broken_rules()) {
     CAPTURE(entry.first);
-    for (const Finished& refused : {home.space({"exec", kBox, "--", entry.first}),
-                                    home.space({"cp", "sandbox.box:" + entry.first, target})}) {
+    for (const Finished& refused :
+         {home.space({"exec", kBox, "--", entry.first}), home.space({"cp", "sandbox.box:" + entry.first, target})}) {
       CHECK(refused.exit_code == 1);
       CHECK_THAT(refused.err, contains("the sandbox's daemon sent"));
     }
