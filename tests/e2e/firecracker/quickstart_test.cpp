@@ -46,14 +46,14 @@ TEST_CASE("in the rig: the quickstart is applied, used, mended and destroyed", "
   for (const auto& [address, vm] : vms) {
     CAPTURE(vm);
     CHECK(read_file(proc_of(vm) / "comm") == "firecracker\n");
-    CHECK(vm["state"] == (address.starts_with("pool.spare") ? "paused" : "running"));
+    CHECK(vm["state"] == (address.starts_with("pool.spare") ? "ready" : "running"));
   }
 
   const Finished used = home.exec(
       "sandbox.dev", "echo kept > /note; sync; cat /etc/motd; wget -qO- http://site.test/; wget -q http://other.test/");
   CHECK_THAT(used.out, contains("Hello from a microVM.") && contains("Hello from the local site."));
   CHECK_THAT(used.err, contains("bad address 'other.test'"));
-  const Finished offline = home.exec("sandbox.offline", "hostname; wget -T 5 -qO- http://site.test/");
+  const Finished offline = home.exec("sandbox.offline", "hostname; wget -qO- http://site.test/");
   CHECK(offline.out == "offline\n");
   CHECK(offline.exit_code == 1);
 
@@ -61,7 +61,7 @@ TEST_CASE("in the rig: the quickstart is applied, used, mended and destroyed", "
   kill_vm(member->second);
   wait_until("the pool has replaced its dead member", [&] {
     return std::ranges::count_if(vms_of(home), [&](const auto& vm) {
-             return vm.second["state"] == "paused" && vm.second["pid"] != member->second["pid"];
+             return vm.second["state"] == "ready" && vm.second["pid"] != member->second["pid"];
            }) == 2;
   });
 
