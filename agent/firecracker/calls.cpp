@@ -72,6 +72,10 @@ ApiCall pause_call() { return {"PATCH", "/vm", Json::object({{"state", "Paused"}
 
 ApiCall resume_call() { return {"PATCH", "/vm", Json::object({{"state", "Resumed"}})}; }
 
+ApiCall reset_vsock_call() {
+  return put("/snapshot/create", {{"snapshot_type", "Full"}, {"snapshot_path", "/"}, {"mem_file_path", "/"}});
+}
+
 ApiCall save_call() {
   return put("/snapshot/create", {{"snapshot_type", "Full"}, {"snapshot_path", kDevices}, {"mem_file_path", kMemory}});
 }

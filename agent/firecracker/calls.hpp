@@ -43,5 +43,7 @@ ApiCall state_call();
 ApiCall pause_call();
 ApiCall resume_call();
 ApiCall save_call();
+// A snapshot to a path that cannot be written. It is refused once the devices have prepared for it.
+ApiCall reset_vsock_call();
 
 }  // namespace space::agent::firecracker

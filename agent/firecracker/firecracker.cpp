@@ -111,7 +111,8 @@ class FirecrackerDriver final : public Driver {
     } catch (const Error& error) {
       vm->kill();
       if (error.code() == "cancelled") throw;
-      throw Error("boot_failed", fmt::format("Firecracker did not start: {}\n{}", error.cause(), vm->complaints()));
+      throw Error("boot_failed", fmt::format("Firecracker did not start: {}\n{}", error.cause(), vm->complaints()),
+                  "if no VM starts on this node, run `space local down` and set SPACE_DRIVER=qemu");
     }
     return vm;
   }
@@ -152,7 +153,7 @@ class FirecrackerDriver final : public Driver {
                         .cgroup = &cgroup,
                         .netns = spec.netns,
                         .output = log.get()};
-    return std::make_unique<FirecrackerVm>(spec.folder, spawn_jailer(installed, jail), spec.will_be_saved);
+    return std::make_unique<FirecrackerVm>(spec.folder, spawn_jailer(installed, jail));
   }
 
   void set_up(FirecrackerVm& vm, const VmSpec& spec, const Deadline& deadline) {

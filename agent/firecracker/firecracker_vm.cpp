@@ -14,11 +14,8 @@
 
 namespace space::agent::firecracker {
 
-FirecrackerVm::FirecrackerVm(const fs::path& folder, Process process, bool will_be_saved)
-    : process_(std::move(process)),
-      will_be_saved_(will_be_saved),
-      console_(folder / kConsolePipe),
-      log_(folder / kLogPipe) {}
+FirecrackerVm::FirecrackerVm(const fs::path& folder, Process process)
+    : process_(std::move(process)), console_(folder / kConsolePipe), log_(folder / kLogPipe) {}
 
 void FirecrackerVm::await_api(const Deadline& deadline) const {
   while (true) {
@@ -66,16 +63,28 @@ Fd FirecrackerVm::dial() {
   Fd socket = jail().connect(kChannelSocket);
   const std::string request = fmt::format("CONNECT {}\n", guest::kVsockPort);
   send(socket.get(), request.data(), request.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
-  if (will_be_saved_) *last_dialled_.lock() = socket.duplicate();
+  *last_dialled_.lock() = socket.duplicate();
   return socket;
 }
 
 std::string FirecrackerVm::complaints() const { return printable(trim(log_.tail())); }
 
+// After any resume, Firecracker 1.16.1 gives the guest nothing on vsock until the guest has acknowledged a reset, which
+// it sends only when it starts on a snapshot. So one is started, which fails before it writes anything.
+void FirecrackerVm::resume(const Deadline& deadline) {
+  if (call(state_call(), deadline)["state"] == "Running") return;
+  end_connection();
+  try {
+    call(reset_vsock_call(), deadline);
+  } catch (const Error& error) {
+    if (error.code() != "vmm") throw;
+  }
+  call(resume_call(), deadline);
+}
+
 void FirecrackerVm::save(const fs::path& folder, const Deadline& deadline) {
   pause(deadline);
-  // The guest loses its connections at a snapshot, and Firecracker does not tell their other ends.
-  if (const Fd connection = std::move(*last_dialled_.lock())) shutdown(connection.get(), SHUT_RDWR);
+  end_connection();
   const Jail inside = jail();
   const Undo free_memory([&] {
     for (const char* name : {kMemory, kDevices}) inside.remove(name);
@@ -89,6 +98,11 @@ void FirecrackerVm::save(const fs::path& folder, const Deadline& deadline) {
 void FirecrackerVm::kill() {
   const std::scoped_lock only_waiter(killing_);
   process_.kill();
+}
+
+// The guest loses its connections at a snapshot, and Firecracker does not tell their other ends.
+void FirecrackerVm::end_connection() {
+  if (const Fd connection = std::move(*last_dialled_.lock())) shutdown(connection.get(), SHUT_RDWR);
 }
 
 // Firecracker has no switch with which a guest could power off. A kernel that tries stops, with these last words.

@@ -18,7 +18,7 @@ constexpr std::string_view kLogPipe = "vmm.pipe";
 
 class FirecrackerVm final : public Vm {
  public:
-  FirecrackerVm(const std::filesystem::path& folder, Process process, bool will_be_saved = false);
+  FirecrackerVm(const std::filesystem::path& folder, Process process);
 
   // Returns once the jailer has become Firecracker, and that listens.
   void await_api(const Deadline& deadline) const;
@@ -32,18 +32,18 @@ class FirecrackerVm final : public Vm {
   std::string take_console(const Deadline& /*deadline*/) override { return console_.take(); }
   std::string complaints() const override;
   void pause(const Deadline& deadline) override { call(pause_call(), deadline); }
-  void resume(const Deadline& deadline) override { call(resume_call(), deadline); }
+  void resume(const Deadline& deadline) override;
   void save(const std::filesystem::path& folder, const Deadline& deadline) override;
   void kill() override;
 
  private:
   bool has_halted();
+  void end_connection();
 
   Process process_;
-  bool will_be_saved_;
   OutputPipe console_;
   mutable OutputPipe log_;
-  Guarded<Fd> last_dialled_;  // if it will be saved
+  Guarded<Fd> last_dialled_;
   std::timed_mutex calling_;  // Firecracker serves one call at a time, and only ten connections
   std::mutex killing_;
 };

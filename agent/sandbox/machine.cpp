@@ -59,6 +59,26 @@ void introduce(Vm& vm, Guest& guest, const Boot& boot, const std::stop_token& st
   guest.take_identity({.hostname = boot.hostname, .machine_id = boot.machine_id}, deadline);
 }
 
+// Firecracker answers nothing while it waits for the disk, which other VMs can keep busy for long. That is no hang.
+bool waits_for_disk(const Vm& vm) {
+  const auto is_blocked = [&] {
+    std::string stat;
+    failure_of([&] { stat = read_file(fmt::format("/proc/{}/stat", vm.process().pid)); });
+    const size_t name_end = stat.rfind(')');
+    return name_end != std::string::npos && stat.compare(name_end, 3, ") D") == 0;
+  };
+  for (const Deadline deadline(100ms); !is_blocked();) {
+    if (!deadline.pause(10ms)) return false;
+  }
+  return vm.alive();
+}
+
+// The trial boot stops short of the channel and of snapshots, so a driver that was chosen may still fail at those.
+std::string boot_remedy(Driver& driver) {
+  if (driver.origin().vmm != "firecracker") return {};
+  return "if no VM starts on this node, run `space local down` and set SPACE_DRIVER=qemu";
+}
+
 }  // namespace
 
 Machine::Machine(Host& host, std::string fleet, std::string id)
@@ -83,7 +103,7 @@ void Machine::adopt(std::string user_id) {
     const auto status = status_.lock();
     status->started = true;
     status->paused = paused;
-    status->held = paused && fs::exists(folder_ / kHeldMark);
+    status->held = fs::exists(folder_ / kHeldMark);
   }
   const std::scoped_lock turn(network_turn_);
   renew_entitlement();
@@ -114,8 +134,10 @@ void Machine::start(const Boot& boot, std::stop_token stop) {
     Deadline(kBootLimit, std::move(stop)).check("booting");
     const bool ended = started->vm->state(kGlance) == VmState::kEnded;
     const std::string last_words = printable(last_lines(console() + started->vm->complaints(), 15));
-    throw Error("boot_failed", fmt::format("the VM did not boot: {}\n{}",
-                                           ended ? "it ended before its daemon answered" : failure->cause, last_words));
+    throw Error("boot_failed",
+                fmt::format("the VM did not boot: {}\n{}",
+                            ended ? "it ended before its daemon answered" : failure->cause, last_words),
+                boot_remedy(host_->driver()));
   }
   write_file(folder_ / kVmNote, to_json(VmNote{.process = started->vm->process(), .sizes = boot.sizes}).dump());
   status_.lock()->started = true;
@@ -173,6 +195,8 @@ void Machine::hold() {
   const std::scoped_lock turn(pause_turn_);
   if (status_.lock()->paused) return;
   const auto held = require_running();
+  // First, since a VMM that is busy with its disk may pause after this call has given up.
+  set_paused(false, true);
   held->vm->pause(kGlance * 5);
   set_paused(true, true);
   if (status_.lock()->started) held->guest->disconnect();
@@ -209,7 +233,9 @@ std::shared_ptr<Guest> Machine::guest() const {
 bool Machine::is_hung(Duration patience) const {
   const auto asked = guest();
   // A pause may have come during the wait.
-  return asked && failure_of([&] { asked->ping(patience); }) && guest();
+  if (!asked || !failure_of([&] { asked->ping(patience); }) || !guest()) return false;
+  const auto silent = running();
+  return silent && !waits_for_disk(*silent->vm);
 }
 
 std::optional<wire::Sizes> Machine::sizes() const {
@@ -219,7 +245,9 @@ std::optional<wire::Sizes> Machine::sizes() const {
 
 VmState Machine::state(Duration patience) const {
   const auto now = running();
-  return now ? now->vm->state(patience) : VmState::kEnded;
+  const VmState told = now ? now->vm->state(patience) : VmState::kEnded;
+  if (told != VmState::kUnknown || !waits_for_disk(*now->vm)) return told;
+  return status_.lock()->paused ? VmState::kPaused : VmState::kRunning;
 }
 
 wire::MachineReport Machine::report(VmState state) const {

@@ -12,9 +12,19 @@ constexpr uint64_t kAllowanceDivisor = 16;
 // Room must last, since free space wavers while the kernel writes back.
 constexpr uint64_t kChecksBeforeResuming = 30;
 
+void hold(const std::shared_ptr<Machine>& machine) {
+  if (const auto failure = failure_of([&] { machine->hold(); })) {
+    log::warning("cannot pause {}: {}", machine->id(), failure->cause);
+  } else {
+    log::warning("{} is paused: it goes on writing, and the store is nearly full", machine->id());
+  }
+}
+
 }  // namespace
 
 void StoreGuard::check() {
+  std::erase_if(holds_under_way_,
+                [](const auto& entry) { return entry.second.wait_for(0s) == std::future_status::ready; });
   const uint64_t free = host_->store().free_space().count();
   const uint64_t reserve = host_->store().reserve().count();
   if (free < reserve) hold_writers();
@@ -34,8 +44,8 @@ void StoreGuard::hold_writers() {
       uint64_t& before = written_before_.try_emplace(machine->id(), written).first->second;
       before = std::min(before, written);  // a new VM counts from zero
       if (written - before <= allowance || !machine->guest()) return;
-      machine->hold();
-      log::warning("{} is paused: it goes on writing, and the store is nearly full", machine->id());
+      if (holds_under_way_.contains(machine->id())) return;
+      holds_under_way_.emplace(machine->id(), std::async(std::launch::async, hold, machine));
     });
     if (failure) log::warning("cannot pause {}: {}", machine->id(), failure->cause);
   }

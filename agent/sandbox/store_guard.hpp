@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <future>
 #include <map>
 #include <string>
 
@@ -23,6 +24,8 @@ class StoreGuard {
   Host* host_;
   // What each machine had written when room ran short. Empty while there is room.
   std::map<std::string, uint64_t> written_before_;
+  // Each on a thread of its own, so that a VMM which is slow to pause lets no other write on.
+  std::map<std::string, std::future<void>> holds_under_way_;
   uint64_t checks_with_room_ = 0;  // in a row
 };
 

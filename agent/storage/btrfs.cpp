@@ -89,12 +89,13 @@ void share_file(const fs::path& from, const fs::path& to) {
 
 void commit(const fs::path& path) { check(btrfs_util_sync(path.c_str()), "sync", path); }
 
-bool is_cleaning(const fs::path& path) {
+std::vector<uint64_t> deleted_subvolumes(const fs::path& path) {
   uint64_t* ids = nullptr;
   size_t count = 0;
   check(btrfs_util_deleted_subvolumes(path.c_str(), &ids, &count), "list the deleted subvolumes of", path);
+  std::vector<uint64_t> deleted(ids, ids + count);
   std::free(ids);
-  return count > 0;
+  return deleted;
 }
 
 void trim(const fs::path& path) {

@@ -20,7 +20,8 @@ void share_file(const fs::path& from, const fs::path& to);
 
 // Commits all that was written, and wakes the kernel's cleaner of deleted subvolumes.
 void commit(const fs::path& path);
-bool is_cleaning(const fs::path& path);
+// The ids of those that it has yet to clean. One in which a file is still open or mapped stays among them.
+std::vector<uint64_t> deleted_subvolumes(const fs::path& path);
 // Hands free blocks back to the device now, if it takes them. Left alone, the kernel does so within minutes.
 void trim(const fs::path& path);
 

@@ -160,9 +160,14 @@ void Store::release() {
 // Blocks come free when the cleaner has been through a deleted subvolume, and a commit has followed.
 void Store::give_room_back() {
   const Deadline deadline(60s);
+  const std::vector<uint64_t> hopeless = outlasted_wait_.copy();
+  const auto is_awaited = [&](uint64_t id) { return std::ranges::find(hopeless, id) == hopeless.end(); };
+  std::vector<uint64_t> left;
   do {
     btrfs::commit(root_);
-  } while (btrfs::is_cleaning(root_) && deadline.pause(100ms));
+    left = btrfs::deleted_subvolumes(root_);
+  } while (std::ranges::any_of(left, is_awaited) && deadline.pause(100ms));
+  *outlasted_wait_.lock() = std::move(left);
   btrfs::commit(root_);
   if (image_ && room_at(data_).free < reserve_.count()) image_->shrink();
 }

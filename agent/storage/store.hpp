@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "agent/storage/store_image.hpp"
+#include "support/base/guarded.hpp"
 #include "support/base/units.hpp"
 
 namespace space::agent {
@@ -59,6 +60,7 @@ class Store {
   std::optional<StoreImage> image_;
   std::filesystem::path data_counters_;
   Bytes reserve_;
+  Guarded<std::vector<uint64_t>> outlasted_wait_;  // deleted subvolumes, such as a snapshot that clones still map
 };
 
 }  // namespace space::agent

@@ -65,7 +65,7 @@ void install_through_sudo(const std::string& archive, const std::string& sha256,
     throw Error("not_writable", fmt::format("cannot write in {}", prefix.string()), "choose another --prefix");
   }
   tell(fmt::format("Writing into {} through sudo.", prefix.string()));
-  run_checked({.argv = {"sudo", "--", program_path(), "install", "firecracker", "--from", "/dev/stdin", "--sha256",
+  run_checked({.argv = {"sudo", "--", program_path(), "install", "firecracker", "--from", "/proc/self/fd/0", "--sha256",
                         sha256, "--prefix", prefix}},
               kSudoLimit, archive);
 }

@@ -10,6 +10,7 @@
 
 #include "agent/firecracker/setup/host_advice.hpp"
 #include "agent/firecracker/setup/program.hpp"
+#include "agent/firecracker/setup/release.hpp"
 #include "cli/stack/database.hpp"
 #include "cli/stack/driver_status.hpp"
 #include "cli/stack/postgres_programs.hpp"
@@ -115,6 +116,15 @@ std::string_view guarded_path(const agent::firecracker::Program& program) {
              "run `space install firecracker`, and unset SPACE_FIRECRACKER");
 }
 
+// A build against glibc, or for debugging, shows as filtered and lets every system call through.
+std::string_view seccomp_filter(const agent::firecracker::Program& program) {
+  if (fs::exists(program.firecracker.parent_path() / agent::firecracker::kProvenanceFile)) {
+    return "it was installed from a release's archive, and releases have a filter";
+  }
+  throw lack("this Firecracker is not known to be a release, and other builds may filter no system call",
+             "run `space install firecracker`, and unset SPACE_FIRECRACKER");
+}
+
 std::string driver_in_use(const DriverStatus& status, bool has_firecracker) {
   const wire::NodeInfo& node = status.node;
   const std::string name(trim(fmt::format("{} {}", node.driver, status.report.current.version)));
@@ -183,6 +193,7 @@ bool check_firecracker(Checklist& list, const std::optional<std::string>& accele
   });
   if (!program) return false;
   list.add("jailer", Finding::kWarning, [&] { return guarded_path(*program); });
+  list.add("seccomp", Finding::kWarning, [&] { return seccomp_filter(*program); });
   for (const agent::Advice& advice : agent::production_advice(host)) {
     list.checks.push_back({.name = advice.topic,
                            .status = advice.remedy.empty() ? Finding::kOk : Finding::kWarning,

@@ -118,6 +118,7 @@ Release open_release(std::string_view bytes, std::string_view sha256) {
   }
   release.version = versions["firecracker"];
   require_supported(release.version, "the archive holds");
+  release.files[kProvenanceFile] = fmt::format("{}\n", sha256);
   return release;
 }
 
@@ -129,7 +130,8 @@ void install_release(const Release& release, const fs::path& prefix) {
   }
   make_folders(folder, 0755);
   make_folders(link.parent_path(), 0755);
-  for (const auto& [name, bytes] : release.files) replace_file(folder / name, bytes, is_document(name) ? 0644 : 0755);
+  for (const auto& [name, bytes] : release.files)
+    replace_file(folder / name, bytes, is_document(name) || name == kProvenanceFile ? 0644 : 0755);
 
   const std::string doing = "make the link " + link.string();
   const fs::path draft = link.string() + ".new";

@@ -12,6 +12,9 @@ constexpr std::string_view kPinnedUrl =
     "https://github.com/firecracker-microvm/firecracker/releases/download/v1.16.1/firecracker-v1.16.1-x86_64.tgz";
 constexpr std::string_view kPinnedSha256 = "382a02a869e4d6d5cb14c40577f9545e8458021ea8b0b2d3fc10ec14d9c242e6";
 
+// Beside an installed program: the checksum of the archive that it came from.
+constexpr const char* kProvenanceFile = "archive.sha256";
+
 // What is installed of a release's archive.
 struct Release {
   std::string version;

@@ -103,10 +103,12 @@ TEST_CASE("a release is downloaded, checked and installed, and a later one takes
     CHECK(installed.out ==
           fmt::format("Installed Firecracker 1.16.1 and its jailer as {}.\n", machine.link().string()));
   }
-  CHECK(list_folder(machine.prefix() / "lib/firecracker/1.16.1") ==
-        std::vector<std::string>{"LICENSE", "firecracker", "firecracker_spec-v1.16.1.yaml", "jailer"});
+  CHECK(
+      list_folder(machine.prefix() / "lib/firecracker/1.16.1") ==
+      std::vector<std::string>{"LICENSE", "archive.sha256", "firecracker", "firecracker_spec-v1.16.1.yaml", "jailer"});
   auto checks = machine.doctor();
   CHECK(checks["firecracker"].ends_with("version 1.16.1, with its jailer"));
+  CHECK(checks["seccomp"].starts_with("ok: "));
   for (const char* name : {"driver", "smt", "ksm", "swap", "cpu flaws", "nft_tproxy", "nft_reject_inet"}) {
     CHECK(checks.contains(name));
   }
@@ -165,6 +167,7 @@ TEST_CASE("doctor refuses an old Firecracker, one without its jailer, and bad se
   CHECK_THAT(finding("x", "x"), contains("does not tell a version"));
   CHECK(finding("1.17.0", "1.17.0").starts_with("ok: "));
 
+  CHECK(machine.doctor({{"SPACE_FIRECRACKER", program}})["seccomp"].starts_with("warning: "));
   fs::permissions(program, fs::perms::all);
   CHECK_THAT(machine.doctor({{"SPACE_FIRECRACKER", program}})["jailer"], contains("a user other than root"));
 

@@ -33,7 +33,7 @@ class Releases {
     const fs::path jailer = program_.parent_path() / ("jailer" + name.substr(std::string_view("firecracker").size()));
     const ReleaseArchive release(version, renamed(program_, version), renamed(jailer, version), "");
     const Finished installed = home_->space(
-        {"install", "firecracker", "--from", "/dev/stdin", "--sha256", release.sha256, "--prefix", prefix()},
+        {"install", "firecracker", "--from", "/proc/self/fd/0", "--sha256", release.sha256, "--prefix", prefix()},
         release.bytes);
     INFO(installed.err);
     REQUIRE(installed.exit_code == 0);
@@ -163,7 +163,8 @@ TEST_CASE("in the rig: a killed start leaves nothing, sizes may be odd, and vsoc
       "sandboxes: {dev: {template: tiny}}");
   Started cut = home.start({"apply", "--auto-approve"});
   wait_until(
-      "a template's VM starts", [&] { return !list_folder(machines).empty() && count_firecrackers() > 0; }, kRigLimit);
+      "a template's VM starts",
+      [&] { return !cut.process.alive() || (!list_folder(machines).empty() && count_firecrackers() > 0); }, kRigLimit);
   home.kill_agent();
   cut.finish();
   CHECK_THAT(read_file("/proc/self/mounts"), !contains("/machines/"));

@@ -106,7 +106,7 @@ TEST_CASE("every call fits Firecracker's own specification") {
       boot_calls({.cpus = 3, .memory = Bytes::mib(129), .tap = "tap0"}),
       boot_calls({.cpus = 32, .memory = Bytes::gib(1024), .tap = "tap0", .rates = {Bytes(), 0, Bytes()}}),
       restore_calls(),
-      {state_call(), pause_call(), resume_call(), save_call()}};
+      {state_call(), pause_call(), resume_call(), reset_vsock_call(), save_call()}};
   for (const auto& calls : lists) {
     for (const ApiCall& call : calls) {
       CAPTURE(to_json(call));
