@@ -254,8 +254,8 @@ Entitlement Access::entitlement(const std::string& fleet, const std::string& use
   const Fleet& owner = known->fleets[fleet];
   const auto user = owner.users.find(user_id);
   if (user == owner.users.end()) return {};
-  return entitle(user->second, owner.book.policies_of(user_id).value_or(last.declared),
-                 known->credentials_by_address(owner), known->index, known->operator_terms);
+  return entitle(user->second, owner.book.policies_of(user_id, last.declared), known->credentials_by_address(owner),
+                 known->index, known->operator_terms);
 }
 
 bool Access::affects(const AccessChange& change, const std::string& fleet, const std::string& user_id) const {

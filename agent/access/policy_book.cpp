@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "agent/access/narrowing.hpp"
+
 namespace space::agent {
 
 void PolicyBook::set_policy(const std::string& id, int64_t generation, Generations along_with, policy::Policy policy) {
@@ -22,19 +24,21 @@ void PolicyBook::drop(const std::string& id) {
   reached_.erase(id);
 }
 
-std::optional<std::vector<policy::Policy>> PolicyBook::policies_of(const std::string& user_id) const {
+std::vector<policy::Policy> PolicyBook::policies_of(const std::string& user_id,
+                                                    const std::vector<policy::Policy>& had) const {
   std::vector<policy::Policy> chosen;
   const auto user = users_.find(user_id);
   if (user == users_.end()) return chosen;
   const std::vector<std::string>& ids = user->second;
   if (!std::ranges::all_of(ids, [&](const std::string& id) { return policies_.contains(id); })) return chosen;
+  bool is_unsettled = false;
   for (const std::string& id : ids) {
     const Entry& entry = policies_.at(id);
     const auto is_awaited = [&](const std::string& other) { return is_behind(other, entry); };
-    if (is_awaited(user_id) || std::ranges::any_of(ids, is_awaited)) return std::nullopt;
+    is_unsettled = is_unsettled || is_awaited(user_id) || std::ranges::any_of(ids, is_awaited);
     chosen.push_back(entry.policy);
   }
-  return chosen;
+  return is_unsettled ? narrowed(had, chosen) : chosen;
 }
 
 bool PolicyBook::uses(const std::string& user_id, const std::string& policy_id) const {

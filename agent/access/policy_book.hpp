@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,9 +23,9 @@ class PolicyBook {
   void set_generation(const std::string& id, int64_t generation);
   void drop(const std::string& id);
 
-  // Nothing while the user is unsettled, and should keep those that it had. An empty list if one of them is missing,
-  // since that one may have denied what the others allow.
-  std::optional<std::vector<policy::Policy>> policies_of(const std::string& user_id) const;
+  // While the user is unsettled: what it `had`, less what its policies have lost since, for a revocation never waits.
+  // None if one of them is missing, since that one may have denied what the others allow.
+  std::vector<policy::Policy> policies_of(const std::string& user_id, const std::vector<policy::Policy>& had) const;
   bool uses(const std::string& user_id, const std::string& policy_id) const;
   // Null if there is none.
   const policy::Policy* find_policy(const std::string& id) const;

@@ -31,6 +31,9 @@ constexpr std::array kAdvice{
     Advice{"build_missing", DriftSeverity::kMedium, "`space apply` builds it again"},
     Advice{"state_differs", DriftSeverity::kMedium, "`space apply` puts it back in its state"},
     Advice{"pool_short", DriftSeverity::kMedium, "remove the cause, then `space apply` fills the pool"},
+    Advice{"access_pending", DriftSeverity::kHigh, "`space apply` finishes the change of access"},
+    Advice{"not_permitted", DriftSeverity::kMedium, "remove the rule, or ask the operator to permit it"},
+    Advice{"vault_unread", DriftSeverity::kMedium, "mend Vault or its token; the node tries again by itself"},
     Advice{"node_ahead", DriftSeverity::kHigh, "the database may be an old copy: use the current one"},
 };
 

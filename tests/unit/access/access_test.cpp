@@ -53,8 +53,9 @@ class Shop {
   std::string value() const { return held_.terms.grants.at(0).value.secret.reveal(); }
   std::string hosts() const {
     std::vector<std::string> all;
-    all.reserve(held_.terms.policies.size());
-    for (const policy::Policy& policy : held_.terms.policies) all.push_back(policy.allow.at(0).host.text());
+    for (const policy::Policy& policy : held_.terms.policies) {
+      for (const policy::Rule& rule : policy.allow) all.push_back(rule.host.text());
+    }
     return join(all, " ");
   }
 
@@ -150,14 +151,13 @@ TEST_CASE("a Vault that fails leaves the last value, and one that refuses takes 
   CHECK(shop.value().empty());
 }
 
-TEST_CASE("a machine goes from its old policies to its new ones in one step, while values change at once") {
+TEST_CASE("a machine gains nothing until its policies are all new, while a loss takes effect at once") {
   Shop shop;
   shop.set_policy("one", "c.test", 2, {{"two", 2}, {"box", 2}, {"gone", 2}});
   CHECK(shop.access->awaited_by("shop", "one") == std::vector<std::string>{"sandbox.box", "egress.two"});
-  shop.set_value(1, "the-fleets-value");
-  CHECK(shop.value() == "the-fleets-value");
+  CHECK(shop.hosts() == "b.test");
   shop.set_policy("two", "d.test", 2, {{"one", 2}});
-  CHECK(shop.hosts() == "a.test b.test");
+  CHECK(shop.hosts().empty());
   CHECK(shop.access->entitlement("shop", "box").terms.policies.empty());
 
   shop.set_sandbox({"two"}, 2);

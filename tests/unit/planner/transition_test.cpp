@@ -57,26 +57,28 @@ class Enforcer {
       reach_[goal.id];
     }
     for (auto& [id, hosts] : reach_) {
-      const auto policies = book_.policies_of(id);
-      if (!policies) continue;
+      std::vector<policy::Policy>& policies = had_[id];
+      policies = book_.policies_of(id, policies);
       hosts.clear();
       for (const char* host : kHosts) {
-        if (policy::decide(*policies, host, 443).allowed()) hosts.insert(host);
+        if (policy::decide(policies, host, 443).allowed()) hosts.insert(host);
       }
     }
   }
 
   const Reach& reach() const { return reach_; }
   bool is_settled() const {
-    return std::ranges::all_of(reach_, [&](const auto& user) { return book_.policies_of(user.first).has_value(); });
+    return std::ranges::all_of(
+        reach_, [&](const auto& user) { return book_.policies_of(user.first, {}) == had_.at(user.first); });
   }
 
  private:
   agent::PolicyBook book_;
+  std::map<std::string, std::vector<policy::Policy>> had_;
   Reach reach_;
 };
 
-// How many times, between two goals, a user could reach something else than it could before or can after.
+// How many times, between two goals, a user had neither its new access nor a part of its old.
 int mixes_in(const std::vector<wire::Goal>& goals, size_t second_apply) {
   Enforcer node;
   std::vector<Enforcer::Reach> moments;
@@ -88,16 +90,17 @@ int mixes_in(const std::vector<wire::Goal>& goals, size_t second_apply) {
   int mixes = 0;
   for (const Enforcer::Reach& moment : moments) {
     for (const auto& user : moment) {
-      const auto is_as_in = [&](const Enforcer::Reach& end) {
-        return end.contains(user.first) && end.at(user.first) == user.second;
-      };
-      mixes += static_cast<int>(!is_as_in(moments.front()) && !is_as_in(moments.back()));
+      const auto before = moments.front().find(user.first);
+      const auto after = moments.back().find(user.first);
+      const bool is_old = before != moments.front().end() && std::ranges::includes(before->second, user.second);
+      const bool is_new = after != moments.back().end() && after->second == user.second;
+      mixes += static_cast<int>(!is_old && !is_new);
     }
   }
   return mixes;
 }
 
-TEST_CASE("at every step of an apply, each sandbox has the access that it had before or the one that it has after") {
+TEST_CASE("at every step of an apply, each sandbox has its new access or a part of its old") {
   int mixes_if_untold = 0;
   for (unsigned seed = 1; seed <= 150; ++seed) {
     RandomFleets random(seed);
@@ -118,22 +121,23 @@ TEST_CASE("at every step of an apply, each sandbox has the access that it had be
   CHECK(mixes_if_untold > 0);
 }
 
-TEST_CASE("a sandbox that fails to leave a policy holds back neither its change nor those who stay") {
+TEST_CASE("a sandbox whose own step fails loses what its policy gives up, and gains nothing") {
   TestFleet fleet;
   fleet.apply(R"(
-    egress: {web: {allow: [a.test]}}
+    egress: {web: {allow: [a.test, c.test]}}
     sandboxes: {leaves: {template: tiny, egress: web}, stays: {template: tiny, egress: web}})");
   fleet.node.world()->failing = {"sandbox.leaves"};
 
   const Run run = fleet.apply(R"(
-    egress: {web: {allow: [b.test]}}
+    egress: {web: {allow: [b.test, c.test]}}
     sandboxes: {leaves: {template: tiny}, stays: {template: tiny, egress: web}})");
 
   CHECK(run.done == Lines{"update egress.web"});
   Enforcer node;
-  for (const wire::Goal& goal : std::vector(fleet.node.world()->reached)) node.take(goal);
-  CHECK(node.reach().at(fleet.id_of("sandbox.leaves")) == std::set<std::string>{"a.test"});
-  CHECK(node.reach().at(fleet.id_of("sandbox.stays")) == std::set<std::string>{"b.test"});
+  const std::vector<wire::Goal> goals = fleet.node.world()->reached;
+  for (const wire::Goal& goal : goals) node.take(goal);
+  CHECK(node.reach().at(fleet.id_of("sandbox.leaves")) == std::set<std::string>{"c.test"});
+  CHECK(node.reach().at(fleet.id_of("sandbox.stays")) == std::set<std::string>{"b.test", "c.test"});
 }
 
 }  // namespace
