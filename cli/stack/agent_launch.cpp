@@ -1,7 +1,10 @@
 #include "cli/stack/agent_launch.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <unistd.h>
+
+#include <csignal>
 
 #include "cli/stack/agent_record.hpp"
 #include "cli/stack/tls_files.hpp"
@@ -31,10 +34,26 @@ Process spawn_agent(const Home& home, const AgentLaunch& launch, const Fd& recor
   return Process::spawn(spawn);
 }
 
+// Its VMs and gateways run on, for the next agent to adopt. That one keeps the settings which it is not given anew.
+void end_outdated_agent(const Home& home, AgentLaunch& launch) {
+  const auto running = running_agent(home);
+  auto process = running && running->is_outdated() ? Process::adopt(running->process) : std::nullopt;
+  if (!process) return;
+  const std::string settings = read_file(fmt::format("/proc/{}/environ", process->pid()));
+  for (const std::string_view setting : split(settings, '\0')) {
+    const size_t equals = setting.find('=');
+    if (equals != std::string_view::npos)
+      launch.environment.emplace(setting.substr(0, equals), setting.substr(equals + 1));
+  }
+  process->signal(SIGTERM);
+  if (!process->wait(kStartLimit)) throw Error("timeout", "the agent of an earlier release has not ended");
+}
+
 }  // namespace
 
-void launch_agent(const AgentLaunch& launch) {
+void launch_agent(AgentLaunch launch) {
   const Home home(launch.home);
+  end_outdated_agent(home, launch);
   const Deadline deadline(kStartLimit);
   const std::string doing = "waiting for the agent, whose log is " + home.agent_log().string();
   const Fd records = Fd::open(home.agent_records(), O_WRONLY | O_APPEND | O_NOFOLLOW);

@@ -16,8 +16,8 @@ struct AgentLaunch {
   SPACE_FIELDS(home, environment)
 };
 
-// As root. Leaves a detached agent running, unless the home has one, and returns once it listens.
-void launch_agent(const AgentLaunch& launch);
+// As root. Leaves a detached agent running, unless the home has one that is not outdated, and returns once it listens.
+void launch_agent(AgentLaunch launch);
 
 // Whether this user is root, or sudo would let them be without asking.
 bool has_root_at_hand();

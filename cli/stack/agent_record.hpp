@@ -21,6 +21,8 @@ struct AgentRecord {
   // Raised when an earlier agent would pass over a part of a goal that narrows it, such as a rule's paths.
   int goals_version = 2;
   SPACE_FIELDS(format_version, url, process, accelerator, goals_version)
+
+  bool is_outdated() const { return goals_version < AgentRecord().goals_version; }
 };
 
 std::optional<AgentRecord> last_agent(const Home& home);

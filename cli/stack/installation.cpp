@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <csignal>
-
 #include "cli/stack/agent_launch.hpp"
 #include "cli/stack/database.hpp"
 #include "cli/stack/local_agent.hpp"
@@ -25,19 +23,8 @@ std::string embedded_database_url(Need need, const Home& home) {
   return start_database(home).url;
 }
 
-// Its VMs and gateways run on, and the next agent adopts them.
-void end_earlier_release(const AgentRecord& agent) {
-  auto process = Process::adopt(agent.process);
-  if (!process || (kill(process->pid(), SIGTERM) == 0 && process->wait(1min)) || !process->alive()) return;
-  throw Error("old_agent", "the agent is from an earlier release, which would not enforce all that this one sends it",
-              fmt::format("run `sudo kill {}`, which leaves the VMs running, and then this again", process->pid()));
-}
-
 std::optional<AgentRecord> agent_for(Need need, const Home& home) {
-  if (auto running = running_agent(home)) {
-    if (need != Need::kChange || running->goals_version >= AgentRecord().goals_version) return running;
-    end_earlier_release(*running);
-  }
+  if (auto running = running_agent(home); running && (need != Need::kChange || !running->is_outdated())) return running;
   check_may_start(need);
   if (need == Need::kObserve && !(fs::exists(home.agent_data()) && has_root_at_hand())) return std::nullopt;
   try {

@@ -49,7 +49,7 @@ void check_driver(const Home& home, const AgentRecord& agent) {
 }
 
 AgentRecord start_with(const Home& home, std::optional<agent::Vmm> vmm) {
-  if (auto running = running_agent(home)) return std::move(*running);
+  if (auto running = running_agent(home); running && !running->is_outdated()) return std::move(*running);
   AgentLaunch launch{.home = home.path()};
   const auto pass_on = [&](const char* name) {
     if (const char* value = std::getenv(name)) launch.environment[name] = value;
