@@ -2,6 +2,7 @@
 
 #include "cli/command.hpp"
 #include "cli/fleet/control_plane.hpp"
+#include "cli/fleet/head_start.hpp"
 #include "cli/fleet/secret_guard.hpp"
 #include "cli/fleet/variable_options.hpp"
 #include "cli/terminal.hpp"
@@ -28,8 +29,9 @@ std::string rendered(const planner::DriftReport& report, const std::string& form
 int report_drift(const DriftOptions& options) {
   planner::LoadOptions load = options.load;
   if (options.without_secrets) {
-    const std::string fleet = planner::load_fleet_name(options.path);
-    load.fingerprints = recorded_fingerprints(ControlPlane(Need::kObserve).database().read(fleet));
+    ControlPlane control(Need::kObserve);
+    const Snapshot applied = take_snapshot(control, planner::load_fleet_name(options.path), false);
+    load.fingerprints = applied_secrets(applied.state, applied.precedent.facts);
   }
   SecretGuard guard;
   const planner::Manifest manifest = guard.read(options.path, load);

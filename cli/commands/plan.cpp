@@ -37,7 +37,7 @@ int plan_fleet(const PlanCommand& options) {
   std::optional<HeadStart::Result> early;
   if (options.without_secrets) {
     early = head_start.finish(planner::load_fleet_name(request.path));
-    request.variables.fingerprints = recorded_fingerprints(early->snapshot.state);
+    request.variables.fingerprints = applied_secrets(early->snapshot.state, early->snapshot.precedent.facts);
   }
   LoadedFleet fleet(request);
 

@@ -99,7 +99,7 @@ class Run {
     }
     if (!plan.has_changes()) {
       prepare_node(proposal, folder);
-      confirm(proposal);
+      record_facts(proposal);
       collect_audit(*control_);
       say(outputs_text(plan));
       return 0;
@@ -112,6 +112,7 @@ class Run {
     const int exit_code = carry_out(proposal, steps, stop);
     // A cancelled job has seconds left.
     if (stop.stop_requested()) return exit_code;
+    if (exit_code == 0) record_facts(proposal);
     after_goals(control_->installation(), control_->database(), plan);
     collect_audit(*control_);
     return exit_code;
@@ -134,11 +135,21 @@ class Run {
     }
   }
 
-  // So that a plan which was saved before this commit, as before a revert, is spent.
-  void confirm(const Proposal& proposal) {
-    const std::string& commit = proposal.origin().commit;
-    if (commit.empty() || commit == proposal.precedent().commit || proposal.plan().targeted) return;
-    planner::record_confirmation(locked_, fleet_, proposal.plan().state->revision, commit);
+  // Of an apply that has run to its end.
+  void record_facts(const Proposal& proposal) {
+    const planner::Plan& plan = proposal.plan();
+    const planner::Origin& origin = proposal.origin();
+    if (plan.targeted) return;
+    planner::FleetFacts facts = proposal.precedent().facts;
+    facts.given_secrets = plan.manifest->given_secrets;
+    if (!plan.has_changes() && !origin.commit.empty()) {
+      ++facts.confirmations;
+      if (!origin.dirty.value_or(false) && std::ranges::none_of(proposal.notices(), &planner::Notice::is_behind)) {
+        facts.confirmed_commit = origin.commit;
+        facts.confirmed_revision = plan.state->revision;
+      }
+    }
+    if (facts != proposal.precedent().facts) planner::record_fleet_facts(locked_, fleet_, facts);
   }
 
   int64_t begin_revision(const Proposal& proposal) {

@@ -33,7 +33,7 @@ planner::Observed ControlPlane::refresh_aloud(const planner::FleetState& state) 
 
 planner::PlanContext ControlPlane::context_of(const planner::Plan& plan, const planner::Observed& observed) const {
   return {.installation = installation_.name,
-          .warnings = planner::plan_warnings(plan, observed, {{installation_.node_name, accelerator(observed)}})};
+          .warnings = planner::plan_warnings(plan, observed, accelerators(observed))};
 }
 
 std::string ControlPlane::accelerator(const planner::Observed& observed) const {

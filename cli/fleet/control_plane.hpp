@@ -5,6 +5,7 @@
 
 #include "cli/stack/installation.hpp"
 #include "planner/diff/observed.hpp"
+#include "planner/fleet/isolation.hpp"
 #include "planner/manifest/load.hpp"
 #include "planner/report/plan_report.hpp"
 #include "planner/state/database.hpp"
@@ -25,6 +26,9 @@ class ControlPlane {
   // Warns of a node that does not answer, for commands whose result has no place to say so.
   planner::Observed refresh_aloud(const planner::FleetState& state) const;
   planner::PlanContext context_of(const planner::Plan& plan, const planner::Observed& observed) const;
+  planner::Accelerators accelerators(const planner::Observed& observed) const {
+    return {{installation_.node_name, accelerator(observed)}};
+  }
 
  private:
   std::string accelerator(const planner::Observed& observed) const;

@@ -37,13 +37,10 @@ planner::Plan plan_for(const LoadedFleet& fleet, const planner::FleetState& stat
   return planner::make_plan(fleet.manifest, state, observed, providers::builtin_kinds(), request.options);
 }
 
-std::vector<std::string> kept_disks(const planner::Review& review) {
-  std::vector<std::string> ids;
-  for (const auto& [record, seconds] : review.disk_kept_for) {
-    if (seconds > 0) ids.push_back(record->id);
-  }
-  std::ranges::sort(ids);
-  return ids;
+std::map<std::string, int64_t> kept_disks(const planner::Review& review) {
+  std::map<std::string, int64_t> kept;
+  for (const auto& [record, seconds] : review.disk_kept_for) kept.emplace(record->id, seconds);
+  return kept;
 }
 
 }  // namespace
@@ -60,6 +57,9 @@ Proposal::Proposal(const ControlPlane& control, Snapshot snapshot, const LoadedF
       origin_(fleet.checkout.origin_of(fleet.manifest)),
       notices_(planner::notices_for(plan_, origin_, precedent_, fleet.checkout)) {
   review(control);
+  if (!request.variables.fingerprints || fleet.manifest.given_secrets.empty()) return;
+  context_.warnings.push_back(
+      {"secrets_assumed", "sensitive values were not read, and are taken to be as last applied."});
 }
 
 Proposal::Proposal(const ControlPlane& control, Snapshot snapshot, const planner::SavedPlan& saved)
@@ -70,23 +70,24 @@ Proposal::Proposal(const ControlPlane& control, Snapshot snapshot, const planner
       origin_(saved.origin),
       notices_(saved.notices) {
   planner::check_same_revision(saved.reviewed, state_);
-  planner::check_not_overtaken(saved.reviewed, origin_.commit, precedent_.confirmed_commit);
   require_every_node(observed_);
   plan_ = planner::make_plan(saved.manifest, state_, observed_, providers::builtin_kinds(), saved.options);
   planner::check_same_changes(saved.reviewed, plan_);
+  if (plan_.has_changes()) planner::check_not_overtaken(saved.reviewed, precedent_.facts.confirmations);
   review(control);
   planner::check_disks_kept(saved.reviewed, kept_disks(context_.review));
 }
 
 planner::Reviewed Proposal::reviewed(planner::Database& database) const {
   planner::Reviewed reviewed = planner::reviewed_of(plan_, database);
-  reviewed.confirmed_commit = precedent_.confirmed_commit;
+  reviewed.confirmations = precedent_.facts.confirmations;
   reviewed.kept_disks = kept_disks(context_.review);
   return reviewed;
 }
 
 void Proposal::review(const ControlPlane& control) {
   context_ = control.context_of(plan_, observed_);
+  accelerators_ = control.accelerators(observed_);
   for (const planner::Notice& notice : notices_) context_.notices.push_back({notice.code, notice.message});
   context_.commit = origin_.commit;
   context_.dirty = origin_.dirty.value_or(false);
@@ -103,7 +104,7 @@ void Proposal::present(const std::string& format) const {
   planner::check_not_protected(plan_);
   planner::require_permitted(state_.fleet, plan_.desired, operator_file_);
   planner::require_checks_pass(context_.review);
-  planner::require_isolation(plan_, observed_);
+  planner::require_isolation(plan_, accelerators_);
   planner::require_restores_fit(plan_);
 }
 

@@ -61,6 +61,7 @@ class Proposal {
   planner::Origin origin_;
   std::vector<planner::Notice> notices_;
   planner::PlanContext context_;
+  planner::Accelerators accelerators_;
 };
 
 }  // namespace space::cli

@@ -11,6 +11,16 @@
 #include "support/base/error.hpp"
 
 namespace space::cli {
+namespace {
+
+Fingerprints recorded_fingerprints(const planner::FleetState& state) {
+  Fingerprints fingerprints;
+  for (const planner::Record& record : state.records) providers::collect_fingerprints(record.attributes, fingerprints);
+  for (const auto& [name, output] : state.outputs) providers::collect_fingerprints(output.value, fingerprints);
+  return fingerprints;
+}
+
+}  // namespace
 
 planner::Manifest SecretGuard::read(const std::string& path, const planner::LoadOptions& options) {
   planner::Validation validation = planner::validate_manifest(path, providers::builtin_kinds(), options, plain_);
@@ -30,11 +40,9 @@ void SecretGuard::admit(const planner::FleetState& state) const {
   annotate(warnings_);
 }
 
-Fingerprints recorded_fingerprints(const planner::FleetState& state) {
-  Fingerprints fingerprints;
-  for (const planner::Record& record : state.records) providers::collect_fingerprints(record.attributes, fingerprints);
-  for (const auto& [name, output] : state.outputs) providers::collect_fingerprints(output.value, fingerprints);
-  return fingerprints;
+// A fleet that an earlier release applied has only what its resources hold.
+Fingerprints applied_secrets(const planner::FleetState& state, const planner::FleetFacts& facts) {
+  return facts.given_secrets ? *facts.given_secrets : recorded_fingerprints(state);
 }
 
 }  // namespace space::cli

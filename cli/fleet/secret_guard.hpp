@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "planner/history/fleet_facts.hpp"
 #include "planner/manifest/plain_variables.hpp"
 #include "planner/state/record.hpp"
 
@@ -25,6 +26,6 @@ class SecretGuard {
 
 // By the variable's name, as LoadOptions takes them.
 using Fingerprints = std::map<std::string, std::string>;
-Fingerprints recorded_fingerprints(const planner::FleetState& state);
+Fingerprints applied_secrets(const planner::FleetState& state, const planner::FleetFacts& facts);
 
 }  // namespace space::cli

@@ -9,10 +9,10 @@
 
 namespace space::planner {
 
-std::string isolation_refusal(const Plan& plan, const Observed& observed) {
-  const auto emulates = [](const auto& entry) { return entry.second.node.accelerator == "tcg"; };
-  const auto node = std::ranges::find_if(observed.reports, emulates);
-  if (node == observed.reports.end()) return {};
+std::string isolation_refusal(const Plan& plan, const Accelerators& accelerators) {
+  const auto emulates = [](const auto& entry) { return entry.second == "tcg"; };
+  const auto node = std::ranges::find_if(accelerators, emulates);
+  if (node == accelerators.end()) return {};
   const auto needs_kvm = [](const Change& change) {
     return change.desired != nullptr && change.desired->attributes["isolation"] == "kvm";
   };
@@ -23,8 +23,8 @@ std::string isolation_refusal(const Plan& plan, const Observed& observed) {
                      others == 0 ? "has" : fmt::format("and {} more have", others), node->first);
 }
 
-void require_isolation(const Plan& plan, const Observed& observed) {
-  std::string cause = isolation_refusal(plan, observed);
+void require_isolation(const Plan& plan, const Accelerators& accelerators) {
+  std::string cause = isolation_refusal(plan, accelerators);
   if (cause.empty()) return;
   throw Error(
       "needs_kvm", std::move(cause),

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "planner/history/origin.hpp"
 #include "planner/state/migrations.hpp"
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
@@ -112,21 +111,19 @@ void check_same_changes(const Reviewed& reviewed, const Plan& plan) {
               kPlanAgain);
 }
 
-// A revert of a change that was never applied changes nothing, and so makes no revision.
-void check_not_overtaken(const Reviewed& reviewed, const std::string& commit, const std::string& confirmed_commit) {
-  if (confirmed_commit == reviewed.confirmed_commit || confirmed_commit == commit) return;
-  throw Error("stale_plan",
-              fmt::format("the plan is stale: commit {} has been applied since, and wants the fleet as it is",
-                          short_commit(confirmed_commit)),
+void check_not_overtaken(const Reviewed& reviewed, int64_t confirmations) {
+  if (confirmations == reviewed.confirmations) return;
+  throw Error("stale_plan", "the plan is stale: a commit that wants the fleet as it is has been applied since",
               kPlanAgain);
 }
 
-void check_disks_kept(const Reviewed& reviewed, const std::vector<std::string>& kept_disks) {
-  std::vector<std::string> lost;
-  name_missing("the node would no longer keep the disk of", reviewed.kept_disks, kept_disks, lost);
-  if (lost.empty()) return;
-  throw Error("stale_plan", "the plan is stale: " + lost.front(),
-              "nothing was changed; make room on the node, or review a new plan");
+void check_disks_kept(const Reviewed& reviewed, const std::map<std::string, int64_t>& kept_disks) {
+  for (const auto& [id, seconds] : reviewed.kept_disks) {
+    if (const auto now = kept_disks.find(id); now != kept_disks.end() && now->second >= seconds) continue;
+    throw Error("stale_plan",
+                fmt::format("the plan is stale: the node would not keep the disk of {} as long as it said", id),
+                "nothing was changed; make room on the node or check SPACE_KEEP_DISKS, or else review a new plan");
+  }
 }
 
 }  // namespace space::planner

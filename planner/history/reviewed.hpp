@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -14,11 +15,11 @@ struct Reviewed {
   std::string installation;  // its id, or empty if the database had no tables yet
   std::string database;      // in that case, which database of which server it was
   int64_t revision = 0;
-  std::vector<std::string> changes;     // such as "replace sandbox.dev (sandbox-3fk2m9qz7c1d)", sorted
-  std::string basis;                    // a digest of what those changes start from and lead to
-  std::string confirmed_commit;         // as in Precedent
-  std::vector<std::string> kept_disks;  // ids of the sandboxes whose disks it said would be kept, sorted
-  SPACE_FIELDS(installation, database, revision, changes, basis, confirmed_commit, kept_disks)
+  std::vector<std::string> changes;           // such as "replace sandbox.dev (sandbox-3fk2m9qz7c1d)", sorted
+  std::string basis;                          // a digest of what those changes start from and lead to
+  int64_t confirmations = 0;                  // as in FleetFacts
+  std::map<std::string, int64_t> kept_disks;  // by sandbox id, the seconds for which it said that the disk is kept
+  SPACE_FIELDS(installation, database, revision, changes, basis, confirmations, kept_disks)
 };
 
 Reviewed reviewed_of(const Plan& plan, Database& database);
@@ -28,8 +29,7 @@ void check_same_installation(const Reviewed& reviewed, Database& database);
 // These throw "stale_plan".
 void check_same_revision(const Reviewed& reviewed, const FleetState& state);
 void check_same_changes(const Reviewed& reviewed, const Plan& plan);
-// `commit` is the plan's own.
-void check_not_overtaken(const Reviewed& reviewed, const std::string& commit, const std::string& confirmed_commit);
-void check_disks_kept(const Reviewed& reviewed, const std::vector<std::string>& kept_disks);
+void check_not_overtaken(const Reviewed& reviewed, int64_t confirmations);
+void check_disks_kept(const Reviewed& reviewed, const std::map<std::string, int64_t>& kept_disks);
 
 }  // namespace space::planner

@@ -43,17 +43,6 @@ std::vector<Row> last_with(const Query& query, std::string_view column, const st
                {fleet, std::to_string(up_to)});
 }
 
-Intent intent_of(const Query& query, const std::string& fleet, int64_t revision) {
-  const auto rows =
-      query("SELECT origin FROM space.revisions WHERE fleet = $1 AND number = $2", {fleet, std::to_string(revision)});
-  return rows.empty() ? Intent() : intent_in(rows[0][0]);
-}
-
-void set_intent(const Query& query, const std::string& fleet, int64_t revision, const Intent& intent) {
-  query("UPDATE space.revisions SET origin = $3::json WHERE fleet = $1 AND number = $2",
-        {fleet, std::to_string(revision), to_json(intent).dump()});
-}
-
 }  // namespace
 
 void record_intent(LockedFleet& locked, const std::string& fleet, int64_t revision, const Intent& intent,
@@ -71,14 +60,9 @@ void record_intent(LockedFleet& locked, const std::string& fleet, int64_t revisi
 }
 
 void record_command(LockedFleet& locked, const std::string& fleet, int64_t revision, const std::string& command) {
-  locked.write_locked([&](const Query& query) { set_intent(query, fleet, revision, {.command = command}); });
-}
-
-void record_confirmation(LockedFleet& locked, const std::string& fleet, int64_t revision, const std::string& commit) {
   locked.write_locked([&](const Query& query) {
-    Intent intent = intent_of(query, fleet, revision);
-    intent.confirmed_commit = commit;
-    set_intent(query, fleet, revision, intent);
+    query("UPDATE space.revisions SET origin = $3::json WHERE fleet = $1 AND number = $2",
+          {fleet, std::to_string(revision), to_json(Intent{.command = command}).dump()});
   });
 }
 
@@ -104,8 +88,9 @@ std::optional<RecordedPlan> read_recorded_plan(Database& database, const std::st
 
 Precedent read_precedent(Database& database, const FleetState& state) {
   Precedent precedent;
-  if (state.revision == 0) return precedent;
   database.session().read([&](const Query& query) {
+    precedent.facts = read_fleet_facts(query, state.fleet);
+    if (state.revision == 0) return;
     for (const Row& row : last_with(query, "folder", state.fleet, state.revision)) {
       precedent.last = intent_in(row[2]).origin;
     }
@@ -113,8 +98,12 @@ Precedent read_precedent(Database& database, const FleetState& state) {
       precedent.commit_revision = number_in(row[0]);
       precedent.commit = row[1];
     }
-    precedent.confirmed_commit = intent_of(query, state.fleet, state.revision).confirmed_commit;
   });
+  if (const FleetFacts& facts = precedent.facts;
+      !facts.confirmed_commit.empty() && facts.confirmed_revision >= precedent.commit_revision) {
+    precedent.commit = facts.confirmed_commit;
+    precedent.commit_revision = facts.confirmed_revision;
+  }
   return precedent;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "planner/history/fleet_facts.hpp"
 #include "planner/history/origin.hpp"
 #include "planner/state/database.hpp"
 
@@ -17,9 +18,7 @@ struct Intent {
   bool saved_plan = false;
   Origin origin;
   Json summary;  // the JSON plan's
-  // Added later: the last other commit whose apply found nothing to change, and so made no revision.
-  std::string confirmed_commit;
-  SPACE_FIELDS(command, saved_plan, origin, summary, confirmed_commit)
+  SPACE_FIELDS(command, saved_plan, origin, summary)
 };
 
 // With sensitive values masked.
@@ -48,9 +47,9 @@ struct FleetSummary {
 // Where a fleet was applied from before.
 struct Precedent {
   std::optional<Origin> last;  // of the last apply
-  std::string commit;          // of the last apply that had one
+  std::string commit;          // of the last apply that had one, with or without changes
   int64_t commit_revision = 0;
-  std::string confirmed_commit;  // as in the latest revision's Intent
+  FleetFacts facts;
 };
 
 // Comes right after LockedFleet::begin_revision().
@@ -58,8 +57,6 @@ void record_intent(LockedFleet& locked, const std::string& fleet, int64_t revisi
                    const RecordedPlan& plan);
 // The same for a command that has no plan.
 void record_command(LockedFleet& locked, const std::string& fleet, int64_t revision, const std::string& command);
-// For an apply with no changes, which `revision` already fulfils.
-void record_confirmation(LockedFleet& locked, const std::string& fleet, int64_t revision, const std::string& commit);
 
 // Oldest first.
 std::vector<Revision> read_revisions(Database& database, const std::string& fleet);

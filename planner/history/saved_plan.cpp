@@ -80,6 +80,7 @@ Json body_of(const SavedPlan& plan) {
                             {"files_below", plan.files_below},
                             {"origin", to_json(plan.origin)},
                             {"notices", to_json(plan.notices)}});
+  body.set("given_secrets", to_json(manifest.given_secrets));
   body.set("reviewed", to_json(plan.reviewed));
   body.set("resources", std::move(resources));
   return body;
@@ -94,6 +95,7 @@ SavedPlan plan_of(const Json& body) {
   take(body, "checks", manifest.checks);
   take(body, "check_places", manifest.check_places);
   take(body, "sensitive_variables", plan.sensitive_variables);
+  take(body, "given_secrets", manifest.given_secrets);
   take(body, "options", plan.options);
   take(body, "destroy", plan.destroy);
   take(body, "refresh", plan.refresh);

@@ -68,6 +68,7 @@ Validation validate_manifest(const fs::path& path, const providers::Registry& ki
     manifest.moves = read_moves(all, manifest.resources);
     read_checks(all, manifest);
     manifest.sensitive_values = all.variables.sensitive_values();
+    manifest.given_secrets = all.variables.given_secrets();
     validation.unset_variables = all.variables.unset();
     if (files.diagnostics().errors_raised() == 0) plain = plain_variables(all);
   }

@@ -19,8 +19,8 @@ struct LoadOptions {
   std::vector<std::string> variables;       // NAME=VALUE. These win over the files, and those over SPACE_VAR_NAME.
   std::vector<std::string> variable_files;  // a later one wins
   bool variables_may_be_unset = false;      // then what depends on one is not checked, and the manifest is partial
-  // If set, the fleet's sensitive variables are not read: each has its fingerprint from here, or else one that no value
-  // has. Such a manifest cannot be applied.
+  // If set, the fleet's sensitive variables are not read, and these stand for Manifest::given_secrets. One that is not
+  // among them has its default, or else a fingerprint that no value has. Such a manifest cannot be applied.
   std::optional<std::map<std::string, std::string>> fingerprints;
 };
 

@@ -53,6 +53,8 @@ struct Manifest {
   std::vector<Check> checks;                   // sorted by name
   std::map<std::string, std::string> check_places;
   providers::SensitiveValues sensitive_values;  // never stored or shown
+  // The fingerprints of the fleet's sensitive variables that were given from outside. That of empty text is empty.
+  std::map<std::string, std::string> given_secrets;
 };
 
 }  // namespace space::planner

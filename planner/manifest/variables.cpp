@@ -75,6 +75,7 @@ Variables::Setting Variables::work_out(const Module& module, const Value& body, 
   } else {
     given = is_declared && fingerprints_ ? withheld(body) : from_outside(body, *type, module);
   }
+  const bool is_given_secret = given && is_declared && module.call == nullptr;
   Setting setting = given ? std::move(*given) : from_default(module, body, site);
   Value& value = setting.known.value;
   try {
@@ -82,6 +83,10 @@ Variables::Setting Variables::work_out(const Module& module, const Value& body, 
     const Value typed = as_type(*type, value.is_text() ? revealed(value) : value, fmt::format("var.{}", body.key),
                                 is_declared || value.is_sensitive, workshop);
     if (!value.is_sensitive) value = is_declared ? protect(value, site) : typed;
+    if (is_given_secret && value.is_text()) {
+      providers::collect_fingerprints(value.text, given_secrets_);
+      given_secrets_.try_emplace(std::string(body.key));
+    }
   } catch (const Error& error) {
     report(setting, module, body, error);
     value = Known().value;
@@ -131,8 +136,9 @@ std::optional<Variables::Setting> Variables::from_outside(const Value& body, Var
 std::optional<Variables::Setting> Variables::withheld(const Value& body) {
   const auto recorded = fingerprints_->find(std::string(body.key));
   if (recorded == fingerprints_->end() && body.find("default") != nullptr) return std::nullopt;
-  const std::string marker = fmt::format("{0}{1}:{2}{0}", providers::kMarkerEdge, body.key,
-                                         recorded != fingerprints_->end() ? recorded->second : "");
+  const std::string fingerprint = recorded != fingerprints_->end() ? recorded->second : "unknown";
+  const std::string marker =
+      fingerprint.empty() ? "" : fmt::format("{0}{1}:{2}{0}", providers::kMarkerEdge, body.key, fingerprint);
   Setting setting{.span = body.key_span};
   setting.known.value = all_->evaluator.workshop(all_->files.store()).text(marker, true);
   return setting;

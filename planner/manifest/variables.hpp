@@ -25,6 +25,7 @@ class Variables {
   const Known& get(const Module& module, std::string_view name);
 
   const providers::SensitiveValues& sensitive_values() const { return sensitive_values_; }
+  const std::map<std::string, std::string>& given_secrets() const { return given_secrets_; }
   // The fleet's required variables that have no value, where the options allow that.
   const std::vector<std::string>& unset() const { return unset_; }
 
@@ -56,6 +57,7 @@ class Variables {
   std::optional<std::map<std::string, std::string>> fingerprints_;
   std::map<std::pair<const Module*, const Value*>, Setting> settings_;
   providers::SensitiveValues sensitive_values_;
+  std::map<std::string, std::string> given_secrets_;
   std::vector<std::string> unset_;
 };
 

@@ -48,7 +48,7 @@ std::vector<Warning> plan_warnings(const Plan& plan, const Observed& observed,
          fmt::format("node {} has none of this fleet, although state says that it was applied there.", node)});
   }
   if (const auto strays = observed.strays(*plan.state); !strays.empty()) warnings.push_back(strays_warning(strays));
-  if (const std::string refusal = isolation_refusal(plan, observed); !refusal.empty()) {
+  if (const std::string refusal = isolation_refusal(plan, accelerators); !refusal.empty()) {
     warnings.push_back({"needs_kvm", refusal + ", so this plan cannot be applied."});
   }
   if (plan.targeted) {

@@ -66,6 +66,10 @@ constexpr std::array kMigrations{R"(
     since timestamptz NOT NULL);
 )",
                                  R"(
+  CREATE TABLE space.fleet_facts (
+    fleet text PRIMARY KEY,  -- no reference: an apply with no changes makes no fleet
+    facts json NOT NULL);
+
   CREATE TABLE space.credential_store (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
     id uuid NOT NULL DEFAULT gen_random_uuid(),

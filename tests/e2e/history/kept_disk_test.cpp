@@ -20,8 +20,8 @@ TEST_CASE("no sandbox is deleted for a restore that cannot fit, or by a saved pl
 
   CHECK_THAT(home.checked({"plan", "--destroy", "--out", "fleet.plan"}), contains("its disk is kept"));
   home.kill_agent();
-  home.environment()["SPACE_KEEP_DISKS"] = "0";
-  CHECK_THAT(refusal(home, {"apply", "fleet.plan"}), contains("would no longer keep the disk of " + id.as_string()));
+  home.environment()["SPACE_KEEP_DISKS"] = "1h";
+  CHECK_THAT(refusal(home, {"apply", "fleet.plan"}), contains("would not keep the disk of " + id.as_string()));
   CHECK(home.sandbox("sandbox.dev")["id"] == id);
 }
 

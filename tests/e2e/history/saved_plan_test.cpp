@@ -85,16 +85,23 @@ TEST_CASE("a revert of a change that was never applied spends the plan for that 
     home.write_manifest(fleet_of(sandboxes));
     return repository.commit("Resize");
   };
-  commit(1);
+  const std::string first = commit(1);
   home.checked({"apply", "--auto-approve"});
-  commit(2);
+  const std::string reverted = commit(2);
   home.checked({"plan", "--out", plan});
 
-  const std::string revert = commit(1);
+  commit(1);
   home.checked({"apply", "--auto-approve"});
 
-  CHECK_THAT(refusal(home, {"apply", plan}), contains("commit " + revert.substr(0, 7) + " has been applied since"));
+  // Old jobs run again.
+  repository.git({"checkout", "-q", first});
+  home.checked({"apply", "--auto-approve"});
+  repository.git({"checkout", "-q", reverted});
+  CHECK(home.space({"plan", "--fail-on", "behind"}).exit_code == 3);
+  CHECK_THAT(refusal(home, {"apply", plan}), contains("wants the fleet as it is has been applied since"));
   CHECK(outcomes(home).size() == 1);
+
+  repository.git({"checkout", "-q", "main"});
   commit(2);
   home.checked({"plan", "--out", plan});
   CHECK_THAT(home.checked({"apply", plan}), contains("1 created"));

@@ -31,6 +31,18 @@ TEST_CASE("a plan without secrets shows the other changes, and a manifest learns
   CHECK(changes.items()[0]["action"] == "update");
 }
 
+TEST_CASE("without secrets, an empty one is no drift, and a changed default is a change") {
+  const Home home(without_vms());
+  home.write_manifest(fleet_with("sensitive: true"));
+  home.checked({"apply", "--auto-approve", "--var", "token="});
+  CHECK(home.space({"drift", "--without-secrets"}).exit_code == 0);
+  CHECK_THAT(home.checked({"plan", "--without-secrets"}), contains("sensitive values were not read"));
+
+  home.apply(fleet_with("sensitive: true, default: first"));
+  home.write_manifest(fleet_with("sensitive: true, default: second"));
+  CHECK(home.json({"plan", "--without-secrets"})["summary"]["replace"] == 2);
+}
+
 TEST_CASE("a variable that state records as sensitive cannot become plain") {
   Home home(without_vms());
   home.environment()["SPACE_VAR_token"] = "hunter2";

@@ -175,5 +175,16 @@ TEST_CASE("on a real node the gateway does as explain says, and what cannot fit 
   CHECK_THAT(home.checked({"plan", "--destroy"}), contains("sandbox.dev will be deleted (its disk is kept for "));
 }
 
+TEST_CASE("the first plan of a home that will emulate refuses isolation: kvm") {
+  const Home home(Environment{{"SPACE_ACCEL", "tcg"}});
+  home.write_manifest(
+      "templates: {tiny: {from: {builtin: busybox}}}\nsandboxes: {dev: {template: tiny, isolation: kvm}}");
+  for (const Arguments& command : {Arguments{"plan"}, Arguments{"plan", "--no-refresh"}}) {
+    const Finished refused = home.space(command);
+    CHECK(refused.exit_code == 1);
+    CHECK_THAT(refused.err, contains("sandbox.dev has `isolation: kvm`"));
+  }
+}
+
 }  // namespace
 }  // namespace space::test
