@@ -10,11 +10,11 @@ BUILD_PACKAGES=(
 RUN_PACKAGES=(postgresql qemu-system-x86 btrfs-progs e2fsprogs mmdebstrap debian-archive-keyring ca-certificates git)
 DEMO_PACKAGES=(python3)
 TEST_PACKAGES=(
-  chromium cmark-gfm curl dnsmasq-base docker-registry git iproute2 jq libnss3-tools nftables nghttp2-client nginx-light
+  chromium cmark-gfm curl dnsmasq-base docker-registry git iproute2 jq libfaketime libnss3-tools nftables nghttp2-client nginx-light
   openssh-client openssh-server openssl pgbouncer python3 python3-grpcio python3-jsonschema python3-pip
   python3-h2 python3-websockets python3-yaml qemu-utils skopeo sudo tinyproxy-bin tmux umoci
 )
-BENCH_PACKAGES=(dnsmasq-base iproute2 nginx-light openssl wrk)
+BENCH_PACKAGES=(dnsmasq-base iproute2 nginx-light openssl)
 FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev llvm-19)
 LINT_PACKAGES=(git python3-venv shellcheck)
 LINTER_VERSIONS=(clang-format==23.1.5 clang-tidy==23.1.7 mypy==2.5.0 ruff==0.17.8)

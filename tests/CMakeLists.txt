@@ -2,7 +2,9 @@ find_package(Catch2 REQUIRED)
 include(Catch)
 
 # Tests wait on processes and VMs, so they gain nothing from an optimiser.
-add_compile_options(-O0)
+get_directory_property(options COMPILE_OPTIONS)
+list(REMOVE_ITEM options -O2)
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options};-O0")
 add_library(test_headers OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
 target_link_libraries(test_headers PUBLIC fmt::fmt Threads::Threads)
 if(Catch2_VERSION_MAJOR GREATER 2)
