@@ -14,7 +14,7 @@ TEST_PACKAGES=(
   openssh-client openssh-server openssl pgbouncer python3 python3-grpcio python3-jsonschema python3-pip
   python3-h2 python3-websockets python3-yaml qemu-utils skopeo sudo tinyproxy-bin tmux umoci
 )
-BENCH_PACKAGES=(dnsmasq-base iproute2 nginx-light openssl)
+BENCH_PACKAGES=(dnsmasq-base iproute2 nghttp2-client nginx-light openssl)
 FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev llvm-19)
 LINT_PACKAGES=(git python3-venv shellcheck)
 LINTER_VERSIONS=(clang-format==23.1.5 clang-tidy==23.1.7 mypy==2.5.0 ruff==0.17.8)
