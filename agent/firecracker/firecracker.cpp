@@ -11,13 +11,11 @@
 #include "agent/firecracker/jailer.hpp"
 #include "agent/firecracker/setup/program.hpp"
 #include "agent/firecracker/tap.hpp"
+#include "agent/vm/boot_files.hpp"
 #include "agent/vm/confinement.hpp"
-#include "agent/vm/memory_file.hpp"
 #include "agent/vm/snapshot_origin.hpp"
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
-#include "support/base/program.hpp"
-#include "support/crypto/hash.hpp"
 
 namespace space::agent {
 namespace firecracker {
@@ -27,16 +25,6 @@ constexpr Bytes kVmmMemory = Bytes::mib(256);
 // For the kernel and the initramfs, or the state of the devices, until Firecracker has read them.
 constexpr Bytes kJailRoom = Bytes::mib(128);
 constexpr std::string_view kMountPoint = "jail";
-
-fs::path path_of(const Fd& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
-
-// Held in memory, so that an upgrade on disk cannot change what this agent's snapshot key stands for.
-struct BootFiles {
-  Fd kernel = sealed_copy(shipped_file("vmlinux"));
-  Fd initramfs = sealed_copy(shipped_file("initramfs.cpio"));
-  std::string kernel_digest = crypto::digest_of_file(path_of(kernel));
-  std::string initramfs_digest = crypto::digest_of_file(path_of(initramfs));
-};
 
 // Firecracker writes a snapshot's every page, into its jail. Only those that are not blank go on to the store.
 uint64_t room_to_save(const VmSpec& spec) { return spec.will_be_saved ? spec.memory.count() : 0; }

@@ -6,6 +6,7 @@
 #include "agent/firecracker/api.hpp"
 #include "agent/vm/confinement.hpp"
 #include "agent/vm/memory_file.hpp"
+#include "agent/vm/unanswered.hpp"
 #include "guest/protocol/machine.hpp"
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
@@ -50,10 +51,7 @@ VmState FirecrackerVm::state(const Deadline& deadline) {
     if (!alive() || has_halted()) return VmState::kEnded;
     return call(state_call(), deadline)["state"] == "Running" ? VmState::kRunning : VmState::kPaused;
   } catch (const Error& error) {
-    // A dying process closes its sockets a moment before it counts as ended.
-    while (error.code() != "timeout" && alive() && deadline.pause(5ms)) {
-    }
-    return alive() ? VmState::kUnknown : VmState::kEnded;
+    return state_when_unanswered(*this, error, deadline);
   }
 }
 

@@ -6,8 +6,8 @@
 
 #include "agent/firecracker/calls.hpp"
 #include "agent/firecracker/jail.hpp"
-#include "agent/firecracker/output_pipe.hpp"
 #include "agent/vm/driver.hpp"
+#include "agent/vm/output_pipe.hpp"
 #include "support/base/guarded.hpp"
 
 namespace space::agent::firecracker {

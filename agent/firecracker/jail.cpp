@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agent/vm/boot_files.hpp"
 #include "support/base/error.hpp"
 #include "support/base/unix_socket.hpp"
 
@@ -14,8 +15,6 @@ namespace space::agent::firecracker {
 namespace {
 
 constexpr size_t kCopyStep = 1 << 30;
-
-std::filesystem::path path_of(const Fd& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
 
 }  // namespace
 

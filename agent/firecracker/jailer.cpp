@@ -11,7 +11,6 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <future>
 
 #include "agent/firecracker/calls.hpp"
 #include "agent/vm/confinement.hpp"
@@ -104,12 +103,7 @@ Process spawn_jailer(const Program& program, const JailSpec& spec) {
     return spec.cgroup->enter() && name_user(spawn.argv) && setns(spec.netns, CLONE_NEWNET) == 0 &&
            unshare(CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS) == 0 && mounts.make() && give_up_privileges_to_come();
   };
-  // On a thread that ends here, since all later children of a thread go to its new pid namespace.
-  const auto spawn_alone = [&] {
-    check_errno(unshare(CLONE_NEWPID), "make a pid namespace");
-    return Process::spawn(spawn);
-  };
-  return std::async(std::launch::async, spawn_alone).get();
+  return spawn_alone(spawn);
 }
 
 }  // namespace space::agent::firecracker

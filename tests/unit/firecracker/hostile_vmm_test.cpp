@@ -7,7 +7,7 @@
 
 #include "agent/firecracker/api.hpp"
 #include "agent/firecracker/jail.hpp"
-#include "agent/firecracker/output_pipe.hpp"
+#include "agent/vm/output_pipe.hpp"
 #include "support/base/files.hpp"
 #include "support/base/unix_socket.hpp"
 #include "tests/kit/catch.hpp"
@@ -16,6 +16,7 @@ namespace space::test {
 namespace {
 
 using namespace agent::firecracker;
+using agent::OutputPipe;
 
 // What a call gives when the VMM sends these bytes, and then hangs up or stays silent.
 Json call_answered_with(const std::string& reply, bool hangs_up = true) {
