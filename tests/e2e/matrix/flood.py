@@ -19,6 +19,12 @@ Bursts = Iterator[None]
 MORE_THAN_ALLOWED = 600
 
 
+def rest() -> Bursts:
+    while True:
+        yield
+        time.sleep(0.1)
+
+
 def hold(port: int, make: Callable[[int], bytes], how_many: int = MORE_THAN_ALLOWED) -> Bursts:
     """Opens connections, says as much as each takes at once, and reads nothing."""
     held = []
@@ -27,9 +33,7 @@ def hold(port: int, make: Callable[[int], bytes], how_many: int = MORE_THAN_ALLO
             held.append(peer := s.connect(port=port))
             peer.setblocking(False)
             peer.send(make(index))
-    while True:
-        yield
-        time.sleep(0.1)
+    yield from rest()
 
 
 def connections() -> Bursts:
@@ -88,6 +92,35 @@ def stalled_hellos() -> Bursts:
 def stalled_lookups() -> Bursts:
     """The DNS server never answers for these names, and each head is kept meanwhile."""
     return hold(80, lambda index: s.innocent(f"{index}.silent.test", more="a: b\r\n" * 10000).encode())
+
+
+def hold_streams(fields: bytes, flags: int, how_many: int) -> Bursts:
+    """Opens all the streams that each connection may have, with windows that let no response through."""
+    no_window = s.frame(s.SETTINGS, 0, 0, b"\0\4" + bytes(4))
+    streams = b"".join(s.frame(s.HEADERS, s.END_HEADERS | flags, n, fields) for n in range(1, 200, 2))
+    held = []
+    for _ in range(how_many):
+        with suppress(OSError):
+            held.append(peer := s.connect(sni="good.test", protocol="h2"))
+            peer.sendall(s.PREFACE + no_window + streams + s.frame(s.PING, 0, 0, b"all sent"))
+            s.hear(peer, b"all sent")
+    yield from rest()
+
+
+def stalled_forms() -> Bursts:
+    """HPACK repeats one header, so that a few bytes make a large head, which waits for its body."""
+    start = s.head(("content-type", "application/json"), method="POST", path="/session")
+    repeated = b"\x40" + s.literal(b"a") + s.literal(b"b") + b"\xbe" * 1800
+    return hold_streams(s.block(start, "") + repeated, 0, 30)
+
+
+def stalled_paths() -> Bursts:
+    """Each of these characters takes three once the path is normalised."""
+    return hold_streams(s.block(s.head(path="/" + "|" * 16000), ""), s.END_STREAM, 50)
+
+
+def unread_trailers() -> Bursts:
+    return hold_streams(s.block(s.head(path="/trailers"), ""), s.END_STREAM, 50)
 
 
 def unread_replies() -> Bursts:

@@ -25,7 +25,12 @@ TEST_CASE("slow: a guest that floods, stalls or sends garbage harms no other, an
   const StandIn modest("vm-modest");
   policy::Rule with_token = rule("*.wild.test", {443});
   with_token.credential = "credential.token";
-  node.networks->enforce(hostile.with(allowing({rule("good.test"), rule("*.silent.test")})));
+  policy::Rule login = rule("good.test", {443});
+  login.paths = paths({"/session"});
+  login.credential = "credential.password";
+  login.as = policy::CredentialForm::kForm;
+  node.networks->enforce(hostile.with(allowing({rule("good.test"), login, rule("*.silent.test")}),
+                                      {grant("credential.password", "the-password")}));
   node.networks->enforce(modest.with(allowing({with_token}), {grant("credential.token", kSecret)}));
   const Process gateway = node.gateway().value();
   const size_t idle_descriptors = descriptors(gateway);
@@ -48,6 +53,9 @@ TEST_CASE("slow: a guest that floods, stalls or sends garbage harms no other, an
            {"stalled_heads", ""},
            {"stalled_hellos", ""},
            {"stalled_lookups", ""},
+           {"stalled_forms", ""},
+           {"stalled_paths", ""},
+           {"unread_trailers", ""},
            {"unread_replies", ""},
            {"queries", "came too fast to log"}}) {
     INFO(name);
@@ -64,6 +72,7 @@ TEST_CASE("slow: a guest that floods, stalls or sends garbage harms no other, an
     wait_until("the log to say: " + words, [&] { return node.gateway_log().find(words) != std::string::npos; }, 30s);
     wait_until("the flood's connections to close", [&] { return descriptors(gateway) <= idle_descriptors + 4; });
     const int64_t growth = peak_kibibytes(gateway) - idle_kibibytes;
+    WARN(name << growth);
     CHECK(growth < kMostKibibytes);
   }
   CHECK(gateway.alive());

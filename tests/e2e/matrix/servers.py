@@ -160,7 +160,7 @@ class Visit:
     def serve_http2(self) -> None:
         h2 = H2Connection(H2Configuration(client_side=False, validate_inbound_headers=False))
         h2.initiate_connection()
-        bodies = {}
+        requests: dict[int, dict[bytes, bytes]] = {}
         while True:
             self.peer.sendall(h2.data_to_send())
             for event in h2.receive_data(self.receive()):
@@ -169,11 +169,19 @@ class Visit:
                     fields = dict(event.headers)
                     start = [fields.get(b":method", b""), fields.get(b":path", b"")]
                     self.log(b" ".join([*start, *(b": ".join(pair) for pair in event.headers)]))
-                    bodies[event.stream_id] = fields.get(b"authorization") if start[1].endswith(b"/echo") else None
+                    requests.setdefault(event.stream_id, fields)
                 elif kind == "StreamEnded":
                     with suppress(H2Error):
-                        h2.send_headers(event.stream_id, [(":status", "200")])
-                        h2.send_data(event.stream_id, bodies[event.stream_id] or b"served", end_stream=True)
+                        reply_in_http2(h2, event.stream_id, requests.pop(event.stream_id))
+
+
+def reply_in_http2(h2: Any, stream: int, fields: dict[bytes, bytes]) -> None:
+    page = fields.get(b":path", b"").rpartition(b"/")[2]
+    h2.send_headers(stream, [(":status", "200")])
+    body = fields.get(b"authorization", b"") if page == b"echo" else b"served"
+    h2.send_data(stream, body, end_stream=page != b"trailers")
+    if page == b"trailers":
+        h2.send_headers(stream, [("x-long", "a" * 3900)] * 16, end_stream=True)
 
 
 def serve_port(listener: socket.socket) -> None:

@@ -16,7 +16,7 @@ NODE, BYSTANDER, SHARED = "11.0.0.1", "11.0.0.2", "11.0.0.3"
 GUEST_MAC = bytes.fromhex("0600c6120002")
 PATIENCE = 120
 PREFACE = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
-DATA, HEADERS, RESET, SETTINGS, PUSH_PROMISE, GO_AWAY, CONTINUATION = 0, 1, 3, 4, 5, 7, 9
+DATA, HEADERS, RESET, SETTINGS, PUSH_PROMISE, PING, GO_AWAY, CONTINUATION = 0, 1, 3, 4, 5, 6, 7, 9
 END_STREAM, END_HEADERS = 1, 4
 ENCRYPTED_HELLO = 0xFE0D
 
@@ -118,9 +118,19 @@ def frame(kind: int, flags: int, stream: int, payload: bytes = b"") -> bytes:
     return len(payload).to_bytes(3, "big") + struct.pack("!BBI", kind, flags, stream) + payload
 
 
+def literal(text: bytes) -> bytes:
+    """As HPACK writes a string, with no compression."""
+    if len(text) < 127:
+        return sized(text, 1)
+    length, rest = [127], len(text) - 127
+    while rest > 127:
+        length.append(rest & 127 | 128)
+        rest >>= 7
+    return bytes([*length, rest]) + text
+
+
 def block(fields: Fields, mark: str) -> bytes:
-    """HPACK's literals, each under 127 bytes."""
-    return b"".join(b"\0" + sized(name.encode(), 1) + sized(marked(value, mark), 1) for name, value in fields)
+    return b"".join(b"\0" + literal(name.encode()) + literal(marked(value, mark)) for name, value in fields)
 
 
 def head(*more: tuple[str, str], **changes: str | None) -> Fields:
