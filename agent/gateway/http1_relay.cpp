@@ -20,7 +20,8 @@ Http1Relay::Http1Relay(Connection& connection, std::unique_ptr<Admission> admiss
       client_(connection.client),
       admission_(std::move(admission)),
       form_(connection.guest.budget.used),
-      masked_(connection.guest.budget.used) {
+      masked_(connection.guest.budget.used),
+      heads_(connection.guest.budget.used) {
   connection_.close_after(kOpeningLimit);
 }
 
@@ -39,6 +40,8 @@ void Http1Relay::advance() {
     answering_ = Answering::kNothing;
     is_first_ = false;
   }
+  heads_.set(memory_of(request_.head()) + memory_of(request_.trailers()) + memory_of(response_.head()) +
+             memory_of(response_.trailers()) + (exchange_ ? exchange_->event().path.capacity() : 0));
 }
 
 void Http1Relay::reconsider() {

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "agent/gateway/charge.hpp"
 #include "agent/gateway/dial.hpp"
 #include "agent/gateway/masked_body.hpp"
 #include "agent/gateway/stages.hpp"
@@ -65,6 +66,7 @@ class Http1Relay final : public Stage {
   std::optional<Dial> dial_;
   Buffer form_;
   MaskedBody masked_;
+  Charge heads_;
   std::string head_text_;
   bool is_first_ = true;
   bool head_begun_ = true;  // so the time limit runs

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "agent/gateway/charge.hpp"
 #include "agent/gateway/http2_peer.hpp"
 #include "agent/gateway/masked_body.hpp"
 #include "agent/gateway/stages.hpp"
@@ -35,7 +36,7 @@ class Http2Relay final : public Stage {
     enum class Answer { kNone, kBody, kReceived, kPassedOn };
 
     Call(StreamId stream, inspection::Exchange its_exchange, size_t& account)
-        : from_guest(stream), exchange(std::move(its_exchange)), form(account), masked(account) {}
+        : from_guest(stream), exchange(std::move(its_exchange)), form(account), masked(account), parsed(account) {}
 
     StreamId from_guest;
     StreamId to_server = 0;  // until it is sent, and again once that stream has closed
@@ -47,6 +48,7 @@ class Http2Relay final : public Stage {
     Answer answer = Answer::kNone;
     MaskedBody masked;
     std::vector<inspection::HttpField> trailers;
+    Charge parsed;  // the path, the head if it is held, and the trailers
     // Received, and not yet given back as window.
     size_t owed_to_guest = 0;
     size_t owed_to_server = 0;

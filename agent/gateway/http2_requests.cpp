@@ -30,11 +30,13 @@ void Http2Relay::FromGuest::on_head(StreamId stream, HttpHead& head) {
                                 relay_.connection_.guest.budget.used)
                    .first->second;
   call.asker = asker;
+  call.parsed.add(call.exchange.event().path.capacity());
   if (!call.exchange.holds_form()) {
     send(call, head);
     return;
   }
   if (call.exchange.expects_continue()) relay_.guest_.send_response(stream, {.status = 100});
+  call.parsed.add(memory_of(head));
   call.held = std::move(head);
 }
 

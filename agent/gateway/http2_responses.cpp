@@ -49,6 +49,7 @@ void Http2Relay::FromServer::on_end(StreamId stream, std::vector<HttpField>& tra
   Call* call = find(stream);
   if (call == nullptr || call->answer != Call::Answer::kBody) return;
   call->answer = Call::Answer::kReceived;
+  call->parsed.add(memory_of(trailers));
   call->trailers = std::move(trailers);
   relay_.move_response(*call);
 }

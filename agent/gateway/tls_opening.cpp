@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "agent/gateway/charge.hpp"
 #include "agent/gateway/dial.hpp"
 #include "agent/gateway/stages.hpp"
 #include "agent/gateway/tls_hello.hpp"
@@ -38,6 +39,8 @@ class TlsOpening final : public Stage {
     client_.fill();
     auto hello = reader_->feed(client_.input.view().substr(fed_));
     fed_ = client_.input.size();
+    // OpenSSL keeps the bytes as they came, and again as a message.
+    copies_.set(hello ? 0 : 2 * fed_);
     if (!hello && client_.ended()) hello = {.refusal = "the TLS hello was not finished"};
     if (!hello) return;
     reader_.reset();
@@ -122,6 +125,7 @@ class TlsOpening final : public Stage {
   Stream& client_;
   std::optional<TlsHelloReader> reader_{std::in_place};
   size_t fed_ = 0;
+  Charge copies_{connection_.guest.budget.used};
   std::vector<std::string> offered_;
   std::optional<Dial> dial_;
   std::unique_ptr<Admission> admission_;
