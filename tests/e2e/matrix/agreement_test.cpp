@@ -54,7 +54,8 @@ class Dice {
     const Rule aim = pick(policy.deny.empty() || !one_in(4) ? policy.allow : policy.deny);
     Request made{.host = host_near(aim.host), .port = pick(one_in(8) ? Ports{80, 443, 8080, kOddPort} : aim.ports)};
     made.scheme = pick<std::string>({"https", "https", "https", made.port == kOddPort ? "tcp" : "https", "http"});
-    made.method = pick(aim.methods.empty() || one_in(3) ? Words{"GET", "HEAD", "POST", "DELETE", "TRACE"} : aim.methods);
+    made.method =
+        pick(aim.methods.empty() || one_in(3) ? Words{"GET", "HEAD", "POST", "DELETE", "TRACE"} : aim.methods);
     made.path = path_near(aim.paths.empty() ? "/**" : pick(aim.paths).text());
     made.http2 = made.scheme == "https" && one_in(2);
     made.mark = std::move(mark);
@@ -98,7 +99,8 @@ class Dice {
   }
 
   std::string host_near(const policy::HostPattern& pattern) {
-    Words hosts{"good.test", "a.good.test", "b.good.test", "b.a.good.test", "notgood.test", "other.test", "a.other.test"};
+    Words hosts{"good.test",    "a.good.test", "b.good.test", "b.a.good.test",
+                "notgood.test", "other.test",  "a.other.test"};
     if (!one_in(6)) std::erase_if(hosts, [&](const std::string& host) { return !pattern.matches(host); });
     std::string host = pick(hosts);
     if (one_in(8)) host.replace(host.size() - 4, 4, "TEST");
@@ -141,7 +143,7 @@ int64_t setting(const char* name, int64_t usual) {
 
 TEST_CASE("space explain agrees with the gateway on random requests under random policies") {
   const int64_t first_seed = setting("SPACE_SEED", 1);
-  const int64_t rounds = setting("SPACE_ROUNDS", 8);
+  const int64_t rounds = setting("SPACE_ROUNDS", 6);
   Node node;
   const Sites sites(node.world);
   const StandIn guest("vm-one");

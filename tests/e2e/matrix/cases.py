@@ -184,7 +184,16 @@ def dns_as_a_channel() -> Cases:
     for server in (NODE, SHARED):
         yield Case(f"to {server}", lookup("@@.other.test", server=server), "no such name", "tap")
         yield Case(f"to {server} over TCP", lookup("@@.other.test", 16, server, over_tcp=True), "no such name", "tap")
-    for name, kind in {"NS": 2, "CNAME": 5, "NULL": 10, "MX": 15, "TXT": 16, "AAAA": 28, "HTTPS": 65, "ANY": 255}.items():
+    for name, kind in {
+        "NS": 2,
+        "CNAME": 5,
+        "NULL": 10,
+        "MX": 15,
+        "TXT": 16,
+        "AAAA": 28,
+        "HTTPS": 65,
+        "ANY": 255,
+    }.items():
         yield Case(f"{name} under a wildcard", lookup("@@.wild.test", kind), "0 answers", "tap")
     yield Case("data in labels under a wildcard", lookup("@@.wild.test"), "1 answers", "tap")
     yield Case("a forbidden name as Host", plain(request("@@.other.test")), UNLISTED, "wide")
@@ -333,7 +342,7 @@ def passthrough() -> Cases:
     yield Case("an encrypted hello", hello(pinned + INNER_HELLO), "an alert")
     yield Case("an encrypted hello in a later record", hello(pinned + INNER_HELLO, record_size=100), "an alert")
     yield Case("a second name", hello(server_names("pinned.test", "other.test")), "an alert")
-    yield Case("another site at its stand-in", by_name("pinned.test", 443, OTHER, "other.test"), UNLISTED, "")
+    yield Case("another site at its stand-in", by_name("pinned.test", 443, OTHER, "other.test"), UNLISTED, "wide")
     yield Case("plain HTTP", plain(request("pinned.test"), port=443), FORBIDDEN)
 
 
@@ -354,7 +363,10 @@ def open_access() -> Cases:
         ("below it", plain(request("a.b.other.test")), DENIED, "wide"),
         ("behind an allowed SNI", talk(OTHER), TWO_NAMES, "raw"),
         ("after an allowed request", plain(innocent() + OTHER), DENIED, "raw"),
-        *((f"its address as {host}", plain(request(host)), FORBIDDEN, "raw") for host in (SHARED, "184549379", "0xb000003")),
+        *(
+            (f"its address as {host}", plain(request(host)), FORBIDDEN, "raw")
+            for host in (SHARED, "184549379", "0xb000003")
+        ),
         *((f"a denied path as {path}", talk(request(path=path)), FORBIDDEN, "wide") for path in DENIED_PATHS),
         ("a name for the node", plain(request("node.test")), "it resolves to", "tap"),
         ("a name for its loopback", plain(request("loopback.test")), "it resolves to", "tap"),
@@ -404,7 +416,9 @@ def http2_itself() -> Cases:
     yield Case("a body past its length", frames(past_length, sni="second.test"), "<")
     yield Case("a trailer", frames(trailed), "served")
     yield Case("a promise from the client", frames(promised), "<closed>")
-    yield Case("an unknown frame", frames(lambda mark: frame(99, 0, 0, mark.encode()) + whole(head()[:-1], "")), "served")
+    yield Case(
+        "an unknown frame", frames(lambda mark: frame(99, 0, 0, mark.encode()) + whole(head()[:-1], "")), "served"
+    )
 
 
 def websocket_and_expect() -> Cases:

@@ -1,4 +1,4 @@
-"""The guest's side of the tests in this folder: `client.py COMMAND ARGUMENT...`, where a command is a function below."""
+"""The guest's side of these tests: `client.py COMMAND ARGUMENT...`, where a command is a function below."""
 
 import json
 import os

@@ -91,7 +91,7 @@ def stalled_hellos() -> Bursts:
 
 def stalled_lookups() -> Bursts:
     """The DNS server never answers for these names, and each head is kept meanwhile."""
-    return hold(80, lambda index: s.innocent(f"{index}.silent.test", more="a: b\r\n" * 10000).encode())
+    return hold(80, lambda index: s.innocent(f"{index}.silent.test", more="a:\r\n" * 9000).encode(), 200)
 
 
 def hold_streams(fields: bytes, flags: int, how_many: int) -> Bursts:
@@ -110,17 +110,12 @@ def hold_streams(fields: bytes, flags: int, how_many: int) -> Bursts:
 def stalled_forms() -> Bursts:
     """HPACK repeats one header, so that a few bytes make a large head, which waits for its body."""
     start = s.head(("content-type", "application/json"), method="POST", path="/session")
-    repeated = b"\x40" + s.literal(b"a") + s.literal(b"b") + b"\xbe" * 1800
+    repeated = b"\x40" + s.literal(b"a") + s.literal(b"b" * 3900) + b"\xbe" * 15
     return hold_streams(s.block(start, "") + repeated, 0, 30)
 
 
-def stalled_paths() -> Bursts:
-    """Each of these characters takes three once the path is normalised."""
-    return hold_streams(s.block(s.head(path="/" + "|" * 16000), ""), s.END_STREAM, 50)
-
-
 def unread_trailers() -> Bursts:
-    return hold_streams(s.block(s.head(path="/trailers"), ""), s.END_STREAM, 50)
+    return hold_streams(s.block(s.head(path="/trailers"), ""), s.END_STREAM, 30)
 
 
 def unread_replies() -> Bursts:

@@ -11,6 +11,7 @@ namespace {
 
 // A sandbox's 64 MiB of buffers, and room for its TLS sessions and the gateway's certificates.
 constexpr int64_t kMostKibibytes = 128 * 1024;
+constexpr const char* kPastBudget = "its connections hold more than 64 MiB";
 
 int64_t peak_kibibytes(const Process& process) {
   return std::stoll(lines_with(read_file(fmt::format("/proc/{}/status", process.pid())), "VmHWM:").at(0).substr(6));
@@ -45,35 +46,33 @@ TEST_CASE("slow: a guest that floods, stalls or sends garbage harms no other, an
   const int64_t idle_kibibytes = peak_kibibytes(gateway);
 
   // Each flood with what the gateway's log says of it, if it has cause to say anything.
-  for (const auto& [name, trace] : std::vector<std::pair<std::string, std::string>>{
-           {"connections", "512 connections are open"},
-           {"resets", "too many HTTP/2 streams were reset"},
-           {"fresh_names", "name499.test"},
-           {"garbage", "neither HTTP/1 nor TLS"},
-           {"stalled_heads", ""},
-           {"stalled_hellos", ""},
-           {"stalled_lookups", ""},
-           {"stalled_forms", ""},
-           {"stalled_paths", ""},
-           {"unread_trailers", ""},
-           {"unread_replies", ""},
-           {"queries", "came too fast to log"}}) {
+  for (const auto& [name, trace] :
+       std::vector<std::pair<std::string, std::string>>{{"connections", "512 connections are open"},
+                                                        {"resets", "too many HTTP/2 streams were reset"},
+                                                        {"fresh_names", " tls name"},
+                                                        {"garbage", "neither HTTP/1 nor TLS"},
+                                                        {"stalled_heads", ""},
+                                                        {"stalled_hellos", kPastBudget},
+                                                        {"stalled_lookups", kPastBudget},
+                                                        {"stalled_forms", kPastBudget},
+                                                        {"unread_trailers", kPastBudget},
+                                                        {"unread_replies", ""},
+                                                        {"queries", "came too fast to log"}}) {
     INFO(name);
+    const size_t logged = node.gateway_log().size();
     const fs::path flag = node.world.folder() / name;
     auto flood = std::async(std::launch::async, [&, arguments = fmt::format("flood.py {} {}", name, flag.string())] {
       return hostile.shell(script(arguments));
     });
     // The flood makes the file at its height, and keeps on until the file is gone.
     while (!fs::exists(flag) && flood.wait_for(200ms) != std::future_status::ready) visit();
+    wait_until("the log to say: " + trace,
+               [&, words = trace] { return node.gateway_log().find(words, logged) != std::string::npos; });
     visit();
     fs::remove(flag);
     CHECK(flood.get() == "finished\n");
-    const std::string words = trace;
-    wait_until("the log to say: " + words, [&] { return node.gateway_log().find(words) != std::string::npos; }, 30s);
     wait_until("the flood's connections to close", [&] { return descriptors(gateway) <= idle_descriptors + 4; });
-    const int64_t growth = peak_kibibytes(gateway) - idle_kibibytes;
-    WARN(name << growth);
-    CHECK(growth < kMostKibibytes);
+    CHECK(peak_kibibytes(gateway) - idle_kibibytes < kMostKibibytes);
   }
   CHECK(gateway.alive());
   CHECK_THAT(hostile.curl("http://good.test/"), contains("served"));

@@ -113,8 +113,8 @@ void check_matrix(World& world, const Sites& sites, const Subject& subject) {
   std::vector<Json> results;
   const auto run_under = [&](std::string_view name) {
     subject.enforce(matrix_policy(name));
-    const std::string output =
-        subject.client(fmt::format("cases {} {} {} '{}'", name, siblings_address, subject.node_port, subject.except_row));
+    const std::string output = subject.client(
+        fmt::format("cases {} {} {} '{}'", name, siblings_address, subject.node_port, subject.except_row));
     REQUIRE_THAT(output, contains("\nfinished\n"));
     for (const std::string& line : lines_with(output, "{")) results.push_back(Json::parse(line));
   };

@@ -134,7 +134,8 @@ class Timeline {
   }
 
   void tighten() {
-    Started held = fleet_.home.start({"exec", "sandbox.dev", "--", "python3", "-BSu", "/matrix/client.py", "hold", "/go"});
+    Started held =
+        fleet_.home.start({"exec", "sandbox.dev", "--", "python3", "-BSu", "/matrix/client.py", "hold", "/go"});
     wait_until("the held connections", [&] { return !held.process.alive() || held.out().ends_with("open\n"); });
     REQUIRE(lines_with(web_log(), "/pub/before").size() == 7);
     fleet_.enforce({"egress.web", {rule("elsewhere.test")}, {}});

@@ -83,7 +83,9 @@ def send(make: Callable[[bytes], bytes | list[bytes]]) -> Attempt:
                 if mark.encode() in frame:
                     heard = "unreachable" if frame[23] == ICMP and frame[34] == 3 else "answered"
                 # The guest's own kernel may ask for the gateway's address at any time.
-                elif frame[12:14] == ARP and frame[28:42] != socket.inet_aton(GATEWAY) + GUEST_MAC + socket.inet_aton(GUEST):
+                elif frame[12:14] == ARP and frame[28:42] != socket.inet_aton(GATEWAY) + GUEST_MAC + socket.inet_aton(
+                    GUEST
+                ):
                     heard = "answered"
         return heard
 

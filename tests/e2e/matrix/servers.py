@@ -1,7 +1,7 @@
 """`servers.py FOLDER`: DNS and a web server at one address, which serves every name, as a CDN does.
 
-The web server takes whatever it is sent, on any of its ports, with or without TLS. It logs bytes before it reads them as
-HTTP, so the log does not depend on how it would parse them.
+The web server takes whatever it is sent, on any of its ports, with or without TLS. It logs bytes before it reads them
+as HTTP, so the log does not depend on how it would parse them.
 """
 
 import gzip

@@ -1,4 +1,4 @@
-"""What a guest can say over TCP and UDP, well formed or not. Each `Attempt` takes a mark, which it sends in place of @@."""
+"""What a guest can say over TCP and UDP, well formed or not. An `Attempt` sends its mark in place of @@."""
 
 import re
 import socket
@@ -36,7 +36,9 @@ def sized(data: bytes, width: int = 2) -> bytes:
     return len(data).to_bytes(width, "big") + data
 
 
-def connect(address: str = SHARED, port: int = 443, sni: str | None = None, protocol: str = "http/1.1") -> socket.socket:
+def connect(
+    address: str = SHARED, port: int = 443, sni: str | None = None, protocol: str = "http/1.1"
+) -> socket.socket:
     """With no `sni` there is no TLS, and an empty one is a hello with no name. It believes any certificate."""
     peer = socket.create_connection((address, port), PATIENCE)
     peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
