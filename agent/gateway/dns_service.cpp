@@ -14,6 +14,7 @@ class DnsService final : public Stage {
   }
 
   void advance() override {
+    if (client_.failed()) connection_.abort();
     for (int left = kQueriesAtOnce; left > 0 && connection_.goes_on() && client_.has_room(); --left) {
       if (answer_one() || client_.fill()) continue;
       if (client_.ended()) connection_.finish();
