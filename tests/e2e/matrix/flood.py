@@ -38,7 +38,7 @@ def hold(port: int, make: Callable[[int], bytes], how_many: int = MORE_THAN_ALLO
 
 def connections() -> Bursts:
     for _ in hold(80, lambda _: b""):
-        for _ in range(2000):
+        for _ in range(500):
             with suppress(OSError):
                 s.connect(port=80).close()
         yield
@@ -58,7 +58,8 @@ def resets() -> Bursts:
 def fresh_names() -> Bursts:
     """Names that are refused, since those too get a certificate, and cost no connection to a server."""
     for index in count():
-        if s.hello(s.server_names(f"name{index}.test"))("flood") == "an alert" or index % 5000 == 4999:
+        s.hello(s.server_names(f"name{index}.test"))("flood")
+        if index >= MORE_THAN_ALLOWED:
             yield
 
 
@@ -74,7 +75,7 @@ def garbage() -> Bursts:
         (443, "h2", s.PREFACE + s.frame(s.SETTINGS, 0, 0) + s.whole(s.head(), "")),
     ]
     while True:
-        for port, protocol, opening in openings * 100:
+        for port, protocol, opening in openings * 30:
             with suppress(OSError), s.connect(s.SHARED, port, protocol and "good.test", protocol or "") as peer:
                 peer.sendall(opening[: dice.randint(0, 2 * len(opening))] + dice.randbytes(dice.randint(1, 5000)))
         yield
@@ -119,14 +120,14 @@ def unread_trailers() -> Bursts:
 
 
 def unread_replies() -> Bursts:
-    return hold(53, lambda _: s.sized(s.question("good.test")) * 2000)
+    return hold(53, lambda _: s.sized(s.question("good.test")) * 20000, 20)
 
 
 def queries() -> Bursts:
     with socket.socket(type=socket.SOCK_DGRAM) as peer:
         for index in count(1):
             peer.sendto(s.question(f"{index}.silent.test" if index % 2 else f"{index}.test"), (s.GATEWAY, 53))
-            if index % 50000 == 0:
+            if index % 20000 == 0:
                 yield
 
 
