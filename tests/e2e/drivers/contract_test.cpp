@@ -38,13 +38,14 @@ class Counter {
       });
     };
     std::atomic<int> reads = 0;
-    const auto reading = repeat([&](const Deadline& deadline) {
+    [[maybe_unused]] const auto reading = repeat([&](const Deadline& deadline) {
       text_ += process_.read(deadline).out;
       ++reads;
     });
     // A daemon ignores the fields that it does not know.
     const std::string ballast = guest::encode(guest::Failure{.cause = std::string(32 << 10, 'x')});
-    const auto sending = repeat([&](const Deadline& deadline) { guest_->call("ping", ballast, deadline); });
+    [[maybe_unused]] const auto sending =
+        repeat([&](const Deadline& deadline) { guest_->call("ping", ballast, deadline); });
     const Undo end_traffic([&] { stop.request_stop(); });
     wait_until("the traffic flows", [&] { return reads >= 3; }, kLimit);
     action();
@@ -62,7 +63,7 @@ class Counter {
  private:
   agent::Guest* guest_;
   wire::GuestProcess process_{
-      [this](auto... arguments) { return guest_->call(arguments...); }, {.argv = {"seq", "2000000000"}}, kLimit};
+      [this](const auto&... arguments) { return guest_->call(arguments...); }, {.argv = {"seq", "2000000000"}}, kLimit};
   std::string text_;
 };
 

@@ -7,6 +7,7 @@
 
 #include <cstdlib>
 #include <map>
+#include <utility>
 
 #include "support/base/text.hpp"
 #include "tests/kit/catch.hpp"
@@ -125,8 +126,8 @@ void check_confined(const TestVm& vm) {
     CHECK(fs::read_symlink(proc_of(vm) / kind) != fs::read_symlink(fs::path("/proc/self") / kind));
   }
   const int64_t memory = limit_of(vm, "memory", "memory.limit_in_bytes", "memory.max");
-  CHECK(memory > static_cast<int64_t>(kGuestMemory.count()));
-  CHECK(memory <= static_cast<int64_t>((2 * kGuestMemory.count()) + Bytes::mib(256).count()));
+  CHECK(std::cmp_greater(memory, kGuestMemory.count()));
+  CHECK(std::cmp_less_equal(memory, (2 * kGuestMemory.count()) + Bytes::mib(256).count()));
   CHECK(limit_of(vm, "cpu", "cpu.cfs_quota_us", "cpu.max") == 200'000);
   const std::string limits = read_file(proc_of(vm) / "limits");
   constexpr std::string_view kFileSize = "Max file size";
