@@ -74,8 +74,8 @@ bool waits_for_disk(const Vm& vm) {
 }
 
 // The trial boot stops short of the channel and of snapshots, so a driver that was chosen may still fail at those.
-std::string boot_remedy(Driver& driver) {
-  if (driver.origin().vmm != "firecracker") return {};
+const char* boot_remedy(Driver& driver) {
+  if (driver.origin().vmm != "firecracker") return "";
   return "if no VM starts on this node, run `space local down` and set SPACE_DRIVER=qemu";
 }
 
