@@ -87,7 +87,7 @@ void Connection::run() {
   const size_t used_before = guest.budget.used;
   bool more = !over_;
   try {
-    for (int passes = 0; more && passes < kPassesInRun; ++passes) more = pass();
+    for (int passes = 0; more && passes < kPassesInRun && (passes == 0 || !must_yield()); ++passes) more = pass();
   } catch (const std::exception& error) {
     log::error("{}", error.what());
     abort();

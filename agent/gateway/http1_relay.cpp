@@ -29,7 +29,11 @@ void Http1Relay::advance() {
   if (client_.failed()) connection_.abort();
   // The server comes first, so that no request is sent to one that has closed.
   while (connection_.goes_on() && (move_response() || (connection_.goes_on() && move_request()))) {
-    if (answering_ != Answering::kDone) continue;
+    if (answering_ != Answering::kDone) {
+      if (!connection_.must_yield()) continue;
+      connection_.wake();
+      break;
+    }
     if (is_last_) {
       connection_.finish();
       return;
@@ -41,7 +45,7 @@ void Http1Relay::advance() {
     is_first_ = false;
   }
   heads_.set(memory_of(request_.head()) + memory_of(request_.trailers()) + memory_of(response_.head()) +
-             memory_of(response_.trailers()) + (exchange_ ? exchange_->event().path.capacity() : 0));
+             memory_of(response_.trailers()) + (exchange_ ? exchange_->memory() : 0));
 }
 
 void Http1Relay::reconsider() {

@@ -1,11 +1,19 @@
 #include "agent/gateway/http2_peer.hpp"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
 #include "agent/gateway/http2_session_internal.hpp"
+#include "agent/inspection/http_reader.hpp"
 
 namespace space::gateway {
+namespace {
+
+// HPACK makes a field of 4 KiB from one byte, so only a body is taken in larger slices.
+constexpr size_t kSliceBytes = 512;
+
+}  // namespace
 
 using inspection::HttpField;
 using inspection::HttpHead;
@@ -15,10 +23,15 @@ Http2Peer::Http2Peer(Facing facing, Listener& listener, size_t& account)
 
 Http2Peer::~Http2Peer() = default;
 
-bool Http2Peer::receive(std::string_view bytes) {
+bool Http2Peer::receive(std::string_view& bytes) {
   if (session_->broken) return false;
+  const size_t count = std::min(bytes.size(), std::max(kSliceBytes, session_->data_ahead));
   const auto* start = reinterpret_cast<const uint8_t*>(bytes.data());
-  if (!bytes.empty() && nghttp2_session_mem_recv(session_->raw, start, bytes.size()) < 0) session_->broken = true;
+  if (count > 0 && nghttp2_session_mem_recv(session_->raw, start, count) < 0) session_->broken = true;
+  session_->data_ahead -= std::min(session_->data_ahead, count);
+  session_->head_memory.set((session_->head.fields.capacity() * sizeof(HttpField)) +
+                            std::min(session_->head_bytes, inspection::kMaxHttpHead));
+  bytes.remove_prefix(count);
   return !session_->broken;
 }
 

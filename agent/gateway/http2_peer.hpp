@@ -46,8 +46,9 @@ class Http2Peer {
   Http2Peer(Facing facing, Listener& listener, size_t& account);
   ~Http2Peer();
 
-  // False if the connection cannot go on.
-  bool receive(std::string_view bytes);
+  // Takes one slice from the front of `bytes`, which is little work whatever it holds. False if the connection cannot
+  // go on.
+  bool receive(std::string_view& bytes);
   // Empty if there is none. Valid until the next call.
   std::string_view next_output();
   // Whether it has nothing more to read or to send.

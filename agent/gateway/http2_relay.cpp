@@ -8,11 +8,17 @@
 namespace space::gateway {
 namespace {
 
-bool read_into(Http2Peer& peer, Stream& from) {
-  from.fill();
-  const bool good = peer.receive(from.input.view());
-  from.input.clear();
-  return good && !from.ended();
+// False once nothing more will come of `from`.
+bool read_into(Http2Peer& peer, Stream& from, Connection& connection) {
+  const bool is_behind = !from.input.empty();
+  if (!is_behind) from.fill();
+  std::string_view rest = from.input.view();
+  bool good = peer.receive(rest);
+  while (good && !rest.empty() && !connection.over() && !connection.must_yield()) good = peer.receive(rest);
+  from.input.consume(from.input.size() - rest.size());
+  // The socket does not tell again of bytes that it has told of.
+  if (is_behind || !rest.empty()) connection.wake();
+  return good && !(rest.empty() && from.ended());
 }
 
 void write_from(Http2Peer& peer, Stream& to) {
@@ -60,7 +66,7 @@ void Http2Relay::advance() {
     if (Call* call = find(stream)) move_response(*call);
   }
   if (server_ && client.has_room()) read_server();
-  const bool guest_stays = (server_ && !connection_.server->has_room()) || read_into(guest_, client);
+  const bool guest_stays = (server_ && !connection_.server->has_room()) || read_into(guest_, client, connection_);
   if (client.failed()) connection_.abort();
   if (!connection_.goes_on()) return;
   write_from(guest_, client);
@@ -79,7 +85,7 @@ void Http2Relay::read_server() {
       return;
     }
   }
-  if (!read_into(*server_, *connection_.server)) lose_server();
+  if (!read_into(*server_, *connection_.server, connection_)) lose_server();
 }
 
 void Http2Relay::lose_server() {

@@ -48,7 +48,7 @@ class Http2Relay final : public Stage {
     Answer answer = Answer::kNone;
     MaskedBody masked;
     std::vector<inspection::HttpField> trailers;
-    Charge parsed;  // the path, the head if it is held, and the trailers
+    Charge parsed;  // the call itself, its exchange, the head if it is held, and the trailers
     // Received, and not yet given back as window.
     size_t owed_to_guest = 0;
     size_t owed_to_server = 0;
@@ -71,9 +71,10 @@ class Http2Relay final : public Stage {
    private:
     bool send(Call& call, const inspection::HttpHead& request);
     void send_form(Call& call);
+    void count_wasted_stream();
 
     Http2Relay& relay_;
-    Meter resets_{1000, 30s};
+    Meter wasted_streams_{1000, 30s};
   };
 
   // In http2_responses.cpp.

@@ -30,7 +30,7 @@ void Http2Relay::FromGuest::on_head(StreamId stream, HttpHead& head) {
                                 relay_.connection_.guest.budget.used)
                    .first->second;
   call.asker = asker;
-  call.parsed.add(call.exchange.event().path.capacity());
+  call.parsed.add(sizeof(Call) + call.exchange.memory());
   if (!call.exchange.holds_form()) {
     send(call, head);
     return;
@@ -72,8 +72,9 @@ void Http2Relay::FromGuest::send_form(Call& call) {
 }
 
 void Http2Relay::FromGuest::on_oversized_head(StreamId stream) {
-  const Refusal refusal = relay_.admission_->malformed(
-      {431, fmt::format("the headers are longer than {} bytes", inspection::kMaxHttpHead)});
+  const Refusal refusal =
+      relay_.admission_->malformed({431, fmt::format("the headers are longer than {} bytes, or more than {}",
+                                                     inspection::kMaxHttpHead, inspection::kMaxHttpFields)});
   if (Call* call = relay_.find(stream)) {
     relay_.refuse(*call, refusal);
   } else {
@@ -115,16 +116,23 @@ void Http2Relay::FromGuest::on_sent(StreamId stream) {
 
 void Http2Relay::FromGuest::on_close(StreamId stream, Http2Error error) {
   Call* call = relay_.find(stream);
-  if (call == nullptr) return;
+  if (call == nullptr) {
+    count_wasted_stream();
+    return;
+  }
   const bool answered = call->answer == Call::Answer::kPassedOn;
   if (answered && error == Http2Error::kNone && call->to_server != 0 && call->request_ended) {
     // The server answered early, and the end of the request is still on its way to it.
     relay_.by_server_stream_.erase(std::exchange(call->to_server, 0));
   }
   relay_.forget(*call);
-  // Streams that are opened and at once reset would escape the limit on open ones, and flood the server.
-  if (answered || relay_.connection_.over() || resets_.take(relay_.connection_.now())) return;
-  Refusal refusal = relay_.admission_->malformed({429, "too many HTTP/2 streams were reset"});
+  if (!answered) count_wasted_stream();
+}
+
+// Streams that are reset or refused as soon as they are opened would escape the limit on open ones.
+void Http2Relay::FromGuest::count_wasted_stream() {
+  if (relay_.connection_.over() || wasted_streams_.take(relay_.connection_.now())) return;
+  Refusal refusal = relay_.admission_->malformed({429, "too many HTTP/2 streams were reset or refused"});
   refusal.event.outcome = policy::Outcome::kLimited;
   relay_.admission_->record(refusal);
   relay_.connection_.abort();
@@ -132,6 +140,7 @@ void Http2Relay::FromGuest::on_close(StreamId stream, Http2Error error) {
 
 void Http2Relay::FromGuest::on_malformed(std::string_view fault) {
   relay_.admission_->record(relay_.admission_->malformed({400, fmt::format("the HTTP/2 is malformed: {}", fault)}));
+  count_wasted_stream();
 }
 
 }  // namespace space::gateway

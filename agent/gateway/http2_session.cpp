@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <new>
 #include <type_traits>
+#include <utility>
 
 #include "agent/gateway/http2_session_internal.hpp"
 #include "agent/inspection/http_reader.hpp"
@@ -153,10 +154,16 @@ Http2Peer::Session::Outbox* Http2Peer::Session::outbox(StreamId stream) {
   return found != outboxes.end() ? &found->second : nullptr;
 }
 
+// Assigning an empty head would leave its strings their memory.
+void Http2Peer::Session::drop_head() {
+  const inspection::HttpHead dropped = std::exchange(head, {});
+  head_bytes = 0;
+}
+
 int Http2Peer::Session::begin_frame(const nghttp2_frame_hd& header) {
+  data_ahead = header.type == NGHTTP2_DATA ? header.length : 0;
   if (header.type == NGHTTP2_HEADERS) {
-    head = {};
-    head_bytes = 0;
+    drop_head();
     continuations = 0;
   }
   if (header.type != NGHTTP2_CONTINUATION || ++continuations <= kMaxContinuations) return 0;
@@ -167,6 +174,7 @@ int Http2Peer::Session::begin_frame(const nghttp2_frame_hd& header) {
 // nghttp2 has checked the names and values, and that each of those that start with a colon comes once, and first.
 void Http2Peer::Session::add_field(std::string_view name, std::string_view value) {
   head_bytes += name.size() + value.size() + kFieldOverhead;
+  if (head.fields.size() == inspection::kMaxHttpFields) head_bytes += kMaxHttpHead;
   if (head_bytes > kMaxHttpHead) return;
   if (name == ":method") {
     head.method = value;
@@ -190,7 +198,7 @@ void Http2Peer::Session::end_frame(const nghttp2_frame& frame) {
   } else if (frame.hd.type == NGHTTP2_HEADERS) {
     if (frame.headers.cat == NGHTTP2_HCAT_REQUEST) outboxes.try_emplace(stream, account);
     end_fields(stream, ends_stream);
-    head = {};
+    drop_head();
   } else if (frame.hd.type == NGHTTP2_DATA && ends_stream) {
     std::vector<HttpField> none;
     listener.on_end(stream, none);

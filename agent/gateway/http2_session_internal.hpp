@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "agent/gateway/buffer.hpp"
+#include "agent/gateway/charge.hpp"
 #include "agent/gateway/http2_peer.hpp"
 
 namespace space::gateway {
@@ -33,6 +34,7 @@ struct Http2Peer::Session {
   static void add_fields(std::vector<nghttp2_nv>& list, std::span<const inspection::HttpField> fields, uint8_t flags);
   static nghttp2_nv field(std::string_view name, std::string_view value, uint8_t flags = NGHTTP2_NV_FLAG_NONE);
   void stop_request_if_answered(StreamId stream);
+  void drop_head();
 
   // nghttp2 calls these, and they return its codes.
   int begin_frame(const nghttp2_frame_hd& header);
@@ -49,10 +51,12 @@ struct Http2Peer::Session {
   std::unordered_map<StreamId, Outbox> outboxes;
   bool broken = false;
   bool going_away = false;
+  size_t data_ahead = 0;  // at least so many of the next bytes belong to a DATA frame
 
   // The block of fields that is being read. There is only one at a time.
   inspection::HttpHead head;
   size_t head_bytes = 0;
+  Charge head_memory{account};
   int continuations = 0;
 };
 

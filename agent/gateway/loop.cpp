@@ -14,6 +14,8 @@ namespace space::gateway {
 namespace {
 
 constexpr auto kTurn = 500us;
+// No run takes so long, unless the whole process was held up, which is not the lane's doing.
+constexpr Time::duration kLongestOverrun = 100ms;
 constexpr Duration kLongestWait = 1h;
 constexpr int kEventsAtOnce = 1024;
 
@@ -59,7 +61,7 @@ void Loop::wait() {
 }
 
 void Loop::take_turn(Lane& lane) {
-  const Time end = now_ + kTurn;
+  const Time end = now_ + kTurn - lane.overrun_;
   for (size_t runs = lane.awake_.size(); runs > 0 && !lane.awake_.empty() && now_ < end; --runs) {
     Job* job = lane.awake_.front();
     lane.awake_.pop_front();
@@ -71,6 +73,7 @@ void Loop::take_turn(Lane& lane) {
     }
     now_ = Time::clock::now();
   }
+  lane.overrun_ = std::clamp(now_ - end, Time::duration::zero(), kLongestOverrun);
 }
 
 Job::~Job() {
@@ -96,6 +99,8 @@ bool Job::reached(Time time) {
   wake_by(time);
   return false;
 }
+
+bool Job::must_yield() const { return Time::clock::now() >= now() + kTurn; }
 
 Watched::Watched(Job& job, Fd fd) : job_(&job), fd_(std::move(fd)) {
   epoll_event event{.events = EPOLLIN | EPOLLOUT | EPOLLRDHUP | EPOLLET, .data{.ptr = this}};

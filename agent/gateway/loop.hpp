@@ -15,7 +15,8 @@ using Time = std::chrono::steady_clock::time_point;
 class Job;
 class Lane;
 
-// Runs the jobs that are awake. Lanes take turns of equal length, however many jobs each has.
+// Runs the jobs that are awake. Lanes take turns of equal length, however many jobs each has: what a lane
+// takes beyond its turn comes off its next ones.
 class Loop {
  public:
   Loop();
@@ -55,6 +56,7 @@ class Lane {
 
   Loop* loop_;
   std::deque<Job*> awake_;
+  Time::duration overrun_{};
   bool busy_ = false;
 };
 
@@ -72,6 +74,8 @@ class Job {
   // Whether `time` has come. If not, the job is woken by then.
   bool reached(Time time);
   Time now() const { return lane_->loop_->now(); }
+  // Whether this run has lasted a whole turn. Then the job leaves the rest of its work to another.
+  bool must_yield() const;
 
  private:
   friend class Loop;

@@ -26,6 +26,30 @@ bool goes_through(const wire::CompanyProxy& proxy, const Route& route) {
   });
 }
 
+// The kernel takes the unspecified address for loopback.
+IpAddress reached_by(const IpAddress& address) {
+  if (std::ranges::any_of(address.bytes(), [](uint8_t byte) { return byte != 0; }))
+    return policy::destination_of(address);
+  return *IpAddress::parse(address.is_v4() ? "127.0.0.1" : "::1");
+}
+
+// A denied range holds for the name and the port that are really connected to, as well as for those that were asked
+// for.
+std::optional<std::string> why_upstream_denied(const Guest& guest, const Route& route, const IpAddress& address) {
+  const auto denies = [&](const policy::Rule& rule) {
+    const auto is_used = [&](uint16_t port) { return port == route.place.port || port == route.event.port; };
+    return rule.range && rule.range->contains(reached_by(address)) &&
+           (rule.ports.empty() || std::ranges::any_of(rule.ports, is_used)) &&
+           (rule.host.empty() || rule.host.matches(route.place.host) || rule.host.matches(route.event.host));
+  };
+  for (const policy::Policy& policy : guest.policies()) {
+    if (const auto rule = std::ranges::find_if(policy.deny, denies); rule != policy.deny.end()) {
+      return fmt::format("an address that {} denies ({})", policy.name, rule->range->text());
+    }
+  }
+  return std::nullopt;
+}
+
 int status_of(Outcome outcome) {
   if (outcome == Outcome::kLimited) return 429;
   return outcome == Outcome::kUnreachable || outcome == Outcome::kUntrusted ? 502 : 403;
@@ -54,6 +78,7 @@ Route find_route(const Guest& guest, std::string_view protocol, const std::strin
 }
 
 std::optional<std::string> why_refused(const Guest& guest, const Route& route, const IpAddress& address) {
+  if (auto denial = route.redirected ? why_upstream_denied(guest, route, address) : std::nullopt) return denial;
   // The decision on an address was about that very address.
   if (IpAddress::parse(route.event.host)) return std::nullopt;
   return policy::why_refused(guest.policies(), route.event.host, route.event.port, address, addresses_of_this_node());

@@ -3,14 +3,21 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/crypto/hash.hpp"
+
 namespace space::inspection {
 
-std::chrono::seconds CredentialLimits::take(const policy::Credential& credential, Moment now) {
+std::chrono::seconds CredentialLimits::take(const wire::Grant& grant, Moment now) {
+  const policy::Credential& credential = grant.use;
   if (!credential.rate_limit) return {};
   const auto count = static_cast<double>(credential.rate_limit->count);
   const auto period = static_cast<double>(credential.rate_limit->seconds);
+  const std::string key = crypto::digest_of(grant.value.secret.reveal()) + credential.name;
   const auto buckets = buckets_.lock();
-  Bucket& bucket = (*buckets)[credential.name];
+  if (buckets->size() == kMaxCounts && !buckets->contains(key)) {
+    buckets->erase(std::ranges::min_element(*buckets, {}, [](const auto& entry) { return entry.second.at; }));
+  }
+  Bucket& bucket = (*buckets)[key];
   if (now > bucket.at) {
     bucket.used -= std::chrono::duration<double>(now - bucket.at).count() * count / period;
     bucket.at = now;

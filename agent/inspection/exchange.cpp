@@ -53,12 +53,26 @@ std::optional<Refusal> Exchange::State::claim_credential(Moment now) {
     return withhold("has no value: it was revoked, or never given with `space credential set`");
   }
   if (!is_sendable(grant->value.secret.reveal())) return withhold("is blank, or holds a control character");
-  const auto wait = vm->limits->take(grant->use, now);
+  const auto wait = vm->limits->take(*grant, now);
   if (wait.count() == 0) return std::nullopt;
   Refusal refusal =
       refuse(429, Outcome::kLimited, fmt::format("{} is limited to {}", credential, grant->use.rate_limit->text()));
   refusal.response.retry_after_seconds = wait.count();
   return refusal;
+}
+
+policy::Decision Exchange::State::decide(std::string_view method) const {
+  return policy::decide(vm->terms.policies,
+                        policy::Request{event.host, event.port, method, policy::normalize_path(path)});
+}
+
+std::optional<Refusal> Exchange::State::refuse_websocket() const {
+  if (!offers_websocket) return std::nullopt;
+  const policy::Decision post = decide("POST");
+  if (post.allowed() && (credential.empty() || post.by.rule->credential == credential)) return std::nullopt;
+  const std::string verdict = post.allowed() ? "not given " + credential : policy::explain(post, vm->terms.policies);
+  return refuse(403, post.verdict == policy::Verdict::kDenied ? Outcome::kDenied : Outcome::kUnlisted,
+                "a WebSocket also sends, and a POST to that path is " + verdict);
 }
 
 Exchange::Exchange(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -71,6 +85,15 @@ bool Exchange::expects_continue() const { return state_->expects_continue; }
 const policy::Event& Exchange::event() const { return state_->event; }
 bool Exchange::offers_websocket() const { return state_->offers_websocket; }
 bool Exchange::masks() const { return state_->mask != nullptr; }
+
+size_t Exchange::memory() const {
+  const policy::Event& event = state_->event;
+  size_t bytes = sizeof(State) + (masks() ? sizeof(ResponseMask) : 0) + state_->path.capacity();
+  for (const std::string* text : {&event.host, &event.path, &event.policy, &event.rule, &event.reason}) {
+    bytes += text->capacity();
+  }
+  return bytes;
+}
 
 std::optional<Refusal> Exchange::fill_form(HttpHead& request, std::string& body, Moment now) {
   if (body.size() > kMaxForm) {
@@ -122,9 +145,9 @@ bool Exchange::end_response(std::vector<HttpField>& trailers, std::string& outpu
 bool Exchange::still_allowed() const {
   const VmState& vm = *state_->vm;
   const policy::Event& event = state_->event;
-  const policy::Decision decision = policy::decide(
-      vm.terms.policies, policy::Request{event.host, event.port, event.method, {event.path, state_->ambiguity}});
-  if (!decision.allowed() || (!masks() && vm.secrets.masks_host(event.host))) return false;
+  const policy::Decision decision = state_->decide(event.method);
+  if (!decision.allowed() || state_->refuse_websocket() || (!masks() && vm.secrets.masks_host(event.host)))
+    return false;
   if (event.credential.empty() && !holds_form()) return true;
   if (decision.by.rule->credential != state_->credential || decision.by.rule->as != state_->as) return false;
   const wire::Grant* grant = vm.grant(state_->credential);

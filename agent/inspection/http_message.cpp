@@ -19,6 +19,8 @@ std::string_view phrase_of(int status) {
       return "Forbidden";
     case 413:
       return "Content Too Large";
+    case 414:
+      return "URI Too Long";
     case 421:
       return "Misdirected Request";
     case 429:

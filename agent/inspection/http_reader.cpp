@@ -51,8 +51,12 @@ class Parser final : public http::basic_parser<IsRequest> {
     message_->head.reason.assign(reason.data(), reason.size());
     message_->head.minor_version = version % 10;
   }
-  void on_field_impl(http::field /*field*/, Text name, Text value, error_code& /*error*/) override {
+  void on_field_impl(http::field /*field*/, Text name, Text value, error_code& error) override {
     auto& fields = message_->in_body ? message_->trailers : message_->head.fields;
+    if (fields.size() == kMaxHttpFields) {
+      error = http::error::header_limit;
+      return;
+    }
     fields.push_back({std::string(name), std::string(value)});
   }
   void on_header_impl(error_code& /*error*/) override {}
@@ -110,6 +114,7 @@ struct HttpReader::State {
       if (line.size() == 1) return Progress::kDone;
     }
     scanned = input.size();
+    if (scanned == kMaxHttpHead && line_start == 0) return refuse("the first line is too long", 414);
     if (scanned == kMaxHttpHead) return refuse(fmt::format("the headers are longer than {} bytes", kMaxHttpHead), 431);
     if (is_request() && scanned > 0 && !may_start_request(input)) return refuse("this is neither HTTP/1 nor TLS");
     return Progress::kNeedsMore;
@@ -146,6 +151,9 @@ Progress HttpReader::read_head(std::string_view& input) {
   if (const Progress progress = state_->find_head(input); progress != Progress::kDone) return progress;
   error_code error;
   const size_t used = state_->put(input.substr(0, state_->scanned), error);
+  if (error == http::error::header_limit) {
+    return state_->refuse(fmt::format("there are more than {} headers", kMaxHttpFields), 431);
+  }
   if (error || used != state_->scanned) return state_->refuse("the headers are malformed: " + error.message());
   input.remove_prefix(used);
   std::visit(

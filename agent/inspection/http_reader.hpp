@@ -11,6 +11,8 @@ namespace space::inspection {
 
 // Also the limit of a chunk's header, and of the trailers.
 constexpr size_t kMaxHttpHead = 64 * 1024;
+// Of a head, and of the trailers. A parsed field takes far more memory than its bytes.
+constexpr size_t kMaxHttpFields = 1000;
 
 // Reads one HTTP/1 message as its bytes come. It takes what it has read from the front of `input`; what it leaves must
 // be given again, with what came since. The gateway sends on only what comes out of here, so a server cannot see other

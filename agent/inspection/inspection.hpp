@@ -55,6 +55,8 @@ class Exchange {
   const policy::Event& event() const;
   // Whether the request offers the switch to WebSocket.
   bool offers_websocket() const;
+  // About how many bytes it holds, but for those of masking, which has its own budget.
+  size_t memory() const;
 
   // Each piece, before it is sent on unchanged. After a refusal the server must not see the body end. A request's
   // trailers are never sent on.

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <span>
 #include <utility>
 
@@ -11,6 +12,9 @@ namespace space::inspection {
 namespace {
 
 using policy::Outcome;
+
+// More than any log shows.
+constexpr size_t kEventPath = 2048;
 
 Outcome outcome_of(policy::Verdict verdict) {
   switch (verdict) {
@@ -29,7 +33,8 @@ Outcome outcome_of(policy::Verdict verdict) {
 Refusal refuse_malformed(HttpRefusal response, policy::Event event, const HttpHead& request, const Arrival& arrival,
                          std::span<const policy::Policy> policies) {
   // A full URL may hold a password.
-  if (request.target.starts_with('/')) event.path = request.target.substr(0, request.target.find_first_of("?#"));
+  if (request.target.starts_with('/'))
+    event.path = request.target.substr(0, std::min(request.target.find_first_of("?#"), kEventPath));
   event.outcome = Outcome::kMalformed;
   event.reason = response.reason;
   if (event.host.empty()) event.host = policy::canonical_host(arrival.server_name).value_or("");
@@ -62,9 +67,9 @@ std::variant<Exchange, Refusal> Inspector::inspect(HttpHead& request, const Arri
     return refuse_malformed(std::move(*fault), std::move(event), request, arrival, policies);
   }
 
-  policy::Request asked{event.host, event.port, event.method, policy::normalize_path(request.target)};
+  const policy::Request asked{event.host, event.port, event.method, policy::normalize_path(request.target)};
   const policy::Decision decision = policy::decide(policies, asked);
-  event.path = std::move(asked.path.path);
+  event.path = asked.path.path.substr(0, kEventPath);
   event.outcome = outcome_of(decision.verdict);
   event.reason = policy::explain(decision, policies);
   if (decision.by.rule != nullptr) {
@@ -77,11 +82,12 @@ std::variant<Exchange, Refusal> Inspector::inspect(HttpHead& request, const Arri
   }
 
   state->vm = vm_;
-  state->ambiguity = asked.path.refusal;
+  state->path = request.target.substr(0, request.target.find('?'));
   state->tls = arrival.tls;
   state->credential = decision.by.rule->credential;
   state->as = decision.by.rule->as;
   state->offers_websocket = request.find("upgrade") != nullptr;
+  if (auto refusal = state->refuse_websocket()) return std::move(*refusal);
 
   const Stakes stakes = stakes_of(policies, event.host, event.port);
   if (const auto name = find_override(request, stakes)) return state->refuse_override(*name);

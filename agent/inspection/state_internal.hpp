@@ -10,6 +10,7 @@
 #include "agent/inspection/known_secrets.hpp"
 #include "agent/inspection/overrides.hpp"
 #include "agent/inspection/response_mask.hpp"
+#include "support/policy/matcher.hpp"
 
 namespace space::inspection {
 
@@ -28,10 +29,14 @@ struct Exchange::State {
   Refusal refuse_override(std::string_view name) const;
   // Names the rule's credential in the event and counts its use, unless it may not be sent now.
   std::optional<Refusal> claim_credential(Moment now);
+  // What the present policies say of a request to its path.
+  policy::Decision decide(std::string_view method) const;
+  // A WebSocket starts with a GET, and then sends whatever it likes. So it needs what a POST would.
+  std::optional<Refusal> refuse_websocket() const;
 
   std::shared_ptr<VmState> vm;
   policy::Event event;
-  std::string_view ambiguity;  // of the path
+  std::string path;  // whole, and as it was sent
   bool tls = false;
   std::string credential;  // these two are the rule's
   policy::CredentialForm as = policy::CredentialForm::kHeader;

@@ -20,6 +20,8 @@ constexpr std::array kHopFields{"connection"sv, "keep-alive"sv,     "proxy-conne
 constexpr std::array kHostOverrides{"forwarded"sv, "x-forwarded-host"sv, "x-forwarded-server"sv,
                                     "x-host"sv,    "x-original-host"sv,  "x-http-host-override"sv};
 constexpr size_t kMaxMethod = 32;
+// Twice what most servers take. A signed URL has a few thousand bytes.
+constexpr size_t kMaxTarget = 16 * 1024;
 constexpr size_t kMaxConnectionOptions = 16;
 
 constexpr auto kTokenBytes = [] {
@@ -49,6 +51,9 @@ std::optional<HttpRefusal> fault_in_start_line(const HttpHead& request) {
   if (request.method.empty() || request.method.size() > kMaxMethod ||
       !std::ranges::all_of(request.method, is_capital)) {
     return HttpRefusal{400, fmt::format("a method is at most {} capital letters", kMaxMethod)};
+  }
+  if (request.target.size() > kMaxTarget) {
+    return HttpRefusal{414, fmt::format("the path and query are longer than {} bytes", kMaxTarget)};
   }
   if (request.method == "CONNECT") return HttpRefusal{403, "CONNECT is refused: connect without a proxy"};
   if (!request.target.starts_with('/') && (request.target != "*" || request.method != "OPTIONS")) {

@@ -103,6 +103,24 @@ def resets(client: Client) -> None:
     client.show(client.get("/nginx"))
 
 
+def refusals(client: Client) -> None:
+    for _ in range(100):
+        last = [client.get("/nginx", authority="other.test:8443") for _ in range(50)][-1]
+        client.until(lambda: last in client.over)  # noqa: B023
+    client.show(client.get("/nginx"))
+
+
+def long_paths(client: Client) -> None:
+    """Asks on many connections for a path where the server does not answer. HPACK sends each repeat as one byte."""
+    client.show(client.get("/" + "*" * 20000))
+    held = []
+    for _ in range(200):
+        held.append(client := Client())
+        for _ in range(100):
+            client.get("/stall/" + "*" * 3000)
+        client.ping()
+
+
 def hoard(client: Client) -> None:
     """Uploads on many connections to a path where the server takes nothing."""
     held = [client]

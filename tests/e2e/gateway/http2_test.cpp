@@ -49,6 +49,7 @@ TEST_CASE("an HTTP/2 client that stalls or floods holds little memory, and other
   CHECK(guest.shell(python("http2_client.py shut_windows")) == "200 nginx speaks HTTP/2.0\n");
   CHECK(guest.shell(python("http2_client.py huge_windows")) == "200 nginx speaks HTTP/2.0\n");
   CHECK(guest.shell(python("http2_client.py resets")) == "the connection ended\n");
+  CHECK(guest.shell(python("http2_client.py refusals")) == "the connection ended\n");
   CHECK(guest.shell(python("http2_client.py endless_head")) == "the connection ended\n");
   CHECK(guest.curl("https://good.test:8443/nginx") == "nginx speaks HTTP/2.0\n");
   CHECK(peak_kibibytes(*node.gateway()) - before < 32 * 1024);

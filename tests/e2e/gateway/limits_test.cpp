@@ -58,5 +58,18 @@ TEST_CASE("a sandbox whose connections would hold too much memory loses some, an
   CHECK(modest.curl("https://good.test/") == "site serves good.test/\n");
 }
 
+TEST_CASE("slow: requests with long paths that wait for their server count toward a sandbox's memory") {
+  Node node;
+  const StandIn guest("vm-one");
+  node.networks->enforce(guest.with(limited_to({})));
+  start_nginx(node.world);
+  REQUIRE(guest.curl("https://good.test/") == "site serves good.test/\n");
+  const int64_t before = peak_kibibytes(*node.gateway());
+
+  CHECK(guest.shell(python("http2_client.py long_paths")) ==
+        "414 space gateway: the path and query are longer than 16384 bytes\nthe connection ended\n");
+  CHECK(peak_kibibytes(*node.gateway()) - before < 96 * 1024);
+}
+
 }  // namespace
 }  // namespace space::test

@@ -32,7 +32,7 @@ http {{
     ssl_certificate_key {1};
     location = /nginx {{ return 200 "nginx speaks $server_protocol\n"; }}
     location = /echo {{ return 200 "it was $http_authorization\n"; }}
-    location = /stall {{ limit_req zone=slow burst=10000; proxy_pass http://11.0.0.2:80; }}
+    location /stall {{ limit_req zone=slow burst=10000; proxy_pass http://11.0.0.2:80; }}
     location /events {{ proxy_pass http://11.0.0.2:8081; }}
     location / {{ proxy_pass http://11.0.0.2:80; }}
   }}

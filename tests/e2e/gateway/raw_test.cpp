@@ -74,6 +74,25 @@ TEST_CASE("a range is reached by address until the policy takes it away") {
   CHECK(open.hear_all() == "<reset>");
 }
 
+TEST_CASE("a denied range holds for the address and the port of an upstream") {
+  Node node;
+  const StandIn guest("vm-one");
+  Policies policies = allowing({rule("moved.test", {81}, "good.test:80"), rule("zero.test", {81}, "0.0.0.0:80")});
+  const auto deny = [&](uint16_t port) {
+    policies.resize(1);
+    policies.push_back({.name = "the operator",
+                        .deny = {{.ports = {port}, .range = policy::AddressRange::parse("11.0.0.0/24")},
+                                 {.ports = {}, .range = policy::AddressRange::parse("127.0.0.0/8")}}});
+    node.networks->enforce(guest.with(policies));
+  };
+
+  deny(22);
+  CHECK_THAT(guest.curl("http://moved.test:81/"), contains("site serves"));
+  CHECK_THAT(guest.curl("http://zero.test:81/"), contains("an address that the operator denies (127.0.0.0/8)"));
+  deny(80);
+  CHECK_THAT(guest.curl("http://moved.test:81/"), contains("an address that the operator denies (11.0.0.0/24)"));
+}
+
 TEST_CASE("open access reaches every public host but those denied, and never the node") {
   Node node;
   const StandIn guest("vm-one");

@@ -1,6 +1,9 @@
 #include "agent/gateway/loop.hpp"
 
+#include <algorithm>
+#include <functional>
 #include <list>
+#include <utility>
 
 #include "agent/gateway/meter.hpp"
 #include "tests/kit/catch.hpp"
@@ -8,35 +11,43 @@
 namespace space::gateway {
 namespace {
 
-// Always has more to do, and each run takes longer than a lane's turn.
+// Always has more to do.
 class Busy final : public Job {
  public:
-  Busy(Lane& lane, std::function<void()> count) : Job(lane), count_(std::move(count)) { wake(); }
+  Busy(Lane& lane, std::function<void(const Job&)> work) : Job(lane), work_(std::move(work)) { wake(); }
 
  private:
   void run() override {
-    while (Time::clock::now() < now() + 1ms) {
-    }
-    count_();
+    work_(*this);
     wake();
   }
 
-  std::function<void()> count_;
+  std::function<void(const Job&)> work_;
 };
 
-TEST_CASE("a VM with many busy connections gets no more turns than a VM with one") {
+TEST_CASE("a VM with many connections and long runs leaves as much time to a VM with one") {
   Loop loop;
   Lane greedy(loop);
   Lane modest(loop);
   int greedy_runs = 0;
-  int modest_runs = 0;
+  Time modest_since = Time::max();
+  Time::duration modest_time{};
   std::list<Busy> jobs;
-  while (jobs.size() < 100) jobs.emplace_back(greedy, [&] { ++greedy_runs; });
-  jobs.emplace_back(modest, [&] {
-    if (++modest_runs == 10) loop.stop();
+  while (jobs.size() < 100)
+    jobs.emplace_back(greedy, [&](const Job& job) {
+      modest_time += job.now() - std::min(job.now(), std::exchange(modest_since, Time::max()));
+      while (Time::clock::now() < job.now() + 5ms) {
+      }
+      if (++greedy_runs == 5) loop.stop();
+    });
+  jobs.emplace_back(modest, [&](const Job& job) {
+    modest_since = std::min(modest_since, job.now());
+    while (!job.must_yield()) {
+    }
   });
   loop.run();
-  CHECK(greedy_runs == 10);
+  // Only the least time is checked, which holds however slow the machine is.
+  CHECK(modest_time >= 4 * 5ms);
 }
 
 TEST_CASE("a meter lets a period's worth through at once, and then a steady number") {

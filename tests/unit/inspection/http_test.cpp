@@ -146,6 +146,11 @@ TEST_CASE("headers may fill their limit and not pass it") {
   const size_t room = kMaxHttpHead - post("X: \r\n").size();
   CHECK(pass(post("X: " + std::string(room, 'a') + "\r\n"), 1000).ends_with('|'));
   CHECK(pass(post("X: " + std::string(room + 1, 'a') + "\r\n")).starts_with("431 "));
+  CHECK(pass("GET /" + std::string(kMaxHttpHead, 'a')).starts_with("414 "));
+  std::string fields;
+  for (size_t count = 0; count <= kMaxHttpFields; ++count) fields += "a:\r\n";
+  CHECK(pass(post(fields)) == "431 there are more than 1000 headers");
+  CHECK(pass(chunked("0\r\n" + fields + "\r\n")).starts_with("400 "));
   CHECK_THAT(pass(chunked("1;" + std::string(kMaxHttpHead, 'a'))), contains("too long"));
   CHECK_THAT(pass(chunked("0\r\nX: " + std::string(kMaxHttpHead, 'a'))), contains("too long"));
 }

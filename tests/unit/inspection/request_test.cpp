@@ -239,6 +239,61 @@ TEST_CASE("the VMs of a gateway share a credential's rate limit") {
   CHECK(vm.send(request_of("GET /")).starts_with("429 "));
 }
 
+TEST_CASE("a VM with its own value has its own count, and only so many counts are kept") {
+  const auto grant_of = [](const std::string& value) {
+    return wire::Grant{.use = {.name = "credential.api", .rate_limit = policy::Rate{.count = 1, .seconds = 3600}},
+                       .value = {Secret(value)}};
+  };
+  CredentialLimits limits;
+  Moment now;
+  const auto passes = [&](const std::string& value) { return limits.take(grant_of(value), now += 1ms) == 0s; };
+  CHECK(passes("mine"));
+  CHECK(passes("theirs"));
+  CHECK_FALSE(passes("mine"));
+  for (size_t count = 1; count < CredentialLimits::kMaxCounts; ++count) passes(std::to_string(count));
+  CHECK_FALSE(passes("mine"));
+  CHECK(passes("theirs"));
+}
+
+TEST_CASE("a long path is cut in its event and judged whole, and a longer one is refused") {
+  const std::string start = "/" + std::string(16000, '*');
+  TestVm vm(terms_of({rule_for("good.test", {}, "/*/a")}));
+  HttpHead request = request_of("GET " + start + "/a?b");
+  const Exchange exchange = vm.open(request);
+  CHECK(exchange.event().path.size() == 2048);
+  CHECK(exchange.memory() > start.size());
+  CHECK(exchange.memory() < 2 * start.size());
+  CHECK(exchange.still_allowed());
+  vm.inspector.set_terms(terms_of({rule_for("good.test", {}, "/*")}));
+  CHECK_FALSE(exchange.still_allowed());
+  for (const Arrival& arrival : {kOverTls, kOverHttp2}) {
+    CHECK(vm.send(request_of("GET /a?" + std::string(16384, 'b')), arrival).starts_with("414 "));
+  }
+}
+
+TEST_CASE("a WebSocket needs what a POST to its path would") {
+  const HttpHead upgrade = request_of("GET /chat", {{"Connection", "Upgrade"}, {"Upgrade", "websocket"}});
+  const policy::Rule reading = rule_for("good.test", {"GET"});
+  TestVm vm(terms_of({reading, rule_for("good.test", {"POST"}, "/chat")}));
+  HttpHead request = upgrade;
+  const Exchange exchange = vm.open(request);
+  CHECK(exchange.offers_websocket());
+  CHECK(exchange.still_allowed());
+
+  wire::Terms denying = terms_of({rule_for("good.test")});
+  denying.policies[0].deny = {rule_for("good.test", {"POST"})};
+  for (const auto& [terms, verdict] : std::vector<std::pair<wire::Terms, std::string>>{
+           {terms_of({reading, rule_for("good.test", {"POST"}, "/other")}), "not allowed by egress.web"},
+           {denying, "denied by egress.web"},
+           {terms_of({with_credential(reading), rule_for("good.test")}), "not given credential.api"}}) {
+    vm.inspector.set_terms(terms);
+    CHECK_THAT(vm.send(upgrade),
+               contains("403 ") && contains("a WebSocket also sends, and a POST to that path is " + verdict));
+    CHECK(vm.send(request_of("GET /chat")).starts_with("GET "));
+    CHECK_FALSE(exchange.still_allowed());
+  }
+}
+
 TEST_CASE("a placeholder in a form becomes the password, escaped as that form needs") {
   const std::string password = "p&ss \"w\\rd\"=\u00e9";
   TestVm vm(login_form(password));
