@@ -29,6 +29,8 @@ void Loop::run() {
     for (size_t turns = busy_.size(); turns > 0 && !busy_.empty(); --turns) {
       Lane* lane = busy_.front();
       busy_.pop_front();
+      // With no other lane to make way for, sitting turns out would only spin.
+      if (busy_.empty()) lane->overrun_ = {};
       take_turn(*lane);
       lane->busy_ = !lane->awake_.empty();
       if (lane->busy_) busy_.push_back(lane);
