@@ -16,10 +16,10 @@ void Guest::set_terms(wire::Terms terms) {
   stand_ins.set_policies(policies());
 
   const policy::Limits limits = policy::limits_of(policies());
-  max_connections = std::min(limits.connections.value_or(kDefaultConnections), kDefaultConnections);
-  rate = limits.rate && limits.rate->is_below(kDefaultRate) ? *limits.rate : kDefaultRate;
+  max_connections = std::min(limits.connections.value_or(policy::kMostConnections), policy::kMostConnections);
+  rate = limits.rate && limits.rate->is_below(policy::kHighestRate) ? *limits.rate : policy::kHighestRate;
   for (Meter* meter : {&requests, &handshakes}) meter->set(rate.count, std::chrono::seconds(rate.seconds));
-  const int64_t bandwidth = std::min(limits.bandwidth.value_or(kDefaultBandwidth), kDefaultBandwidth);
+  const int64_t bandwidth = std::min(limits.bandwidth.value_or(policy::kMostBandwidth), policy::kMostBandwidth);
   for (Meter* meter : {&upload, &download}) meter->set(bandwidth, 1s);
 }
 

@@ -14,13 +14,9 @@
 #include "agent/gateway/trust.hpp"
 #include "agent/inspection/inspection.hpp"
 #include "agent/wire/terms.hpp"
+#include "support/policy/ceilings.hpp"
 
 namespace space::gateway {
-
-// Policies can only lower these.
-constexpr int64_t kDefaultConnections = 512;
-constexpr policy::Rate kDefaultRate{.count = 600'000, .seconds = 60};
-constexpr int64_t kDefaultBandwidth = int64_t{4} << 30;
 
 // What the VMs of a gateway share.
 struct Commons {
@@ -44,8 +40,8 @@ struct Guest {
   inspection::Inspector inspector;
   StandIns stand_ins;
 
-  size_t max_connections = kDefaultConnections;
-  policy::Rate rate = kDefaultRate;
+  size_t max_connections = policy::kMostConnections;
+  policy::Rate rate = policy::kHighestRate;
   Meter requests{1, 1s};
   Meter handshakes{1, 1s};  // with servers, which come before there is a request to count
   Meter certificates{500, 10s};

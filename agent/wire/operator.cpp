@@ -21,7 +21,26 @@ bool is_permitted(const Operator& terms, const std::string& fleet, const auto& i
 
 }  // namespace
 
+bool SharedCredential::may_be_sent(policy::CredentialForm form, const policy::Credential& use) const {
+  return std::ranges::count(as, form) != 0 &&
+         (form != policy::CredentialForm::kHeader || (use.header == header && use.format == format));
+}
+
+bool denies_upstream(const Operator& terms, std::string_view upstream) {
+  if (upstream.empty() || terms.policy.deny.empty()) return false;
+  const policy::Upstream target = policy::Upstream::parse(upstream);
+  const auto address = policy::IpAddress::parse(target.host);
+  return std::ranges::any_of(terms.policy.deny, [&](const policy::Rule& deny) {
+    if (!deny.ports.empty() && std::ranges::count(deny.ports, target.port) == 0) return false;
+    if (!address) return !deny.host.empty() && deny.host.matches(target.host);
+    return deny.range && (deny.range->contains(*address) || deny.range->contains(policy::destination_of(*address)));
+  });
+}
+
 std::optional<std::string> why_forbidden(const Operator& terms, const std::string& fleet, const policy::Rule& allow) {
+  if (denies_upstream(terms, allow.upstream)) {
+    return "may not use the upstream " + allow.upstream + ", which the operator denies to all";
+  }
   const auto has_upstream = [&](const Permits& permits) { return is_listed(permits.upstreams, allow.upstream); };
   if (!allow.upstream.empty() && !is_permitted(terms, fleet, has_upstream)) {
     return "may not use the upstream " + allow.upstream;

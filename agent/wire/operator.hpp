@@ -9,6 +9,7 @@
 
 #include "support/base/codec.hpp"
 #include "support/base/secret.hpp"
+#include "support/policy/credential.hpp"
 #include "support/policy/policy.hpp"
 
 // The operator's file, as the planner and the nodes use it.
@@ -42,11 +43,17 @@ struct Permits {
   SPACE_FIELDS(upstreams, ranges, vault_paths, keys, stores)
 };
 
-// One of the installation's credentials. Its value goes to these hosts alone, whatever a fleet's rules say.
+// One of the installation's credentials. Its value goes to these hosts alone, and in these ways alone, whatever a
+// fleet says: in another part of a request, a site may store it and show it.
 struct SharedCredential {
   std::vector<std::string> fleets;
   std::vector<policy::HostPattern> hosts;
-  SPACE_FIELDS(fleets, hosts)
+  std::vector<policy::CredentialForm> as{policy::CredentialForm::kHeader, policy::CredentialForm::kBasic};
+  std::string header = "Authorization";  // these two for kHeader
+  std::string format = "Bearer {secret}";
+  SPACE_FIELDS(fleets, hosts, as, header, format)
+
+  bool may_be_sent(policy::CredentialForm form, const policy::Credential& use) const;
 };
 
 struct Operator {
@@ -58,6 +65,9 @@ struct Operator {
   std::map<std::string, Permits> fleets;  // if so, what each may; a key may end in "*" too
   SPACE_FIELDS(policy, proxy, vault, credentials, shared, fleets)
 };
+
+// Whether the operator denies this "host:port" to all, by its name or its literal address.
+bool denies_upstream(const Operator& terms, std::string_view upstream);
 
 // Why a fleet may not have this, as in "may not use the upstream 192.0.2.7:80". Nothing if it may.
 std::optional<std::string> why_forbidden(const Operator& terms, const std::string& fleet, const policy::Rule& allow);

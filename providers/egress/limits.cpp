@@ -3,18 +3,18 @@
 #include "providers/sdk/types.hpp"
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
+#include "support/policy/ceilings.hpp"
 
 namespace space::providers {
 namespace {
 
-constexpr int64_t kMostConnections = 1'000'000;
 constexpr Bytes kLeastBandwidth(1 << 10);
-constexpr Bytes kMostBandwidth = Bytes::gib(1024);
+constexpr Bytes kMostBandwidth(policy::kMostBandwidth);
 
 Bytes parse_bandwidth(std::string_view text) {
   const auto refusal = [&](std::string_view cause) {
     return Error("bad_bandwidth", in_quotes(text) + ' ' + std::string(cause),
-                 "write bytes a second, from 1KiB/s to 1TiB/s, such as 10MiB/s");
+                 "write bytes a second, from 1KiB/s to 4GiB/s, such as 10MiB/s");
   };
   const std::string_view size = trim(text.substr(0, text.find('/')));
   if (size.ends_with('b') || size.ends_with("bit") || size.ends_with("bps")) throw refusal("reads as bits");
@@ -31,15 +31,23 @@ Bytes parse_bandwidth(std::string_view text) {
   return bytes;
 }
 
+std::string canonical_rate(std::string_view text) {
+  const policy::Rate rate = policy::Rate::parse(text);
+  if (policy::kHighestRate.is_below(rate)) {
+    throw Error("bad_rate", in_quotes(text) + " is above the gateway's own limit, which a policy can only lower",
+                "write at most " + policy::kHighestRate.text());
+  }
+  return rate.text();
+}
+
 }  // namespace
 
 Type egress_limits() {
-  const auto rate = [](std::string_view text) { return policy::Rate::parse(text).text(); };
   const auto bandwidth = [](std::string_view text) { return parse_bandwidth(text).text() + "/s"; };
   return types::record(
-      {{{.name = "connections", .type = types::integer(1, kMostConnections), .doc = "How many may be open at once."},
+      {{{.name = "connections", .type = types::integer(1, policy::kMostConnections), .doc = "How many may be open at once."},
         {.name = "rate",
-         .type = types::parsed("rate", rate),
+         .type = types::parsed("rate", canonical_rate),
          .doc = "How many requests, and connections whose requests are not seen, such as `600/min`."},
         {.name = "bandwidth",
          .type = types::parsed("bytes a second", bandwidth),
