@@ -87,8 +87,9 @@ Entitlement entitle(const Holder& holder, std::vector<policy::Policy> policies,
     const wire::CredentialSpec& spec = known->second.spec;
     if (!spec.placeholder_env.empty()) made.placeholders.emplace(spec.placeholder_env, spec.use.placeholder);
     const Found found = nearest_value(holder, known->second, values, operator_terms);
-    if (found.shared == nullptr || (is_within(rule.host, found.shared->hosts) && found.shared->may_be_sent(rule.as, spec.use) &&
-                                    !(operator_terms.shared && is_diverted(rule.host, made.terms.policies)))) {
+    if (found.shared == nullptr ||
+        (is_within(rule.host, found.shared->hosts) && found.shared->may_be_sent(rule.as, spec.use) &&
+         !(operator_terms.shared && is_diverted(rule.host, made.terms.policies)))) {
       return {.use = spec.use, .value = {found.value}};
     }
     rule.credential += kWithheld;

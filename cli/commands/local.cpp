@@ -5,6 +5,7 @@
 
 #include "agent/wire/journal_client.hpp"
 #include "cli/audit/collect.hpp"
+#include "cli/audit/collector.hpp"
 #include "cli/command.hpp"
 #include "cli/stack/agent_launch.hpp"
 #include "cli/stack/database.hpp"
@@ -124,6 +125,7 @@ void collect_last_entries(const Home& home) {
 
 bool stop_stack(const Home& home) {
   const Fd lock = home.lock();
+  stop_collector(home);
   Undo stop_database_anyway([&home] { stop_database(home); });
   collect_last_entries(home);
   const bool had_agent = stop_agent(home);
@@ -148,6 +150,10 @@ void add_local(Command& root) {
       .choice("--format", *format, {"text", "json"}, "How to print the result")
       .action([format] { return show_status(*format); });
   local.subcommand("down", "Power the VMs off and stop the agent and the database, keeping all data").action(go_down);
+  local.subcommand("collect", "").action([] {
+    run_collector(Home::find());
+    return 0;
+  });
   local.subcommand("launch-agent", "").action([] {
     launch_agent(from_json<AgentLaunch>(Json::parse(read_all(STDIN_FILENO, 1 << 20, "the agent's settings"))));
     return 0;

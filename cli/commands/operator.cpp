@@ -41,7 +41,9 @@ void warn_of_lost_permits(planner::Database& database, const planner::OperatorFi
     for (planner::Record& record : database.read(fleet).records) {
       resources.push_back({.address = std::move(record.address), .attributes = std::move(record.attributes)});
     }
-    for (const planner::Unpermitted& lost : planner::find_unpermitted(fleet, resources, file)) {
+    std::vector<planner::StoredValue> stored;
+    database.session().read([&](const planner::Query& query) { stored = planner::stored_values(query, fleet); });
+    for (const planner::Unpermitted& lost : planner::find_unpermitted(fleet, resources, file, stored)) {
       warnings.push_back(fmt::format("warning: {} of fleet {} stops working: {}", lost.address, fleet, lost.cause));
     }
   }

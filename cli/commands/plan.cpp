@@ -46,7 +46,7 @@ int plan_fleet(const PlanCommand& options) {
   proposal.present(request.format);
 
   const bool tripped = proposal.trips(gates);
-  const bool pending = options.detailed_exitcode && proposal.plan().has_changes();
+  const bool pending = options.detailed_exitcode && proposal.has_changes();
   if (options.out) save_plan(*options.out, proposal, fleet, request, control->database());
   if (tripped) return kExitGateTripped;
   return pending ? kExitChangesPending : 0;

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "cli/find_sandbox.hpp"
+#include "cli/stack/installation.hpp"
 #include "support/base/error.hpp"
 #include "support/base/guarded.hpp"
 
@@ -41,7 +42,7 @@ class Link {
   void look_again() {
     const std::unique_lock looking(looking_, std::try_to_lock);
     if (!looking) return;
-    wire::CallDaemon found = wire::call_through_agent(find_sandbox(id_).node, id_);
+    wire::CallDaemon found = wire::call_through_agent(reconnect_to_agent(), id_);
     *route_.lock() = std::move(found);
   }
 

@@ -12,7 +12,7 @@ constexpr Duration kPatience = 2min;
 constexpr Duration kPartingPatience = 15s;
 
 // Calls the daemon of the sandbox with that address or id, from any thread. While the agent is away a call is repeated
-// until its deadline, and the sandbox is looked up again, which restarts an embedded agent.
+// until its deadline, and an embedded agent that was killed is started again. A shutdown ends it.
 wire::CallDaemon link_to_daemon(const std::string& address_or_id);
 
 }  // namespace space::cli

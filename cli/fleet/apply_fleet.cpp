@@ -97,17 +97,16 @@ class Run {
       tell("Nothing was changed.");
       return kExitGateTripped;
     }
+    if (proposal.has_changes() && !options_->auto_approve && !intent_.saved_plan) {
+      ask_for_approval(destroys() && !plan.targeted ? fmt::format("Destroy fleet {}?", fleet_) : "Apply this?");
+    }
+    prepare_node(proposal, folder);
     if (!plan.has_changes()) {
-      prepare_node(proposal, folder);
       record_facts(proposal);
       collect_audit(*control_);
       say(outputs_text(plan));
       return 0;
     }
-    if (!options_->auto_approve && !intent_.saved_plan) {
-      ask_for_approval(destroys() && !plan.targeted ? fmt::format("Destroy fleet {}?", fleet_) : "Apply this?");
-    }
-    prepare_node(proposal, folder);
     const std::stop_token stop = interruption.begin_work();
     const int exit_code = carry_out(proposal, steps, stop);
     // A cancelled job has seconds left.
@@ -123,7 +122,7 @@ class Run {
 
   void prepare_node(const Proposal& proposal, const fs::path& folder) const {
     before_goals(control_->installation(), control_->database(), proposal.plan(), proposal.observed(),
-                 proposal.operator_file(), folder);
+                 proposal.operator_view(), folder);
   }
 
   // Stdout holds one document in the other formats.

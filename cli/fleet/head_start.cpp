@@ -4,7 +4,6 @@
 
 #include <array>
 
-#include "cli/installation/operator.hpp"
 #include "planner/manifest/fleet_path.hpp"
 #include "support/base/error.hpp"
 #include "support/base/fd.hpp"
@@ -54,7 +53,7 @@ Snapshot take_snapshot(ControlPlane& control, const std::string& fleet, bool ref
   Snapshot snapshot{.state = control.database().read(fleet)};
   if (refresh) snapshot.observed = planner::refresh(snapshot.state, control.nodes());
   snapshot.precedent = planner::read_precedent(control.database(), snapshot.state);
-  snapshot.operator_file = operator_for_plan(control.database());
+  snapshot.operator_view = operator_for_plan(control.database(), fleet);
   return snapshot;
 }
 

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "cli/fleet/control_plane.hpp"
+#include "cli/installation/operator.hpp"
 #include "planner/history/revisions.hpp"
-#include "planner/installation/operator_file.hpp"
 
 namespace space::cli {
 
@@ -15,7 +15,7 @@ struct Snapshot {
   planner::FleetState state;
   planner::Observed observed;
   planner::Precedent precedent;
-  planner::OperatorFile operator_file;
+  OperatorView operator_view;
 };
 
 Snapshot take_snapshot(ControlPlane& control, const std::string& fleet, bool refresh);

@@ -9,8 +9,10 @@
 #include "planner/fleet/restores.hpp"
 #include "planner/graph/cycle.hpp"
 #include "planner/installation/permits.hpp"
+#include "planner/report/operator_changes.hpp"
 #include "providers/registry.hpp"
 #include "support/base/text.hpp"
+#include "support/crypto/hash.hpp"
 
 namespace space::cli {
 namespace {
@@ -43,6 +45,10 @@ std::map<std::string, int64_t> kept_disks(const planner::Review& review) {
   return kept;
 }
 
+std::string digest_of_operator_changes(const planner::Review& review) {
+  return review.operator_changes.empty() ? "" : crypto::digest_of(to_json(review.operator_changes).dump());
+}
+
 }  // namespace
 
 LoadedFleet::LoadedFleet(const PlanRequest& request)
@@ -51,7 +57,7 @@ LoadedFleet::LoadedFleet(const PlanRequest& request)
 Proposal::Proposal(const ControlPlane& control, Snapshot snapshot, const LoadedFleet& fleet, const PlanRequest& request)
     : state_(std::move(snapshot.state)),
       observed_(std::move(snapshot.observed)),
-      operator_file_(std::move(snapshot.operator_file)),
+      operator_view_(std::move(snapshot.operator_view)),
       precedent_(std::move(snapshot.precedent)),
       plan_(plan_for(fleet, state_, observed_, request)),
       origin_(fleet.checkout.origin_of(fleet.manifest)),
@@ -65,7 +71,7 @@ Proposal::Proposal(const ControlPlane& control, Snapshot snapshot, const LoadedF
 Proposal::Proposal(const ControlPlane& control, Snapshot snapshot, const planner::SavedPlan& saved)
     : state_(std::move(snapshot.state)),
       observed_(std::move(snapshot.observed)),
-      operator_file_(std::move(snapshot.operator_file)),
+      operator_view_(std::move(snapshot.operator_view)),
       precedent_(std::move(snapshot.precedent)),
       origin_(saved.origin),
       notices_(saved.notices) {
@@ -76,12 +82,14 @@ Proposal::Proposal(const ControlPlane& control, Snapshot snapshot, const planner
   if (plan_.has_changes()) planner::check_not_overtaken(saved.reviewed, precedent_.facts.confirmations);
   review(control);
   planner::check_disks_kept(saved.reviewed, kept_disks(context_.review));
+  planner::check_operator_changes(saved.reviewed, digest_of_operator_changes(context_.review));
 }
 
 planner::Reviewed Proposal::reviewed(planner::Database& database) const {
   planner::Reviewed reviewed = planner::reviewed_of(plan_, database);
   reviewed.confirmations = precedent_.facts.confirmations;
   reviewed.kept_disks = kept_disks(context_.review);
+  reviewed.operator_changes = digest_of_operator_changes(context_.review);
   return reviewed;
 }
 
@@ -91,7 +99,9 @@ void Proposal::review(const ControlPlane& control) {
   for (const planner::Notice& notice : notices_) context_.notices.push_back({notice.code, notice.message});
   context_.commit = origin_.commit;
   context_.dirty = origin_.dirty.value_or(false);
-  context_.review = planner::review_plan(plan_, *plan_.manifest, observed_, operator_file_.terms.policy);
+  context_.review = planner::review_plan(plan_, *plan_.manifest, observed_,
+                                         {operator_view_.in_force.terms, operator_view_.file.terms});
+  context_.review.operator_changes = planner::operator_changes(operator_view_.in_force, operator_view_.file);
 }
 
 void Proposal::present(const std::string& format) const {
@@ -102,7 +112,7 @@ void Proposal::present(const std::string& format) const {
                                : planner::plan_text(plan_, context_, stdout_style()));
   }
   planner::check_not_protected(plan_);
-  planner::require_permitted(state_.fleet, plan_.desired, operator_file_);
+  planner::require_permitted(state_.fleet, plan_.desired, operator_view_.file, operator_view_.stored);
   planner::require_checks_pass(context_.review);
   planner::require_isolation(plan_, accelerators_);
   planner::require_restores_fit(plan_);

@@ -38,7 +38,9 @@ class Proposal {
   const planner::Plan& plan() const { return plan_; }
   const planner::PlanContext& context() const { return context_; }
   const planner::Observed& observed() const { return observed_; }
-  const planner::OperatorFile& operator_file() const { return operator_file_; }
+  const OperatorView& operator_view() const { return operator_view_; }
+  // To the fleet, or to the operator's file.
+  bool has_changes() const { return plan_.has_changes() || !context_.review.operator_changes.empty(); }
   const planner::Origin& origin() const { return origin_; }
   const std::vector<planner::Notice>& notices() const { return notices_; }
   const planner::Precedent& precedent() const { return precedent_; }
@@ -55,7 +57,7 @@ class Proposal {
 
   planner::FleetState state_;
   planner::Observed observed_;
-  planner::OperatorFile operator_file_;
+  OperatorView operator_view_;
   planner::Precedent precedent_;
   planner::Plan plan_;
   planner::Origin origin_;

@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <map>
 
-#include "cli/installation/operator.hpp"
+#include "cli/audit/collector.hpp"
 #include "cli/installation/sources.hpp"
 #include "cli/terminal.hpp"
 #include "planner/installation/following.hpp"
 #include "planner/installation/in_force.hpp"
+#include "planner/installation/operator_report.hpp"
 #include "providers/credential/credential.hpp"
 #include "providers/credential/source.hpp"
 #include "support/base/text.hpp"
@@ -56,6 +57,14 @@ void store_operator_file(planner::Store& store, const planner::OperatorFile& fil
                     "set --installation {0}`.",
                     name, why_empty(find_value(stored, slot), source)));
   }
+}
+
+// Or an apply that waited for approval would undo a denial that came meanwhile.
+void check_still_in_force(const planner::Store& store, const OperatorView& view) {
+  const Json now = planner::operator_json(planner::read_in_force(store.query()).file);
+  if (now == planner::operator_json(view.in_force) || now == planner::operator_json(view.file)) return;
+  throw Error("stale_plan", "the plan is stale: another operator's file has been put in force since it was made",
+              "nothing was changed; review a new plan");
 }
 
 void warn_of_missing_values(const planner::Plan& plan, const planner::OperatorFile& file, const Stored& stored) {
@@ -115,13 +124,15 @@ void send_values(Delivery& delivery, const Stored& stored) {
 }  // namespace
 
 void before_goals(const Installation& installation, planner::Database& database, const planner::Plan& plan,
-                  const planner::Observed& observed, const planner::OperatorFile& file, const fs::path& folder) {
+                  const planner::Observed& observed, const OperatorView& view, const fs::path& folder) {
+  const planner::OperatorFile& file = view.file;
   planner::InForce in_force;
   database.session().read([&](const planner::Query& query) { in_force = planner::read_in_force(query); });
   const bool has_credentials = std::ranges::any_of(plan.desired, [](const providers::Resource& resource) {
     return resource.address.kind == providers::kCredentialKind;
   });
   if (!has_credentials && !in_force.was_ever_changed && file.path.empty()) return;
+  if (has_credentials) start_collector(Home::find());
 
   // A file that came from the database is not stored again, and its sources are another machine's.
   const bool is_local = file.path == operator_path() && fs::exists(file.path);
@@ -137,7 +148,10 @@ void before_goals(const Installation& installation, planner::Database& database,
   Delivery delivery(installation, database);
   Stored stored;
   delivery.change([&](planner::Store& store) {
-    if (is_local) store_operator_file(store, file, of_operator, news);
+    if (is_local) {
+      check_still_in_force(store, view);
+      store_operator_file(store, file, of_operator, news);
+    }
     planner::follow_plan(store, plan, observed);
     store_sourced(store, of_fleet, news);
     stored = planner::stored_values(store.query(), plan.state->fleet);

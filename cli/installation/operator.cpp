@@ -1,7 +1,6 @@
 #include "cli/installation/operator.hpp"
 
-#include "cli/stack/database.hpp"
-#include "cli/stack/settings.hpp"
+#include "cli/stack/installation.hpp"
 #include "cli/terminal.hpp"
 #include "planner/installation/in_force.hpp"
 #include "support/base/program.hpp"
@@ -15,12 +14,6 @@ planner::OperatorFile file_in_force(planner::Session& session) {
   planner::OperatorFile file;
   session.read([&](const planner::Query& query) { file = planner::read_in_force(query).file; });
   return file;
-}
-
-std::optional<std::string> url_of_running_database() {
-  if (auto database = database_setting()) return std::move(database->url);
-  if (auto running = running_database(Home::find())) return std::move(running->url);
-  return std::nullopt;
 }
 
 }  // namespace
@@ -37,15 +30,19 @@ std::optional<planner::OperatorFile> local_operator_file() {
   return planner::read_operator_file(path);
 }
 
-planner::OperatorFile operator_for_plan(planner::Database& database) {
-  if (auto local = local_operator_file()) return std::move(*local);
-  return file_in_force(database.session());
+OperatorView operator_for_plan(planner::Database& database, const std::string& fleet) {
+  OperatorView view{.in_force = file_in_force(database.session())};
+  view.file = local_operator_file().value_or(view.in_force);
+  if (!view.file.terms.credentials.empty()) {
+    database.session().read([&](const planner::Query& query) { view.stored = planner::stored_values(query, fleet); });
+  }
+  return view;
 }
 
 planner::OperatorFile operator_at_hand() {
   try {
     if (auto local = local_operator_file()) return std::move(*local);
-    const auto url = url_of_running_database();
+    const auto url = url_of_running_database(Home::find());
     if (!url) return {};
     planner::Session session(*url);
     return file_in_force(session);

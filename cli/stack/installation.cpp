@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/audit/collector.hpp"
 #include "cli/stack/agent_launch.hpp"
 #include "cli/stack/database.hpp"
 #include "cli/stack/local_agent.hpp"
@@ -56,8 +57,31 @@ Installation open_installation(Need need) {
   if (const auto agent = agent_for(need, home)) {
     check_accelerator(home, *agent);
     installation.node = endpoint_of(home, *agent);
+    if (need != Need::kRunning) resume_collector(home);
   }
   return installation;
+}
+
+wire::Endpoint reconnect_to_agent() {
+  const Home home = Home::find();
+  auto agent = running_agent(home);
+  if (!agent) {
+    // A shutdown holds the lock until it has emptied the agent's records, so they are only read under it.
+    Fd lock = home.lock();
+    if (!last_agent(home))
+      throw Error("not_running", "the embedded stack was shut down", "`space apply` starts it again");
+    if (!has_root_at_hand()) throw Error("unreachable", "the agent is not running", "`space apply` starts it");
+    agent = start_agent(home);
+    lock.close();
+    resume_collector(home);
+  }
+  return endpoint_of(home, *agent);
+}
+
+std::optional<std::string> url_of_running_database(const Home& home) {
+  if (auto database = database_setting()) return std::move(database->url);
+  if (auto running = running_database(home)) return std::move(running->url);
+  return std::nullopt;
 }
 
 }  // namespace space::cli

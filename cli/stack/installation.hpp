@@ -4,6 +4,7 @@
 #include <string>
 
 #include "agent/wire/client.hpp"
+#include "cli/stack/home.hpp"
 
 namespace space::cli {
 
@@ -24,5 +25,11 @@ struct Installation {
 };
 
 Installation open_installation(Need need);
+
+// For a command that has lost its agent. It starts a killed one again, but throws "not_running" after a shutdown.
+wire::Endpoint reconnect_to_agent();
+
+// It starts nothing. A server that is not ours is taken to run.
+std::optional<std::string> url_of_running_database(const Home& home);
 
 }  // namespace space::cli

@@ -43,9 +43,9 @@ void sort_addresses(Addresses& addresses) {
 // Compares each pair of policy sets once, however many resources share it.
 class AccessGroups {
  public:
-  AccessGroups(const Plan& plan, const policy::Policy& operators, Budget& budget)
-      : recorded_(*plan.state, moved_credentials(plan), operators),
-        desired_(plan.desired, operators),
+  AccessGroups(const Plan& plan, const Operators& operators, Budget& budget)
+      : recorded_(*plan.state, moved_credentials(plan), operators.before.policy),
+        desired_(plan.desired, operators.after.policy),
         budget_(&budget) {}
 
   // `after` is null for a resource that goes.
@@ -133,8 +133,8 @@ class AccessGroups {
 
 }  // namespace
 
-AccessChanges access_changes(const Plan& plan, const policy::Policy& operators, Budget& budget) {
-  if (plan.changes.empty()) return {};
+AccessChanges access_changes(const Plan& plan, const Operators& operators, Budget& budget) {
+  if (plan.changes.empty() && operators.before.policy == operators.after.policy) return {};
   AccessGroups groups(plan, operators, budget);
   for (const Resource& resource : plan.desired) {
     if (!has_network(resource.address.kind)) continue;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "planner/diff/plan.hpp"
+#include "planner/fleet/operators.hpp"
 #include "planner/fleet/reach.hpp"
 
 namespace space::planner {
@@ -38,7 +39,6 @@ struct AccessChanges {
   std::vector<LimitChange> limits;
 };
 
-// The operator's policy holds on both sides.
-AccessChanges access_changes(const Plan& plan, const policy::Policy& operators, Budget& budget);
+AccessChanges access_changes(const Plan& plan, const Operators& operators, Budget& budget);
 
 }  // namespace space::planner

@@ -1,5 +1,7 @@
 #include "planner/fleet/credential_changes.hpp"
 
+#include <algorithm>
+
 #include "planner/fleet/policies.hpp"
 #include "providers/credential/credential.hpp"
 #include "providers/credential/source.hpp"
@@ -10,16 +12,43 @@ namespace {
 
 std::string text_in(const Json& value) { return value.is_null() ? "" : value.as_string(); }
 
-void add_changes(const providers::Resource& credential, const Record* record, std::vector<CredentialChange>& changes) {
+// Where a credential's value may come from. Each is empty for none.
+struct Source {
+  std::string own;
+  std::string shared;  // it stands in whenever the fleet has no value, as when `own` is absent
+
+  std::string text() const {
+    if (shared.empty()) return own;
+    return own + (own.empty() ? "" : ", or else ") + "the installation's " + shared;
+  }
+};
+
+Source source_of(const Json& attributes, const wire::Operator& terms, const std::string& fleet,
+                 const std::string& address) {
+  Source source{.own = providers::describe_source(attributes["from"])};
+  if (attributes["from"].find("vault") == nullptr) source.shared = shared_name_of(terms, fleet, address).value_or("");
+  return source;
+}
+
+// The one that its node goes by. A credential that was imported under another has no move.
+std::string last_address(const Record& record, const Plan& plan, const Observed& observed) {
+  if (const wire::ResourceReport* seen = observed.of(record).present) return seen->address;
+  const auto move = std::ranges::lower_bound(plan.moves, record.address, {}, &Move::to);
+  return (move != plan.moves.end() && move->to == record.address ? move->from : record.address).text();
+}
+
+void add_changes(const providers::Resource& credential, const Record* record, const Source& old_source,
+                 const Source& source, std::vector<CredentialChange>& changes) {
   const auto place = credential.places.find("from");
   const auto add = [&](const char* attribute, std::string before, std::string after) {
     changes.push_back({&credential.address, attribute, std::move(before), std::move(after),
                        place != credential.places.end() ? place->second : ""});
   };
   // An apply reads and stores the value, whether or not a rule uses it yet.
-  std::string old_source = record != nullptr ? providers::describe_source(record->attributes["from"]) : "";
-  std::string source = providers::describe_source(credential.attributes["from"]);
-  if (!source.empty() && source != old_source) add("from", std::move(old_source), std::move(source));
+  if (source.shared.empty() ? !source.own.empty() && source.own != old_source.own
+                            : source.text() != old_source.text()) {
+    add("from", old_source.text(), source.text());
+  }
   if (record == nullptr) return;
 
   // In another place of a request, a site may log or publish it, or take it for another account's.
@@ -37,13 +66,20 @@ void add_changes(const providers::Resource& credential, const Record* record, st
 
 }  // namespace
 
-std::vector<CredentialChange> credential_changes(const Plan& plan) {
+std::vector<CredentialChange> credential_changes(const Plan& plan, const Observed& observed,
+                                                 const Operators& operators) {
+  const std::string& fleet = plan.state->fleet;
   std::vector<CredentialChange> changes;
-  for (const Change& change : plan.changes) {
-    if (change.desired == nullptr || change.address().kind != providers::kCredentialKind) continue;
-    const Record* record = plan.state->find(change.address());
-    const bool stands = record != nullptr && record->existed && record->status != Status::kDeleting;
-    add_changes(*change.desired, stands ? record : nullptr, changes);
+  // A move alone is not among the plan's changes, nor is a change of what the operator shares.
+  for (const providers::Resource& credential : plan.desired) {
+    if (credential.address.kind != providers::kCredentialKind) continue;
+    const Record* record = plan.state->find(credential.address);
+    if (record != nullptr && (!record->existed || record->status == Status::kDeleting)) record = nullptr;
+    const Source before = record == nullptr ? Source()
+                                            : source_of(record->attributes, operators.before, fleet,
+                                                        last_address(*record, plan, observed));
+    const Source after = source_of(credential.attributes, operators.after, fleet, credential.address.text());
+    add_changes(credential, record, before, after, changes);
   }
   return changes;
 }

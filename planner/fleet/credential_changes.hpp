@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "planner/diff/plan.hpp"
+#include "planner/fleet/operators.hpp"
 
 namespace space::planner {
 
@@ -17,6 +18,7 @@ struct CredentialChange {
 };
 
 // In the order of their addresses. They point into what the plan does.
-std::vector<CredentialChange> credential_changes(const Plan& plan);
+std::vector<CredentialChange> credential_changes(const Plan& plan, const Observed& observed,
+                                                 const Operators& operators);
 
 }  // namespace space::planner

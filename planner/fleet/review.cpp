@@ -30,7 +30,8 @@ std::map<const Record*, int64_t> kept_disks(const Plan& plan, const Observed& ob
 bool Review::widens() const {
   return std::ranges::count(access, Direction::kGain, &AccessChange::direction) != 0 ||
          std::ranges::count(limit_changes, Direction::kGain, &LimitChange::direction) != 0 ||
-         !credential_changes.empty() || std::ranges::any_of(check_changes, &CheckChange::weakens);
+         !credential_changes.empty() || std::ranges::any_of(operator_changes, &OperatorChange::widens) ||
+         std::ranges::any_of(check_changes, &CheckChange::weakens);
 }
 
 std::set<Exposure> Review::exposures() const {
@@ -45,14 +46,13 @@ size_t Review::failed_checks() const { return std::ranges::count(checks, false, 
 
 bool Review::fits() const { return std::ranges::none_of(capacity, &Demand::refused); }
 
-Review review_plan(const Plan& plan, const Manifest& manifest, const Observed& observed,
-                   const policy::Policy& operators) {
+Review review_plan(const Plan& plan, const Manifest& manifest, const Observed& observed, const Operators& operators) {
   Budget budget;
   AccessChanges changes = access_changes(plan, operators, budget);
   return {.access = std::move(changes.reach),
           .limit_changes = std::move(changes.limits),
-          .credential_changes = credential_changes(plan),
-          .checks = run_checks(manifest, plan.desired, operators),
+          .credential_changes = credential_changes(plan, observed, operators),
+          .checks = run_checks(manifest, plan.desired, operators.after.policy),
           .check_changes = check_changes(plan, manifest),
           .capacity = capacity_of(plan, observed),
           .disk_kept_for = kept_disks(plan, observed)};

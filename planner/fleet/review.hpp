@@ -19,13 +19,15 @@ struct Review {
   std::vector<AccessChange> access;
   std::vector<LimitChange> limit_changes;
   std::vector<CredentialChange> credential_changes;
+  std::vector<OperatorChange> operator_changes;  // review_plan() leaves these to its caller, who has the files
   std::vector<CheckResult> checks;
   std::vector<CheckChange> check_changes;
   Capacity capacity;
   // For how many seconds each sandbox that goes has its disk kept, where it has one and its node answered.
   std::map<const Record*, int64_t> disk_kept_for;
 
-  // Whether anything gains access, a limit is raised, a credential changes, or a check is removed or weakened.
+  // Whether anything gains access, a limit is raised, a credential changes, the operator's file is loosened, or a
+  // check is removed or weakened.
   bool widens() const;
   // Of all that is gained.
   std::set<Exposure> exposures() const;
@@ -33,9 +35,9 @@ struct Review {
   bool fits() const;
 };
 
-// Pure. `operators` is the operator's policy, which holds for all that have a network.
+// Pure.
 Review review_plan(const Plan& plan, const Manifest& manifest, const Observed& observed,
-                   const policy::Policy& operators = {});
+                   const Operators& operators = {});
 
 // Call these once the plan is printed, which has the details.
 // Throws "check_failed". It ends both plan and apply.

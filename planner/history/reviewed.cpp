@@ -117,6 +117,13 @@ void check_not_overtaken(const Reviewed& reviewed, int64_t confirmations) {
               kPlanAgain);
 }
 
+void check_operator_changes(const Reviewed& reviewed, const std::string& operator_changes) {
+  if (operator_changes.empty() || operator_changes == reviewed.operator_changes) return;
+  throw Error("stale_plan",
+              "the plan is stale: its apply would change the operator's file in a way that it did not show",
+              "nothing was changed; review a new plan, or run `space operator apply` first");
+}
+
 void check_disks_kept(const Reviewed& reviewed, const std::map<std::string, int64_t>& kept_disks) {
   for (const auto& [id, seconds] : reviewed.kept_disks) {
     if (const auto now = kept_disks.find(id); now != kept_disks.end() && now->second >= seconds) continue;

@@ -19,7 +19,8 @@ struct Reviewed {
   std::string basis;                          // a digest of what those changes start from and lead to
   int64_t confirmations = 0;                  // as in FleetFacts
   std::map<std::string, int64_t> kept_disks;  // by sandbox id, the seconds for which it said that the disk is kept
-  SPACE_FIELDS(installation, database, revision, changes, basis, confirmations, kept_disks)
+  std::string operator_changes;               // a digest of what it would change in the operator's file, if anything
+  SPACE_FIELDS(installation, database, revision, changes, basis, confirmations, kept_disks, operator_changes)
 };
 
 Reviewed reviewed_of(const Plan& plan, Database& database);
@@ -30,6 +31,7 @@ void check_same_installation(const Reviewed& reviewed, Database& database);
 void check_same_revision(const Reviewed& reviewed, const FleetState& state);
 void check_same_changes(const Reviewed& reviewed, const Plan& plan);
 void check_not_overtaken(const Reviewed& reviewed, int64_t confirmations);
+void check_operator_changes(const Reviewed& reviewed, const std::string& operator_changes);
 void check_disks_kept(const Reviewed& reviewed, const std::map<std::string, int64_t>& kept_disks);
 
 }  // namespace space::planner

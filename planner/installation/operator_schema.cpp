@@ -128,8 +128,17 @@ Type shared_credential() {
   return with_lists(
       {{{.name = "from", .type = secret()},
         {.name = "fleets", .type = types::set(types::parsed("fleets", or_beginning(checked_name))), .required = true},
-        {.name = "hosts", .type = hosts(), .required = true}}},
-      {"fleets", "hosts"});
+        {.name = "hosts", .type = hosts(), .required = true},
+        {.name = "as", .type = types::set(types::choice({"header", "basic", "form"}))},
+        {.name = "header", .type = providers::credential_header()},
+        {.name = "format", .type = providers::credential_format()}}},
+      {"fleets", "hosts", "as"});
+}
+
+void complete_sending(const Json& keys, wire::SharedCredential& credential) {
+  if (keys["format"].is_null()) credential.format = providers::usual_format(credential.header);
+  const bool names_header = !keys["header"].is_null() || !keys["format"].is_null();
+  if (names_header && keys["as"].is_null()) credential.as = {policy::CredentialForm::kHeader};
 }
 
 Type permits() {
@@ -174,6 +183,7 @@ OperatorFile operator_file_of(const Json& keys) {
   }
   for (const auto& [name, credential] : keys["credentials"].members()) file.secrets.emplace(name, credential["from"]);
   file.terms = from_json<wire::Operator>(terms);
+  for (auto& [name, credential] : file.terms.credentials) complete_sending(keys["credentials"][name], credential);
   file.terms.policy = {.name = "operator",
                        .deny = from_json<std::vector<policy::Rule>>(keys["deny"]),
                        .limits = providers::limits_in(keys["limits"])};

@@ -88,7 +88,7 @@ Json plan_json(const Plan& plan, const PlanContext& context) {
            context.commit.empty() ? Json() : Json::object({{"dirty", context.dirty}, {"id", context.commit}}));
   json.set("notices", to_json(context.notices));
   json.set("warnings", to_json(context.warnings));
-  json.set("has_changes", plan.has_changes());
+  json.set("has_changes", plan.has_changes() || !review.operator_changes.empty());
   json.set("targeted", plan.targeted);
   json.set("summary", summary_json(plan, review));
   json.set("changes", json_list(plan.changes, [&](const Change& change) { return change_json(change, review); }));

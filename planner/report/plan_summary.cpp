@@ -12,6 +12,7 @@ constexpr size_t kShortCommit = 7;
 
 std::string changes_text(const Plan& plan, const Review& review) {
   if (!plan.has_changes()) {
+    if (!review.operator_changes.empty()) return "Plan: only the operator's file changes.";
     if (plan.targeted) return "No changes. The targets match the manifest.";
     return plan.desired.empty() ? "No changes. The fleet holds nothing."
                                 : "No changes. The fleet matches its manifest.";
@@ -24,6 +25,7 @@ std::string changes_text(const Plan& plan, const Review& review) {
   mention(plan.lifecycle_changes.size(), "lifecycle", "lifecycles");
   mention(plan.output_changes.size(), "output", "outputs");
   mention(review.check_changes.size(), "check", "checks");
+  if (!review.operator_changes.empty()) others.emplace_back("the operator's file");
   return fmt::format("Plan: {} to create, {} to update, {} to replace, {} to delete.{}", plan.count(Action::kCreate),
                      plan.count(Action::kUpdate), plan.count(Action::kReplace), plan.count(Action::kDelete),
                      others.empty() ? "" : fmt::format(" It also changes {}.", join(others, ", ")));

@@ -127,10 +127,26 @@ Entry credential_entry(const CredentialChange& change) {
                                             or_none(change.after), in_brackets(change.place)))};
 }
 
+void add_operator_entry(const Review& review, bool widening, Entries& entries) {
+  std::string body;
+  for (const OperatorChange& change : review.operator_changes) {
+    if (change.widens != widening) continue;
+    body += entry_line(fmt::format("{} {}: {}", change.added ? "adds" : "drops", change.setting, change.value));
+  }
+  if (body.empty()) return;
+  entries.push_back(
+      {.sign = widening ? "+" : "~",
+       .colour = widening ? Colour::kGreen : Colour::kYellow,
+       .subject = "the operator's file",
+       .predicate = widening ? "will change for every fleet, and may allow more" : "will change for every fleet",
+       .body = std::move(body)});
+}
+
 }  // namespace
 
 Entries access_entries(const Review& review, Direction direction) {
   Entries entries;
+  add_operator_entry(review, direction == Direction::kGain, entries);
   for (const AccessChange& change : review.access) {
     if (change.direction == direction) entries.push_back(access_entry(change));
   }

@@ -105,6 +105,7 @@ void add_review(Json& plan, const Review& review) {
   plan.set("exposures", exposures_json(review.exposures()));
   plan.set("limit_changes", json_list(review.limit_changes, limit_change_json));
   plan.set("credential_changes", json_list(review.credential_changes, credential_change_json));
+  plan.set("operator_changes", to_json(review.operator_changes));
   plan.set("checks", json_list(review.checks, result_json));
   plan.set("check_changes", json_list(review.check_changes, check_change_json));
   plan.set("capacity", capacity_json(review));

@@ -84,15 +84,6 @@ std::string canonical_format(std::string_view text) {
   return std::string(text);
 }
 
-Type format() {
-  Type type = types::parsed("text", canonical_format);
-  type.convert = [convert = std::move(type.convert)](const Value& value, Reading& reading) {
-    if (value.is_map()) throw Error("bad_format", "format must be text, not a map", "write \"{secret}\" in quotes");
-    return convert(value, reading);
-  };
-  return type;
-}
-
 std::string checked_user(std::string_view text) {
   if (!is_one_line(text) || text.find(':') != std::string_view::npos) {
     throw Error("bad_user", "user cannot have a colon, a line break or a control character",
@@ -119,7 +110,7 @@ std::string usual_placeholder(const Address& address, const std::string& variabl
 
 void complete(Json& attributes, const Value& body, Reading& reading) {
   if (body.find("format") == nullptr) {
-    attributes.set("format", attributes["header"] == "Authorization" ? "Bearer {secret}" : kSlot);
+    attributes.set("format", usual_format(attributes["header"].is_string() ? attributes["header"].as_string() : ""));
   }
   const Value* source = body.find("from");
   reading.note_place("from", source != nullptr ? source->place() : body.place());
@@ -131,11 +122,11 @@ Schema credential_schema() {
           .section = "credentials",
           .doc = "A secret that the gateway adds to the requests of the rules that name it. No guest gets its value.",
           .body = {{{.name = "header",
-                     .type = types::parsed("name", canonical_header),
+                     .type = credential_header(),
                      .doc = "The header that carries it.",
                      .fallback = "Authorization"},
                     {.name = "format",
-                     .type = format(),
+                     .type = credential_format(),
                      .doc = "That header's value, with `{secret}` in it once.",
                      .fallback_doc = "`Bearer {secret}` in `Authorization`, else `{secret}`"},
                     {.name = "user", .type = basic_user(), .doc = "The user's name, for rules with `as: basic`."},
@@ -168,6 +159,19 @@ class CredentialProvider final : public SchemaProvider {
 }  // namespace
 
 std::unique_ptr<Provider> credential_provider() { return std::make_unique<CredentialProvider>(); }
+
+Type credential_header() { return types::parsed("name", canonical_header); }
+
+Type credential_format() {
+  Type type = types::parsed("text", canonical_format);
+  type.convert = [convert = std::move(type.convert)](const Value& value, Reading& reading) {
+    if (value.is_map()) throw Error("bad_format", "format must be text, not a map", "write \"{secret}\" in quotes");
+    return convert(value, reading);
+  };
+  return type;
+}
+
+std::string_view usual_format(std::string_view header) { return header == "Authorization" ? "Bearer {secret}" : kSlot; }
 
 Type basic_user() { return types::parsed("text", checked_user); }
 

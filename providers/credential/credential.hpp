@@ -12,6 +12,11 @@ constexpr std::string_view kCredentialKind = "credential";
 
 std::unique_ptr<Provider> credential_provider();
 
+// The keys `header` and `format`.
+Type credential_header();
+Type credential_format();
+// Where `format` is left out.
+std::string_view usual_format(std::string_view header);
 // A user's name in basic authentication.
 Type basic_user();
 

@@ -44,14 +44,15 @@ std::string canonical_rate(std::string_view text) {
 
 Type egress_limits() {
   const auto bandwidth = [](std::string_view text) { return parse_bandwidth(text).text() + "/s"; };
-  return types::record(
-      {{{.name = "connections", .type = types::integer(1, policy::kMostConnections), .doc = "How many may be open at once."},
-        {.name = "rate",
-         .type = types::parsed("rate", canonical_rate),
-         .doc = "How many requests, and connections whose requests are not seen, such as `600/min`."},
-        {.name = "bandwidth",
-         .type = types::parsed("bytes a second", bandwidth),
-         .doc = "How fast each way, such as `10MiB/s`."}}});
+  return types::record({{{.name = "connections",
+                          .type = types::integer(1, policy::kMostConnections),
+                          .doc = "How many may be open at once."},
+                         {.name = "rate",
+                          .type = types::parsed("rate", canonical_rate),
+                          .doc = "How many requests, and connections whose requests are not seen, such as `600/min`."},
+                         {.name = "bandwidth",
+                          .type = types::parsed("bytes a second", bandwidth),
+                          .doc = "How fast each way, such as `10MiB/s`."}}});
 }
 
 policy::Limits limits_in(const Json& canonical) {

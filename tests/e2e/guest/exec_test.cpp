@@ -158,6 +158,20 @@ TEST_CASE("a command loses and doubles no byte when the agent is killed amid its
   CHECK(command.wait(3min) == 9);
 }
 
+TEST_CASE("an open exec does not start the stack again after a shutdown") {
+  Home home;
+  apply_box(home);
+  Started command = home.start(exec_script("echo started; sleep 600"));
+  wait_until("the command", [&] { return command.out() == "started\n"; });
+  // Held still, it cannot hear of its sandbox's end, and finds only that the agent is away.
+  command.process.signal(SIGSTOP);
+  home.checked({"local", "down"});
+  command.process.signal(SIGCONT);
+
+  CHECK(command.finish().exit_code != 0);
+  CHECK(home.json({"local", "status"})["running"] == false);
+}
+
 TEST_CASE("exec says so when its sandbox is paused, or stops under it") {
   Home home;
   const auto set_state = [&](const std::string& state) {

@@ -107,6 +107,51 @@ TEST_CASE("the installation's value goes only to the hosts that the operator nam
   CHECK(scene.value_for({.fleet = "shop"}, 1) == "installation's");
 }
 
+TEST_CASE("the installation's value is sent only in the ways that the operator names") {
+  using policy::CredentialForm;
+  Scene scene;
+  scene.set(Scope::kInstallation, "", "installation's");
+  wire::SharedCredential& shared = scene.terms.credentials["api"];
+  const auto is_given = [&](CredentialForm form) {
+    scene.allow[0].as = form;
+    return !scene.value_for().empty();
+  };
+  CHECK(is_given(CredentialForm::kHeader));
+  CHECK(is_given(CredentialForm::kBasic));
+  CHECK_FALSE(is_given(CredentialForm::kForm));
+  scene.credential.spec.use.format = "token {secret}";
+  CHECK_FALSE(is_given(CredentialForm::kHeader));
+  shared.format = "token {secret}";
+  CHECK(is_given(CredentialForm::kHeader));
+  scene.credential.spec.use.header = "User-Agent";
+  CHECK_FALSE(is_given(CredentialForm::kHeader));
+  shared.as = {CredentialForm::kForm};
+  CHECK(is_given(CredentialForm::kForm));
+  CHECK_FALSE(is_given(CredentialForm::kBasic));
+  scene.set(Scope::kFleet, "", "fleet's");
+  CHECK(is_given(CredentialForm::kHeader));
+}
+
+TEST_CASE("a rule whose upstream the operator denies is left out, shared or not") {
+  Scene scene;
+  scene.terms.shared = GENERATE(false, true);
+  scene.terms.fleets["shop"].upstreams = {"*"};
+  scene.terms.policy.deny = {{.host = HostPattern::parse("*.paste.test"), .ports = {}},
+                             {.host = HostPattern::parse("git.test"), .ports = {22}},
+                             {.ports = {}, .range = policy::AddressRange::parse("192.0.2.0/24")}};
+  const auto is_kept = [&](const char* upstream) {
+    scene.allow[0].upstream = upstream;
+    return !scene.of().terms.policies[0].allow.empty();
+  };
+  for (const char* denied :
+       {"a.paste.test:81", "git.test:22", "192.0.2.7:80", "[::ffff:192.0.2.7]:80", "[64:ff9b::c000:207]:80"}) {
+    INFO(denied);
+    CHECK_FALSE(is_kept(denied));
+  }
+  CHECK(is_kept("git.test:443"));
+  CHECK(is_kept("198.51.100.7:80"));
+}
+
 TEST_CASE("on a shared installation a fleet cannot send the installation's value to a server of its own") {
   Scene scene;
   scene.set(Scope::kInstallation, "", "installation's");

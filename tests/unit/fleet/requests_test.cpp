@@ -100,13 +100,24 @@ TEST_CASE("the operator's denials hold in access changes, checks and explain") {
                                  .deny = {{.host = policy::HostPattern::parse("x.a.test"), .ports = {}}}};
   const Reviewed reviewed(fleet(""),
                           fleet("allow: '*.a.test'", "", "checks: {x: {from: '*', can_reach: 'https://x.a.test'}}"));
-  const planner::Review review = planner::review_plan(reviewed.plan, reviewed.manifest, reviewed.observed, operators);
+  const planner::Review review = planner::review_plan(reviewed.plan, reviewed.manifest, reviewed.observed,
+                                                      {{.policy = operators}, {.policy = operators}});
 
   CHECK(review.access.at(0).reach.at(0).except == Lines{"x.a.test"});
   CHECK(review.failed_checks() == 1);
   CHECK(planner::explain_request(reviewed.manifest, "sandbox.dev", "GET", policy::Url::parse("https://x.a.test"),
                                  operators)
             .ruling.rule.policy == "operator");
+}
+
+TEST_CASE("a credential that leaves Vault for the installation's value widens access") {
+  const wire::Operator terms{.credentials = {{"api", {.fleets = {"*"}}}}};
+  const Reviewed reviewed("credentials: {api: {from: {vault: secret/api, field: token}}}", "credentials: {api: {}}");
+  CHECK_FALSE(reviewed.widens());
+  const planner::Review review =
+      planner::review_plan(reviewed.plan, reviewed.manifest, reviewed.observed, {terms, terms});
+  CHECK(review.widens());
+  CHECK(review.credential_changes.at(0).after == "the installation's api");
 }
 
 TEST_CASE("cannot_reach is not satisfied by another spelling, protocol or name") {
