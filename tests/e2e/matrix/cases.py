@@ -57,6 +57,7 @@ OTHER = request("other.test")
 UNLISTED, DENIED, FORBIDDEN, MALFORMED = "is not allowed by egress.web", "denied by egress.web", " 403 ", " 400 "
 TWO_NAMES = "but its TLS connection is for"
 WEBSOCKET = "Connection: Upgrade\r\nUpgrade: websocket\r\n"
+DECLINED = innocent(path="/pub/declined", more=WEBSOCKET)
 CHUNKED = "Transfer-Encoding: chunked\r\n"
 FORM = "Content-Type: application/x-www-form-urlencoded\r\n"
 INNER_HELLO = extension(ENCRYPTED_HELLO, b"\0\0\1\0\1\7\0\0\0\x0aother.test")
@@ -255,7 +256,7 @@ def framing() -> Cases:
     yield Case("an offer of h2c", plain(innocent("second.test", "/pub/socket", offer), "\r\n\r\n", preface), MALFORMED)
     yield Case("h2c with no offer", plain(preface), MALFORMED)
     yield Case("a switch that was not offered", talk(innocent(path="/pub/switch"), "\r\n\r\n", OTHER), " 502 ")
-    yield Case("an upgrade that was not accepted", talk(innocent(more=WEBSOCKET), "served", OTHER), TWO_NAMES)
+    yield Case("an upgrade that was not accepted", talk(DECLINED, "served", OTHER), TWO_NAMES)
 
 
 def other_protocols() -> Cases:
@@ -426,7 +427,8 @@ def websocket_and_expect() -> Cases:
     yield passes("an accepted WebSocket", talk(innocent(path="/pub/socket", more=WEBSOCKET), " 101 ", "\1@@"))
     yield Case("at a forbidden path", talk(innocent(path="/private/socket", more=WEBSOCKET) + "\1@@"), UNLISTED, "wide")
     yield Case("at another site", talk(innocent("other.test", "/pub/socket", WEBSOCKET) + "\1@@"), TWO_NAMES)
-    yield Case("a request sent before the answer", talk(innocent(more=WEBSOCKET) + OTHER), TWO_NAMES)
+    yield Case("a request sent before the answer", talk(DECLINED + OTHER), TWO_NAMES)
+    yield Case("where only GET is allowed", talk(innocent(more=WEBSOCKET) + "\1@@"), "a WebSocket also sends")
     both = "Connection: Upgrade\r\nUpgrade: websocket, h2c\r\n"
     yield Case("with h2c beside it", talk(innocent(path="/pub/socket", more=both), "\r\n\r\n", OTHER), TWO_NAMES)
     yield Case("a switch to h2c instead", talk(innocent(path="/pub/switch", more=WEBSOCKET) + OTHER), " 502 ")

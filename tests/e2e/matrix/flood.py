@@ -92,7 +92,8 @@ def stalled_hellos() -> Bursts:
 
 def stalled_lookups() -> Bursts:
     """The DNS server never answers for these names, and each head is kept meanwhile."""
-    return hold(80, lambda index: s.innocent(f"{index}.silent.test", more="a:\r\n" * 9000).encode(), 200)
+    fields = f"a:{'b' * 61}\r\n" * 990
+    return hold(80, lambda index: s.innocent(f"{index}.silent.test", more=fields).encode(), 500)
 
 
 def hold_streams(fields: bytes, flags: int, how_many: int) -> Bursts:

@@ -48,6 +48,10 @@ std::vector<Rule> strict_rules() {
   for (const char* host : {"good.test", "wrong.test", "expired.test", "self-signed.test"}) {
     rules.push_back(narrow(host, {"GET"}, "/pub/**", "credential.token"));
   }
+  // A WebSocket needs what a POST would.
+  for (const char* path : {"/pub/socket", "/pub/before/socket", "/pub/switch", "/pub/declined"}) {
+    rules.push_back(narrow("good.test", {"POST"}, path, "credential.token"));
+  }
   return rules;
 }
 
