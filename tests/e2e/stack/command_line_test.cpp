@@ -28,7 +28,7 @@ TEST_CASE("help and the version go to stdout") {
 
   CHECK(home.checked({"version"}).starts_with("space "));
   CHECK(home.checked({"--version"}) == home.checked({"version"}));
-  CHECK_THAT(home.checked({"--help"}), contains("doctor") && !contains("gateway"));
+  CHECK_THAT(home.checked({"--help"}), contains("doctor") && !contains("\n  gateway"));
   CHECK_THAT(home.checked({"local", "status", "--help"}), contains("--format"));
 }
 

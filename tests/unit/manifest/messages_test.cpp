@@ -129,10 +129,10 @@ x-defaults: {}
 
 TEST_CASE("a key that is not enforced yet is an error that says so") {
   const std::string sandbox = "sandboxes: {a: {template: tiny, ";
-  const std::string text = GENERATE_COPY(values<std::string>(
-      {"keys: {}", "stores: {}", sandbox + "snapshots: {}}}", sandbox + "state: suspended}}",
-       "pools: {a: {template: tiny, idle_suspend: 6h}}",
-       "---\ntemplates: {t: {from: {builtin: busybox}, services: {}}}"}));
+  const std::string text = GENERATE_COPY(
+      values<std::string>({"keys: {}", "stores: {}", sandbox + "snapshots: {}}}", sandbox + "state: suspended}}",
+                           "pools: {a: {template: tiny, idle_suspend: 6h}}",
+                           "---\ntemplates: {t: {from: {builtin: busybox}, services: {}}}"}));
 
   CHECK_THAT(Folder(head() + text).report(), contains("is not supported yet"));
 }
