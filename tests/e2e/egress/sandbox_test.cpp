@@ -158,5 +158,31 @@ TEST_CASE("a sandbox's egress changes in place, and lasts through the death of i
   CHECK_FALSE(last.alive());
 }
 
+TEST_CASE("a build that fails holds back what its sandbox would gain, and not what it loses") {
+  const World world;
+  const Home home;
+  const auto fleet = [](std::string_view step, std::string_view hosts) {
+    return fmt::format(
+        "templates: {{tiny: {{from: {{builtin: busybox}}, memory: 256MiB, run: [{}]}}}}\n"
+        "egress: {{web: {{allow: [good.test, {}]}}}}\nsandboxes: {{dev: {{template: tiny, egress: web}}}}",
+        step, hosts);
+  };
+  const auto is_refused = [&](const std::string& host) {
+    return ask(home, "dev", "11.0.0.2 80", host).find(" 403 ") != std::string::npos;
+  };
+  home.apply(fleet("", "old.good.test"));
+  CHECK_FALSE(is_refused("old.good.test"));
+
+  home.write_manifest(fleet("'false'", "new.good.test"));
+  CHECK(home.space({"apply", "--auto-approve"}).exit_code == 1);
+  CHECK(is_refused("old.good.test"));
+  CHECK(is_refused("new.good.test"));
+  CHECK_FALSE(is_refused("good.test"));
+  CHECK_THAT(home.json({"drift"}).dump(), contains("access_pending"));
+
+  home.apply(fleet("", "new.good.test"));
+  CHECK_FALSE(is_refused("new.good.test"));
+}
+
 }  // namespace
 }  // namespace space::test

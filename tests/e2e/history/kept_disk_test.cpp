@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "tests/e2e/history/fixtures.hpp"
 
 namespace space::test {
