@@ -24,6 +24,7 @@ TEST_CASE("each name that a rule for raw TCP spells out has its own address, whi
   const StandIns second = with_raw_rules({hosts.rbegin(), hosts.rend()});
 
   std::vector<std::string> found;
+  found.reserve(hosts.size());
   for (const std::string& host : hosts) found.push_back(second.name_at(first.address_of(host)));
   CHECK(found == hosts);
 }
