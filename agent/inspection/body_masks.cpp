@@ -51,7 +51,7 @@ class Messages final : public BodyMask {
   bool add(const Masks& masks, std::string_view& input, std::string& output) override {
     if (prefix_.size() < kPrefix) {
       if (!gather(prefix_, kPrefix, input)) return true;
-      if (!begin_message(output)) return false;
+      if (!begin_message(masks, output)) return false;
     }
     const std::string_view piece = take(input, std::min<uint64_t>(left_, kDecoderStep));
     left_ -= piece.size();
@@ -60,6 +60,8 @@ class Messages final : public BodyMask {
     } else if (!decompress(piece)) {
       return false;
     }
+    // What is held back may be the start of a secret, in a body that only claims to be messages.
+    if (left_ == 0 && !input.empty() && !are_known(static_cast<uint8_t>(input.front()))) return false;
     return left_ > 0 || end_message(masks, output);
   }
 
@@ -73,11 +75,13 @@ class Messages final : public BodyMask {
 
   uint8_t flags() const { return static_cast<uint8_t>(prefix_[0]); }
 
-  bool begin_message(std::string& output) {
-    if ((flags() & ~kKnownFlags) != 0) return false;
+  static bool are_known(uint8_t flags) { return (flags & ~kKnownFlags) == 0; }
+
+  bool begin_message(const Masks& masks, std::string& output) {
+    if (!are_known(flags())) return false;
     left_ = read_big_endian(std::string_view(prefix_).substr(1));
     if ((flags() & kCompressed) == 0) {
-      output += prefix_;
+      stream_.add(masks, prefix_, output);  // a secret may start in it
       return true;
     }
     if (!coding_ || coding_ == Coding::kIdentity) return false;
