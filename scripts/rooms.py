@@ -6,13 +6,18 @@ from pathlib import Path
 INCLUDE = re.compile(r'^\s*#\s*include\s*(["<])([^">]+)[">]', re.MULTILINE)
 
 AGENT_ENTRY_POINTS = ("agent/api/agent.hpp", "agent/gateway/gateway.hpp", "agent/firecracker/setup/")
+SERVER_ENTRY_POINTS = ("server/api/server.hpp", "server/runtime/", "server/client/")
 BELOW_PROVIDERS = ("agent/wire/", "guest/protocol/", "support/")
 ENGINE = ("planner/manifest/", "planner/diff/", "planner/graph/", "planner/apply/", "planner/state/")
 
 # The first prefix that a file matches says what it may include.
 MAY_INCLUDE: list[tuple[tuple[str, ...], tuple[str, ...]]] = [
     (("tests/",), ("",)),
-    (("cli/",), ("cli/", "planner/", "providers/", *AGENT_ENTRY_POINTS, *BELOW_PROVIDERS)),
+    (("cli/",), ("cli/", *SERVER_ENTRY_POINTS, "planner/", "providers/", *AGENT_ENTRY_POINTS, *BELOW_PROVIDERS)),
+    (("server/api/",), ("server/", "planner/", "providers/", *BELOW_PROVIDERS)),
+    (("server/runtime/",), ("server/runtime/", "planner/", "providers/", *BELOW_PROVIDERS)),
+    (("server/client/",), ("server/client/", "planner/", "providers/", *BELOW_PROVIDERS)),
+    (("server/web/",), ("server/web/", "support/")),
     (ENGINE, (*ENGINE, "providers/sdk/", *BELOW_PROVIDERS)),
     (("planner/",), ("planner/", "providers/", *BELOW_PROVIDERS)),
     (("providers/sdk/",), ("providers/sdk/", *BELOW_PROVIDERS)),

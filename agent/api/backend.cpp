@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "agent/sandbox/kinds.hpp"
+#include "agent/shelf/shelves.hpp"
 #include "support/policy/policy.hpp"
 
 namespace space::agent {
@@ -19,15 +20,20 @@ Kind kind(const std::string& name, Lane lane, bool resumes, const decltype(Kind:
 
 }  // namespace
 
-std::vector<Kind> kinds_of(Backend& backend, Access& access) {
+std::vector<Kind> kinds_of(Backend& backend, Access& access, Shelves& shelves) {
   const auto by_backend = [&](const char* name) { return std::bind_front(&Backend::make, &backend, name); };
-  return {kind<wire::CredentialSpec>("credential", Lane::kLookups, true,
-                                     std::bind_front(make_credential, std::ref(access))),
-          kind<policy::Policy>("egress", Lane::kQuick, true, std::bind_front(make_egress, std::ref(access))),
-          // A build may need a registry's login, which only the next apply can bring.
-          kind<wire::TemplateSpec>("template", Lane::kBuilds, false, by_backend("template")),
-          kind<wire::SandboxSpec>("sandbox", Lane::kMachines, true, by_backend("sandbox")),
-          kind<wire::PoolSpec>("pool", Lane::kMachines, true, by_backend("pool"))};
+  std::vector<Kind> kinds = shelves.kinds();
+  kinds.insert(kinds.end(),
+               {kind<wire::CredentialSpec>("credential", Lane::kLookups, true,
+                                           std::bind_front(make_credential, std::ref(access))),
+                kind<policy::Policy>("egress", Lane::kQuick, true, std::bind_front(make_egress, std::ref(access))),
+                // A build may need a registry's login, which only the next apply can bring.
+                kind<wire::TemplateSpec>("template", Lane::kBuilds, false, by_backend("template")),
+                kind<wire::SandboxSpec>("sandbox", Lane::kMachines, true, by_backend("sandbox")),
+                // Before the pools, which erase each member of theirs that nothing has claimed.
+                kind<wire::SandboxSpec>("claim", Lane::kMachines, true, by_backend("claim")),
+                kind<wire::PoolSpec>("pool", Lane::kMachines, true, by_backend("pool"))});
+  return kinds;
 }
 
 }  // namespace space::agent

@@ -4,9 +4,11 @@
 #include "agent/api/backend.hpp"
 #include "agent/api/capacity.hpp"
 #include "agent/api/drivers.hpp"
+#include "agent/api/snapshot_routes.hpp"
+#include "agent/api/suspension_routes.hpp"
 #include "agent/node/failure.hpp"
 #include "agent/node/workers.hpp"
-#include "agent/pool/pool.hpp"
+#include "agent/pool/pools.hpp"
 #include "agent/sandbox/kinds.hpp"
 #include "agent/sandbox/machine.hpp"
 #include "agent/sandbox/store_guard.hpp"
@@ -27,7 +29,7 @@ std::string parent_cgroup(const std::filesystem::path& data) {
 
 class VmBackend final : public Backend {
  public:
-  VmBackend(const AgentOptions& options, Blobs& blobs, Access& access)
+  VmBackend(const AgentOptions& options, Blobs& blobs, Access& access, Shelves& shelves)
       : cgroups_(parent_cgroup(options.data)),
         choice_(choose_driver(options.accelerator, driver_settings(), cgroups_, options.data)),
         driver_(make_driver(choice_, driver_settings(), cgroups_)),
@@ -36,7 +38,10 @@ class VmBackend final : public Backend {
         networks_(options.data / "gateways", [this] { return gateways_cgroup_.enter(); }),
         kept_disks_(store_, options.keep_disks),
         host_(options.data, store_, kept_disks_, blobs, *driver_, networks_, access),
-        store_guard_(host_) {
+        store_guard_(host_),
+        snapshots_(host_),
+        suspensions_(host_, snapshots_, shelves),
+        pools_(host_) {
     configure_gateways();
     access.enforce_with({.terms_changed = [this](const AccessChange& change) { host_.enforce(change); },
                          .settings_changed = [this] { configure_gateways(); }});
@@ -66,9 +71,19 @@ class VmBackend final : public Backend {
   }
 
   std::shared_ptr<Resource> make(const std::string& kind, const std::string& fleet, const std::string& id) override {
-    static const std::map<std::string, decltype(&make_pool)> makers{
-        {"template", make_template}, {"sandbox", make_sandbox}, {"pool", make_pool}};
-    return makers.at(kind)(host_, fleet, id);
+    if (kind == "template") return make_template(host_, fleet, id);
+    if (kind == "pool") return pools_.make(fleet, id);
+    auto sandbox = suspensions_.wrap(fleet, id, snapshots_.wrap(fleet, id, make_sandbox(host_, fleet, id)));
+    return kind == "claim" ? pools_.wrap(fleet, id, std::move(sandbox)) : sandbox;
+  }
+
+  void use(Node& node, const std::string& id, const Deadline& deadline) override {
+    suspensions_.use(node, id, deadline);
+  }
+
+  void add_routes(std::vector<http::Route>& routes, Node& node) override {
+    add_snapshot_routes(routes, node, snapshots_);
+    add_suspension_routes(routes, node, suspensions_);
   }
 
   std::shared_ptr<Machine> find_machine(const std::string& id) const override { return host_.find_machine(id); }
@@ -121,14 +136,17 @@ class VmBackend final : public Backend {
   KeptDisks kept_disks_;
   Host host_;
   StoreGuard store_guard_;
+  Snapshots snapshots_;
+  Suspensions suspensions_;
+  Pools pools_;
   std::mutex settings_turn_;
   std::vector<std::jthread> watchers_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_vm_backend(const AgentOptions& options, Blobs& blobs, Access& access) {
-  return std::make_unique<VmBackend>(options, blobs, access);
+std::unique_ptr<Backend> make_vm_backend(const AgentOptions& options, Blobs& blobs, Access& access, Shelves& shelves) {
+  return std::make_unique<VmBackend>(options, blobs, access, shelves);
 }
 
 }  // namespace space::agent

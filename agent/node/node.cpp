@@ -11,6 +11,7 @@
 #include "support/base/error.hpp"
 #include "support/base/log.hpp"
 #include "support/base/text.hpp"
+#include "support/base/undo.hpp"
 
 namespace space::agent {
 namespace {
@@ -43,7 +44,7 @@ void add_unreached(const Record& record, wire::ResourceReport& report) {
 Node::Node(const std::filesystem::path& records, std::vector<Kind> kinds)
     : kinds_(std::move(kinds)),
       records_(records),
-      lanes_{Workers(4), Workers(2 * processors()), Workers(processors()), Workers(8)} {
+      lanes_{Workers(4), Workers(2 * processors()), Workers(processors()), Workers(8), Workers(256)} {
   adopt_all();
   tender_ = repeat_every(1s, [this] { tend_all(); });
   purger_ = repeat_every(1s, [this] { records_.purge(Records::Residue::kPlain); });
@@ -87,6 +88,30 @@ void Node::submit(const std::string& fleet, std::vector<wire::Goal> goals, const
       demand(fleet, {std::move(goals[index]), listener});
     }
   }
+}
+
+void Node::perform(const std::string& id, const Deadline& wait,
+                   const std::function<void(Resource&, const Attempt&)>& work) {
+  Turn turn;
+  {
+    auto slots = slots_.lock();
+    const auto is_free = [&] {
+      return !slots->contains(id) || (!slots->at(id).working && slots->at(id).waiting.empty());
+    };
+    while (!turn_ended_.wait_until(slots.hold(), wait.stop(), wait.end(), is_free)) {
+      wait.check(fmt::format("waiting for other work on {}", printable(id)));
+    }
+    if (!slots->contains(id)) throw Error("not_found", fmt::format("this node has no {}", printable(id)));
+    Slot& slot = slots->at(id);
+    slot.working = true;
+    slot.wants_tending = false;
+    slot.cancel = {};
+    turn = {.resource = slot.resource, .stop = slot.cancel.get_token()};
+  }
+  const Undo end([&] { end_turn(id, false); });
+  const Record record = *records_.find(id);
+  if (record.goal.absent) throw Error("not_found", fmt::format("{} is being deleted", id));
+  work(*turn.resource, attempt_of(turn, record));
 }
 
 void Node::forget_sensitive_values() {
@@ -194,8 +219,9 @@ void Node::demand(const std::string& fleet, Waiter waiter) {
 
 void Node::schedule(const std::string& id, const Slot& slot) {
   if (slot.working || stopping_) return;
-  const bool deleting = !slot.waiting.empty() && slot.waiting.back().goal.absent;
-  lanes_.at(static_cast<size_t>(deleting ? Lane::kQuick : slot.kind->lane)).add([this, id] { work(id); });
+  const wire::Goal* goal = slot.waiting.empty() ? nullptr : &slot.waiting.back().goal;
+  const Lane usual = goal != nullptr && goal->absent ? Lane::kQuick : slot.kind->lane;
+  lanes_.at(static_cast<size_t>(slot.resource->lane(goal).value_or(usual))).add([this, id] { work(id); });
 }
 
 void Node::work(const std::string& id) {
@@ -249,6 +275,7 @@ std::vector<Node::Waiter> Node::end_turn(const std::string& id, bool deleted) {
   const auto slots = slots_.lock();
   Slot& slot = slots->at(id);
   slot.working = false;
+  turn_ended_.notify_all();
   std::vector<Waiter> served = std::exchange(slot.served, {});
   if (!slot.waiting.empty()) {
     schedule(id, slot);
@@ -258,20 +285,34 @@ std::vector<Node::Waiter> Node::end_turn(const std::string& id, bool deleted) {
   return served;
 }
 
-std::optional<wire::Failure> Node::pursue(const Turn& turn, const Record& record) {
-  const std::string& id = record.goal.id;
-  const auto remember = [&](Json facts) {
+Attempt Node::attempt_of(const Turn& turn, const Record& record) {
+  const std::string id = record.goal.id;
+  const auto change_facts = [this, id](const std::function<void(Json&)>& change) {
     records_.update({id}, [&](size_t, Record& now) {
-      now.facts = std::move(facts);
+      change(now.facts);
       return true;
     });
     records_.sync();
   };
-  const Attempt attempt{.record = record,
-                        .secrets = turn.secrets,
-                        .stop = turn.stop,
-                        .progress = [&](std::string_view line) { tell_progress(id, line); },
-                        .remember = remember};
+  const auto note = [change_facts](const Json& members) {
+    change_facts([&](Json& facts) {
+      for (const auto& [key, value] : members.members()) {
+        facts.set(key, value);
+        if (value.is_null()) facts.erase(key);
+      }
+    });
+  };
+  return {.record = record,
+          .secrets = turn.secrets,
+          .stop = turn.stop,
+          .progress = [this, id](std::string_view line) { tell_progress(id, line); },
+          .remember = [change_facts](Json fresh) { change_facts([&](Json& facts) { facts = std::move(fresh); }); },
+          .note = note,
+          .facts = [this, id] { return records_.find(id)->facts; }};
+}
+
+std::optional<wire::Failure> Node::pursue(const Turn& turn, const Record& record) {
+  const Attempt attempt = attempt_of(turn, record);
   auto failure = failure_of([&] {
     if (record.goal.absent) {
       turn.resource->remove(record);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <condition_variable>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -13,6 +14,7 @@
 #include "agent/node/records.hpp"
 #include "agent/node/resource.hpp"
 #include "agent/node/workers.hpp"
+#include "support/base/deadline.hpp"
 
 namespace space::agent {
 
@@ -29,6 +31,9 @@ class Node {
 
   // Returns once the goals are on the disk. Each then ends with one event that is `done`, a refused one too.
   void submit(const std::string& fleet, std::vector<wire::Goal> goals, const Listener& listener);
+  // Does work on a resource that no goal asks for, such as a snapshot, on the caller's thread and in the resource's
+  // turn. A different goal fires the attempt's stop. Throws "not_found", and "timeout" if the turn does not come.
+  void perform(const std::string& id, const Deadline& wait, const std::function<void(Resource&, const Attempt&)>& work);
   // Takes off the disk the sensitive values of goals that have changed or gone. Left alone, that takes up to a second.
   void forget_sensitive_values();
   std::vector<wire::ResourceReport> report(const std::string& fleet) const;
@@ -71,14 +76,16 @@ class Node {
   std::optional<Turn> begin_turn(const std::string& id);
   std::vector<Waiter> end_turn(const std::string& id, bool deleted);
   std::optional<wire::Failure> pursue(const Turn& turn, const Record& record);
+  Attempt attempt_of(const Turn& turn, const Record& record);
   void tell_progress(const std::string& id, std::string_view line);
   void tend_all();
 
   std::vector<Kind> kinds_;
   Records records_;
   Guarded<std::map<std::string, Slot>> slots_;
+  std::condition_variable_any turn_ended_;
   std::atomic<bool> stopping_ = false;
-  std::array<Workers, 4> lanes_;
+  std::array<Workers, 5> lanes_;
   std::jthread tender_;
   std::jthread purger_;
 };

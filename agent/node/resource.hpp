@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -19,7 +20,15 @@ struct Attempt {
   std::function<void(std::string_view)> progress;
   // Replaces the record's facts, and returns once they are on the disk.
   std::function<void(Json)> remember;
+  // The same for some keys of the facts, so that each layer keeps its own. Null removes a key.
+  std::function<void(const Json& members)> note;
+  // The facts as they are now. Those of `record` are as they were at the attempt's start.
+  std::function<Json()> facts;
 };
+
+// Slow work has workers of its own, so that a build holds up no boot, and neither a boot nor another's server
+// a delete or a change of policy.
+enum class Lane { kQuick, kMachines, kBuilds, kLookups, kTransfers };
 
 // What a node has made for one id. The node makes one of the first four calls at a time, on a worker; the others may
 // come from any thread at any moment.
@@ -38,11 +47,9 @@ class Resource {
   virtual bool wants_tending() { return false; }
   // Looks at the real things, and adds machines and faults. Changes nothing.
   virtual void inspect(const Record& /*record*/, wire::ResourceReport& /*report*/) {}
+  // Where its next turn belongs, if not in its kind's lane. `goal` is null for tending. It must not block.
+  virtual std::optional<Lane> lane(const wire::Goal* /*goal*/) { return std::nullopt; }
 };
-
-// Slow work has workers of its own, so that a build holds up no boot, and neither a boot nor another's server
-// a delete or a change of policy.
-enum class Lane { kQuick, kMachines, kBuilds, kLookups };
 
 struct Kind {
   std::string name;

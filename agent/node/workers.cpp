@@ -7,13 +7,23 @@
 
 namespace space::agent {
 
-Workers::Workers(size_t count) {
-  threads_.reserve(count);
-  while (threads_.size() < count) threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
+Workers::~Workers() {
+  std::vector<std::jthread> threads;  // joined outside the lock
+  const auto queue = queue_.lock();
+  queue->closed = true;
+  threads.swap(queue->threads);
+  for (std::jthread& thread : threads) thread.request_stop();
 }
 
 void Workers::add(std::function<void()> job) {
-  jobs_.lock()->push_back(std::move(job));
+  {
+    const auto queue = queue_.lock();
+    if (queue->closed) return;
+    queue->jobs.push_back(std::move(job));
+    if (queue->jobs.size() > queue->idle && queue->threads.size() < most_) {
+      queue->threads.emplace_back([this](const std::stop_token& stop) { work(stop); });
+    }
+  }
   arrived_.notify_one();
 }
 
@@ -21,11 +31,13 @@ void Workers::work(const std::stop_token& stop) {
   while (true) {
     std::function<void()> job;
     {
-      auto jobs = jobs_.lock();
-      arrived_.wait(jobs.hold(), stop, [&] { return !jobs->empty(); });
+      auto queue = queue_.lock();
+      ++queue->idle;
+      arrived_.wait(queue.hold(), stop, [&] { return !queue->jobs.empty(); });
+      --queue->idle;
       if (stop.stop_requested()) return;
-      job = std::move(jobs->front());
-      jobs->pop_front();
+      job = std::move(queue->jobs.front());
+      queue->jobs.pop_front();
     }
     job();
   }

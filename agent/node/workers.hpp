@@ -11,19 +11,28 @@
 
 namespace space::agent {
 
-// A fixed number of threads that run jobs in order. Jobs must not throw. Those still queued at the end are dropped.
+// Up to so many threads, made as they are needed, that run jobs in order.
+// Jobs must not throw. Those still queued at the end are dropped.
 class Workers {
  public:
-  explicit Workers(size_t count);
+  explicit Workers(size_t most) : most_(most) {}
+  ~Workers();
 
   void add(std::function<void()> job);
 
  private:
   void work(const std::stop_token& stop);
 
-  Guarded<std::deque<std::function<void()>>> jobs_;
+  struct Queue {
+    std::deque<std::function<void()>> jobs;
+    std::vector<std::jthread> threads;
+    size_t idle = 0;
+    bool closed = false;
+  };
+
+  size_t most_;
   std::condition_variable_any arrived_;
-  std::vector<std::jthread> threads_;
+  Guarded<Queue> queue_;
 };
 
 // Calls `action` with each index below `count`, in order, and adds a thread whenever those at work are all stuck.

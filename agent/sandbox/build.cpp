@@ -21,8 +21,12 @@ std::string memory_of(const std::string& snapshot) { return snapshot + std::stri
 
 bool is_memory_snapshot(std::string_view subvolume) { return subvolume.ends_with(kMemorySuffix); }
 
-Build::Build(Host& host, std::string fleet, std::string name, wire::CommandDefaults defaults)
-    : host_(&host), fleet_(std::move(fleet)), name_(std::move(name)), defaults_(std::move(defaults)) {}
+Build::Build(Host& host, std::string fleet, std::string name, wire::CommandDefaults defaults, wire::Services services)
+    : host_(&host),
+      fleet_(std::move(fleet)),
+      name_(std::move(name)),
+      defaults_(std::move(defaults)),
+      services_(std::move(services)) {}
 
 bool Build::is_intact() const { return host_->store().is_as_published(name_); }
 

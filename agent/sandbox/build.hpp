@@ -17,10 +17,11 @@ namespace space::agent {
 // "<build>.<key>.memory" its memory. They are a cache, made again whenever they are missing or do not fit the VMM.
 class Build {
  public:
-  Build(Host& host, std::string fleet, std::string name, wire::CommandDefaults defaults);
+  Build(Host& host, std::string fleet, std::string name, wire::CommandDefaults defaults, wire::Services services = {});
 
   const std::string& name() const { return name_; }
   const wire::CommandDefaults& defaults() const { return defaults_; }
+  const wire::Services& services() const { return services_; }
   // Whether its disk is there, and as it was built.
   bool is_intact() const;
   // Whether a subvolume is the build itself, or a snapshot of it that this driver can restore.
@@ -54,6 +55,7 @@ class Build {
   std::string fleet_;
   std::string name_;
   wire::CommandDefaults defaults_;
+  wire::Services services_;
   std::timed_mutex taking_;  // one snapshot at a time, so that ten sandboxes wait for one boot
   Guarded<std::map<std::string, Loaded>> loaded_;
 };

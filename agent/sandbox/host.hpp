@@ -35,7 +35,8 @@ class Host {
   Access& access() const { return *access_; }
   const std::filesystem::path& machines_folder() const { return machines_folder_; }
 
-  // The machine with this id, which need not exist on the disk yet.
+  // The machine with this id, which need not exist on the disk yet. A claimed sandbox's id gives the member that it
+  // was bound to, whose own id() names its subvolume.
   std::shared_ptr<Machine> machine(const std::string& fleet, const std::string& id);
   std::shared_ptr<Machine> find_machine(const std::string& id) const;
   std::vector<std::shared_ptr<Machine>> machines() const;

@@ -2,6 +2,7 @@
 
 #include "agent/node/failure.hpp"
 #include "agent/sandbox/build.hpp"
+#include "agent/sandbox/facts.hpp"
 #include "agent/sandbox/kinds.hpp"
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
@@ -19,36 +20,30 @@ constexpr Duration kMendPatience = 20s;
 // For the guest to flush a disk that will be kept. A hostile one can delay its delete by no more.
 constexpr Duration kDeletePatience = 10s;
 
-// Written once the sandbox can take commands. From then on its disk may hold a user's data, and is never made again.
-struct SandboxFacts {
-  std::string machine_id;
-  wire::CommandDefaults defaults;  // a copy, so that the sandbox does not need its template
-  SPACE_FIELDS(machine_id, defaults)
-};
-
 class Sandbox final : public Resource {
  public:
   Sandbox(Host& host, std::string fleet, std::string id) : host_(&host), fleet_(std::move(fleet)), id_(std::move(id)) {}
 
   void adopt(const Record& record) override {
-    host_->access().set_user(fleet_, record.goal, from_json<wire::SandboxSpec>(record.goal.spec).machine.policies);
+    set_access(record.goal, from_json<wire::SandboxSpec>(record.goal.spec));
     machine()->adopt(id_);
   }
 
   void reach(const Attempt& attempt) override {
     const auto spec = from_json<wire::SandboxSpec>(attempt.record.goal.spec);
     // First, so that no later failure leaves the sandbox with access that it has lost.
-    host_->access().set_user(fleet_, attempt.record.goal, spec.machine.policies);
+    set_access(attempt.record.goal, spec);
     machine()->set_user(id_);
     require_isolation(*host_, spec.machine);
-    const bool is_made = !attempt.record.facts.is_null();
-    const SandboxFacts facts = is_made ? from_json<SandboxFacts>(attempt.record.facts) : create(spec, attempt);
+    const SandboxFacts facts =
+        is_made(attempt.record) ? from_json<SandboxFacts>(attempt.record.facts) : create(spec, attempt);
     settle(*machine(), spec, facts, attempt);
   }
 
   void remove(const Record& record) override {
     const auto ending = machine();
-    if (!record.facts.is_null() && fs::exists(ending->disk()) && host_->kept_disks().keeps_for() >= 1s) {
+    if (record.goal.kind == "sandbox" && is_made(record) && fs::exists(ending->disk()) &&
+        host_->kept_disks().keeps_for() >= 1s) {
       // One that is paused stays so: it may have been paused to stop what it was doing.
       if (ending->guest()) ending->power_off(kDeletePatience);
       ending->kill();
@@ -77,15 +72,14 @@ class Sandbox final : public Resource {
       return;
     }
     const RunState wanted = from_json<wire::SandboxSpec>(record.goal.spec).state;
-    const bool is_made = !record.facts.is_null();
     const VmState state = state_of(*known, kReportPatience);
     wire::MachineReport& seen = report.machines.emplace_back(known->report(state));
     if (state == VmState::kEnded) {
       if (!record.finished) seen.state = "starting";
       if (record.failure) seen.state = "failed";
-      if (is_made && wanted == RunState::kStopped) seen.state = "stopped";
+      if (is_made(record) && wanted == RunState::kStopped) seen.state = "stopped";
     }
-    if (!is_made) return;
+    if (!is_made(record)) return;
 
     if (!fs::exists(known->disk())) {
       report.faults.push_back({.code = "disk_missing",
@@ -104,6 +98,11 @@ class Sandbox final : public Resource {
 
  private:
   std::shared_ptr<Machine> machine() const { return host_->machine(fleet_, id_); }
+
+  // A claimed sandbox's comes from its pool, by the layer above.
+  void set_access(const wire::Goal& goal, const wire::SandboxSpec& spec) const {
+    if (!spec.claim) host_->access().set_user(fleet_, goal, spec.machine.policies);
+  }
 
   static VmState state_of(const Machine& machine, Duration patience) {
     const VmState state = machine.state(patience);
@@ -129,23 +128,24 @@ class Sandbox final : public Resource {
     const auto made = machine();
     // What an interrupted attempt left has never run a user's command.
     made->kill();
-    host_->store().remove(id_);
+    host_->store().remove(made->id());
 
     if (const std::string& kept = attempt.record.goal.restore; !kept.empty()) {
       // Its facts come back with it, since they describe that disk and not today's template.
-      const Json facts = host_->kept_disks().restore(fleet_, kept, id_, spec.machine.sizes.disk);
-      attempt.remember(facts);
-      return from_json<SandboxFacts>(facts);
+      auto facts = from_json<SandboxFacts>(host_->kept_disks().restore(fleet_, kept, id_, spec.machine.sizes.disk));
+      attempt.note(to_json(facts));
+      return facts;
     }
     const auto build = host_->build(fleet_, spec.machine.template_id);
     host_->store().require_room();
-    const SandboxFacts facts{.machine_id = new_machine_id(), .defaults = build->defaults()};
+    const SandboxFacts facts{
+        .machine_id = new_machine_id(), .defaults = build->defaults(), .services = build->services()};
     if (spec.state == RunState::kStopped) {
       build->clone_disk(*made, spec.machine.sizes.disk);
     } else {
       build->launch(*made, boot_of(spec, facts), attempt);
     }
-    attempt.remember(to_json(facts));
+    attempt.note(to_json(facts));
     return facts;
   }
 
@@ -180,13 +180,6 @@ class Sandbox final : public Resource {
     machine.resume();
   }
 
-  static Boot boot_of(const wire::SandboxSpec& spec, const SandboxFacts& facts) {
-    return {.sizes = spec.machine.sizes,
-            .hostname = spec.hostname,
-            .machine_id = facts.machine_id,
-            .holds_user_data = true};
-  }
-
   Host* host_;
   std::string fleet_;
   std::string id_;
@@ -199,7 +192,7 @@ std::shared_ptr<Resource> make_sandbox(Host& host, const std::string& fleet, con
 }
 
 std::optional<wire::CommandDefaults> command_defaults(const Record& sandbox) {
-  if (sandbox.facts.is_null() || sandbox.goal.absent) return std::nullopt;
+  if (!is_made(sandbox) || sandbox.goal.absent) return std::nullopt;
   wire::CommandDefaults defaults = from_json<SandboxFacts>(sandbox.facts).defaults;
   const auto spec = from_json<wire::SandboxSpec>(sandbox.goal.spec);
   for (const auto& [name, value] : spec.machine.env) defaults.env[name] = value;

@@ -54,6 +54,7 @@ Staged unpack_source(const BuildJob& job, Blobs& blobs, RootFolder& root) {
     case wire::SourceType::kImageLayout:
       return {.defaults = unpack_image(job, blobs, unpacker)};
     case wire::SourceType::kTemplate:
+    case wire::SourceType::kSnapshot:
       throw Error("internal", "a template is cloned, not unpacked");
   }
   return {};

@@ -22,8 +22,8 @@ struct Sizes {
   bool operator==(const Sizes&) const = default;
 };
 
-enum class RunState { kRunning, kPaused, kStopped };
-constexpr auto enum_names(RunState /*unused*/) { return std::array{"running", "paused", "stopped"}; }
+enum class RunState { kRunning, kPaused, kStopped, kSuspended };
+constexpr auto enum_names(RunState /*unused*/) { return std::array{"running", "paused", "stopped", "suspended"}; }
 
 enum class Isolation { kAny, kKvm };
 constexpr auto enum_names(Isolation /*unused*/) { return std::array{"any", "kvm"}; }
@@ -46,12 +46,43 @@ struct MachineSpec {
   bool operator==(const MachineSpec&) const = default;
 };
 
+enum class Restart { kNever, kOnFailure };
+constexpr auto enum_names(Restart /*unused*/) { return std::array{"never", "on_failure"}; }
+
+// How a sandbox outlasts mistakes, crashes and idleness. Times are in seconds, and 0 is never.
+struct Lasting {
+  int64_t disk_every = 0;
+  int64_t checkpoint_every = 0;
+  int64_t backup_every = 0;
+  int keep = 12;  // of each kind of scheduled snapshot
+  Restart restart = Restart::kNever;
+  int64_t idle_suspend = 21'600;
+  bool wake_on_use = true;
+  std::string store_id;  // empty for the node's own folder
+  std::string key_id;    // empty for the node's own key
+  SPACE_FIELDS(disk_every, checkpoint_every, backup_every, keep, restart, idle_suspend, wake_on_use, store_id, key_id)
+  bool operator==(const Lasting&) const = default;
+};
+
+// What a claimed sandbox has that a declared one lacks. Its access is its pool's, and not `machine.policies`.
+struct Claim {
+  std::string pool_id;
+  Json egress;             // a policy::Policy that must allow a request too, or null
+  int64_t expires_at = 0;  // milliseconds since 1970
+  SPACE_FIELDS(pool_id, egress, expires_at)
+};
+
 // The template and the disk's size never change under one id. A change of CPUs or memory boots the same disk again.
 struct SandboxSpec {
   MachineSpec machine;
   RunState state = RunState::kRunning;
   std::string hostname;
-  SPACE_FIELDS(machine, state, hostname)
+  Lasting lasting;
+  std::optional<Claim> claim;  // exactly in a goal of the kind "claim"
+  // Either of these says where a new sandbox starts from, in place of its template.
+  std::string fork_of;    // a snapshot's id
+  std::string wake_from;  // the archive in its store that another node has left it in
+  SPACE_FIELDS(machine, state, hostname, lasting, claim, fork_of, wake_from)
 };
 
 // Any of it may change under one id: members that no longer fit are replaced one by one.
@@ -59,17 +90,19 @@ struct PoolSpec {
   MachineSpec machine;
   int warm = 0;
   int max = 0;
-  SPACE_FIELDS(machine, warm, max)
+  int warm_max = 0;  // if above `warm`, demand decides between the two
+  Lasting lasting;   // for its claimed sandboxes
+  SPACE_FIELDS(machine, warm, max, warm_max, lasting)
 };
 
 // A state for the node to reach, not a call. Sending one again is safe, and mends what has drifted.
 struct Goal {
-  std::string kind;  // "credential", "egress", "template", "sandbox" or "pool"
+  std::string kind;  // one of those in agent/api/backend.cpp
   std::string id;    // 8 to 40 of a-z, 0-9 and "-", starting with a letter; never used again after a delete
   std::string address;
   int64_t generation = 0;  // the node refuses one lower than it has seen for this id, with "stale_goal"
   bool absent = false;
-  Json spec;            // CredentialSpec, policy::Policy, TemplateSpec, SandboxSpec or PoolSpec. Null if absent.
+  Json spec;            // its kind's, such as a SandboxSpec. Null if absent.
   Json secrets;         // for this attempt alone, such as a registry's login: never stored or logged
   std::string restore;  // for a new sandbox: the id of the KeptDisk that it starts from
   std::string memo;     // the control plane's own, which the node keeps unread for `space import`

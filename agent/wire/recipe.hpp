@@ -12,16 +12,16 @@ namespace space::wire {
 
 using Environment = std::map<std::string, std::string>;
 
-enum class SourceType { kBuiltin, kArchive, kDebian, kImage, kImageLayout, kTemplate };
+enum class SourceType { kBuiltin, kArchive, kDebian, kImage, kImageLayout, kTemplate, kSnapshot };
 constexpr auto enum_names(SourceType /*unused*/) {
-  return std::array{"builtin", "archive", "debian", "image", "image_layout", "template"};
+  return std::array{"builtin", "archive", "debian", "image", "image_layout", "template", "snapshot"};
 }
 
 // Where a template's root file system comes from. Local files reach the node as blobs, named by digest.
 struct Source {
   SourceType type = SourceType::kBuiltin;
   // By type: the builtin's name, the archive's digest, the Debian suite, the image's reference in a registry, the
-  // digest of the image's manifest in a local layout, or the id of the template that it is built on.
+  // digest of the image's manifest in a local layout, or the id of the template or snapshot that it is built on.
   std::string name;
   std::vector<std::string> packages;  // Debian only
   std::string mirror;                 // Debian only; empty for the default
@@ -45,12 +45,27 @@ struct CommandDefaults {
   bool operator==(const CommandDefaults&) const = default;
 };
 
+// A program that runs in each of a template's sandboxes from the start.
+struct Service {
+  std::string command;        // for /bin/sh
+  CommandDefaults defaults;   // over the template's
+  uint16_t ready_port = 0;    // it is ready once this takes a connection,
+  std::string ready_path;     // and answers a GET of this with a status below 400,
+  std::string ready_command;  // or once this exits with 0
+  int64_t ready_timeout = 0;  // seconds
+  SPACE_FIELDS(command, defaults, ready_port, ready_path, ready_command, ready_timeout)
+  bool operator==(const Service&) const = default;
+};
+
+using Services = std::map<std::string, Service>;
+
 struct Recipe {
   Source source;
   std::vector<GuestFile> files;  // written before `run`
   std::vector<std::string> run;
   CommandDefaults defaults;
-  SPACE_FIELDS(source, files, run, defaults)
+  Services services;
+  SPACE_FIELDS(source, files, run, defaults, services)
 };
 
 // A name and a password, or a token that the registry's login service gave in exchange for them.

@@ -32,11 +32,26 @@ struct Fault {
 struct MachineReport {
   std::string id;
   // "running", "paused", "stopped", "starting", "hung", "dead" (its VM ended unasked) or "failed" (it cannot boot).
-  // A pool's member that waits for a claim is "ready".
+  // "suspended" is in its store. A pool's member that waits for a claim is "ready".
   std::string state;
   std::optional<int> pid;
   std::string disk;  // the image's path on the node
   SPACE_FIELDS(id, state, pid, disk)
+};
+
+struct PoolLevel {
+  int64_t ready = 0;
+  int64_t target = 0;  // how many it tries to keep ready now
+  int64_t claimed = 0;
+  SPACE_FIELDS(ready, target, claimed)
+};
+
+// A sandbox's return from a crash, by `restart: on_failure`.
+struct Recovery {
+  int64_t time = 0;  // seconds since 1970
+  std::string cause;
+  std::string from;  // "disk", or a snapshot's id
+  SPACE_FIELDS(time, cause, from)
 };
 
 struct ResourceReport {
@@ -47,7 +62,9 @@ struct ResourceReport {
   bool busy = false;       // the node is working on a goal for it, and lists no faults
   std::vector<Fault> faults;
   std::vector<MachineReport> machines;  // a sandbox's one, or a pool's members
-  SPACE_FIELDS(kind, id, address, generation, busy, faults, machines)
+  std::optional<PoolLevel> level;
+  std::vector<Recovery> recoveries;  // the latest, oldest first
+  SPACE_FIELDS(kind, id, address, generation, busy, faults, machines, level, recoveries)
 };
 
 // The disk of a deleted sandbox.

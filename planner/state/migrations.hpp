@@ -1,10 +1,17 @@
 #pragma once
 
 #include "planner/state/session.hpp"
+#include "support/base/embedded.hpp"
 
 namespace space::planner {
 
-// Whether the database has our tables. Throws "database_too_new" if a later release has changed them.
+// The files of migrations/. A migration's version is its place among them, from 1. One that has been released never
+// changes: add another.
+EmbeddedFiles migration_files();
+
+// How many migrations the database has had. Throws "database_too_new" if a later release has changed its tables.
+size_t tables_version(const Query& query);
+// Whether the database has our tables.
 bool has_tables(const Query& query);
 // The same for those of credentials, the operator's file and fleets' facts, which a database lacks until it is next
 // written.

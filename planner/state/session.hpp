@@ -25,6 +25,9 @@ class Session {
   // One transaction, committed unless `work` throws.
   void write(const std::function<void(const Query&)>& work);
 
+  // One statement as a transaction of its own, in one round trip. It is prepared on first use, unless behind a pooler.
+  std::vector<Row> run(const std::string& sql, const std::vector<std::string>& parameters);
+
   // Begins a transaction that stays open until let_go(), and that the returned Query runs in. Even a pooler keeps it
   // on one server connection, and ends that with ours.
   Query hold();

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <string_view>
+
+#include "server/runtime/caller.hpp"
+#include "server/runtime/databases.hpp"
+#include "server/runtime/nodes.hpp"
+#include "support/base/deadline.hpp"
+#include "support/base/json.hpp"
+#include "support/http/server.hpp"
+
+namespace space::server {
+
+class Metrics;
+struct ServerOptions;
+
+// A request whose token has its route's role, and whose parameters and JSON body fit the route's OpenAPI operation.
+// It is for the handler to check the token's fleets and pools.
+struct Request {
+  Caller caller;
+  // Of the path, the query and the headers, by the document's names and with its types and defaults.
+  Json parameters;
+  Json body;  // with the document's defaults; null where the operation takes no JSON
+  // 24 of a-z and 0-9: the same for each retry with one idempotency key, and else random. Name what the request makes
+  // after it, so that a retry after a server's death finds that again.
+  std::string change_id;
+  std::stop_token stop;  // fires when the server shuts down
+};
+
+struct Reply {
+  int status = 200;
+  Json body;  // null for none
+};
+
+// What routes use. It outlives them.
+struct Services {
+  const ServerOptions* options;
+  Databases* databases;
+  Nodes* nodes;
+  Metrics* metrics;
+};
+
+// Each file routes/NAME.cpp defines `void add_NAME_routes(Routes& routes)`, and the build lists them. Each route has an
+// operation in openapi/NAME.yaml, whose `x-role` is the role that it needs, or `none`. An Error that a handler throws
+// gets the status that errors.cpp gives its code. Handlers run on workers, where they may wait.
+class Routes {
+ public:
+  virtual ~Routes() = default;
+
+  virtual const Services& services() const = 0;
+
+  // One that answers in JSON. Unless it is a GET, it takes `Idempotency-Key` and `Prefer: respond-async`, with which
+  // the handler may go on after the reply.
+  virtual void add(std::string_view operation_id, std::function<Reply(const Request&)> handler) = 0;
+  // One that reads or writes its own bytes.
+  virtual void add_raw(std::string_view operation_id, std::function<void(const Request&, http::Exchange&)> handler) = 0;
+  // Work in the background, on a thread of its own, which every copy of the server does. What it throws is logged.
+  virtual void every(Duration interval, std::function<void(const std::stop_token&)> chore) = 0;
+};
+
+// Calls every add_NAME_routes. The build writes it.
+void add_all_routes(Routes& routes);
+
+}  // namespace space::server

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "agent/wire/client.hpp"
+#include "support/http/link.hpp"
+
+namespace space::server {
+
+// The installation's agents, by name. Any thread may call it. Calls throw "unreachable".
+class Nodes {
+ public:
+  // Where each listens now. It is asked again after a call has failed, since a restarted agent has another port.
+  using Locate = std::function<std::vector<wire::Endpoint>()>;
+
+  explicit Nodes(Locate locate);
+  ~Nodes();
+
+  std::vector<std::string> names();
+  // For the clients in agent/wire that take one.
+  wire::Endpoint endpoint(const std::string& name);
+  // Over a kept Link. The result must not outlive this.
+  http::Send sender(const std::string& name);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace space::server
