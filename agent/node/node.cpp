@@ -104,6 +104,7 @@ void Node::perform(const std::string& id, const Deadline& wait,
     if (!slots->contains(id)) throw Error("not_found", fmt::format("this node has no {}", printable(id)));
     Slot& slot = slots->at(id);
     slot.working = true;
+    slot.performing = true;
     slot.wants_tending = false;
     slot.cancel = {};
     turn = {.resource = slot.resource, .stop = slot.cancel.get_token()};
@@ -212,7 +213,8 @@ void Node::demand(const std::string& fleet, Waiter waiter) {
     slot.resource = slot.kind->make(fleet, id);
   }
   // The same goal again, as from an apply that follows a killed one, waits for the work under way.
-  if (slot.served.empty() || !asks_the_same(slot.served.back().goal, waiter.goal)) slot.cancel.request_stop();
+  const bool differs = slot.served.empty() || !asks_the_same(slot.served.back().goal, waiter.goal);
+  if (slot.performing ? waiter.goal.absent : differs) slot.cancel.request_stop();
   slot.waiting.push_back(std::move(waiter));
   schedule(id, slot);
 }
@@ -275,6 +277,7 @@ std::vector<Node::Waiter> Node::end_turn(const std::string& id, bool deleted) {
   const auto slots = slots_.lock();
   Slot& slot = slots->at(id);
   slot.working = false;
+  slot.performing = false;
   turn_ended_.notify_all();
   std::vector<Waiter> served = std::exchange(slot.served, {});
   if (!slot.waiting.empty()) {

@@ -32,7 +32,7 @@ class Node {
   // Returns once the goals are on the disk. Each then ends with one event that is `done`, a refused one too.
   void submit(const std::string& fleet, std::vector<wire::Goal> goals, const Listener& listener);
   // Does work on a resource that no goal asks for, such as a snapshot, on the caller's thread and in the resource's
-  // turn. A different goal fires the attempt's stop. Throws "not_found", and "timeout" if the turn does not come.
+  // turn. A delete fires the attempt's stop. Throws "not_found", and "timeout" if the turn does not come.
   void perform(const std::string& id, const Deadline& wait, const std::function<void(Resource&, const Attempt&)>& work);
   // Takes off the disk the sensitive values of goals that have changed or gone. Left alone, that takes up to a second.
   void forget_sensitive_values();
@@ -57,6 +57,7 @@ class Node {
     std::vector<Waiter> served;   // by the attempt under way
     bool wants_tending = false;
     bool working = false;
+    bool performing = false;  // the turn is a caller's
     std::stop_source cancel;
   };
 
