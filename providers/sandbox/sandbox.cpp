@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "providers/sandbox/lasting.hpp"
 #include "providers/sandbox/machine.hpp"
 #include "providers/sdk/types.hpp"
 #include "support/base/text.hpp"
@@ -39,13 +40,14 @@ std::string hostname_of(const Address& address) {
 Schema sandbox_schema() {
   std::vector<Field> fields = machine_fields();
   fields.push_back({.name = "state",
-                    .type = types::choice({"running", "paused", "stopped"}, {"suspended"}),
-                    .doc = "`paused` keeps its memory, and `stopped` its disk alone.",
+                    .type = types::choice({"running", "paused", "stopped", "suspended"}),
+                    .doc = "`paused` keeps its memory, `stopped` its disk alone, and `suspended` both, in its store.",
                     .fallback = "running"});
+  for (Field& field : lasting_fields()) fields.push_back(std::move(field));
   return {.kind = "sandbox",
           .section = "sandboxes",
           .doc = "One VM, with a disk of its own.",
-          .body = {std::move(fields), {"snapshots", "idle_suspend"}},
+          .body = {std::move(fields)},
           .complete = inherit_from_template,
           .derived = {{"template_hash", Effect::kReplace}}};
 }
@@ -57,7 +59,8 @@ class SandboxProvider final : public SchemaProvider {
   Json goal(const Resource& resource, const IdOf& id_of) const override {
     return to_json(wire::SandboxSpec{.machine = machine_of(resource.attributes, id_of),
                                      .state = from_json<wire::RunState>(resource.attributes["state"]),
-                                     .hostname = hostname_of(resource.address)});
+                                     .hostname = hostname_of(resource.address),
+                                     .lasting = lasting_of(resource.attributes, id_of)});
   }
 };
 
