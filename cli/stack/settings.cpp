@@ -77,8 +77,8 @@ void refuse_server_setting() {
   setting("SPACE_TOKEN");
   setting("SPACE_CA");
   if (setting("SPACE_SERVER")) {
-    throw Error("not_supported", "SPACE_SERVER is set, and going through a server is not supported yet",
-                "unset SPACE_SERVER to use this machine's embedded stack");
+    throw Error("not_supported", "SPACE_SERVER is set, and this command cannot go through a server",
+                "run it on the server's host, with SPACE_SERVER unset");
   }
 }
 

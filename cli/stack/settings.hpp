@@ -23,7 +23,7 @@ struct DatabaseSetting {
 // SPACE_DATABASE_URL.
 std::optional<DatabaseSetting> database_setting();
 
-// Throws "not_supported" if SPACE_SERVER is set.
+// For what works on this machine's installation alone. Throws "not_supported" if SPACE_SERVER is set.
 void refuse_server_setting();
 
 }  // namespace space::cli
