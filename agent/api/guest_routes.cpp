@@ -41,8 +41,9 @@ Duration time_limit(const http::Exchange& exchange) {
 }
 
 // Bodies are the channel's own messages. The agent keeps nothing between calls, so its restart loses nothing.
-void relay(const FindGuest& find, std::string_view operation, http::Exchange& exchange) {
+void relay(const FindGuest& find, const UseSandbox& use, std::string_view operation, http::Exchange& exchange) {
   std::string argument = exchange.read_body(guest::kMaxMessage);
+  if (use) use(exchange.parameter("id"), Deadline(10min, exchange.stop()));
   const RunningGuest running = find(exchange.parameter("id"));
   const Deadline deadline(time_limit(exchange), exchange.stop());
   if (operation == guest::Start::kOperation) argument = complete_start(argument, running, deadline);
@@ -51,12 +52,12 @@ void relay(const FindGuest& find, std::string_view operation, http::Exchange& ex
 
 }  // namespace
 
-std::vector<http::Route> guest_routes(const FindGuest& find) {
+std::vector<http::Route> guest_routes(const FindGuest& find, const UseSandbox& use) {
   std::vector<http::Route> routes;
   routes.reserve(kRelayed.size());
   for (const std::string_view operation : kRelayed) {
     routes.push_back({"POST", fmt::format("/v1/sandboxes/{{id}}/processes/{}", operation),
-                      [find, operation](http::Exchange& exchange) { relay(find, operation, exchange); }});
+                      [find, use, operation](http::Exchange& exchange) { relay(find, use, operation, exchange); }});
   }
   return routes;
 }

@@ -21,7 +21,10 @@ struct RunningGuest {
 // Throws "not_found", or "not_running" with the sandbox's state.
 using FindGuest = std::function<RunningGuest(const std::string& sandbox_id)>;
 
+// Counts as activity, and wakes a sandbox that is suspended.
+using UseSandbox = std::function<void(const std::string& sandbox_id, const Deadline&)>;
+
 // The routes under /v1/sandboxes/{id}/ that relay commands and files to a guest's daemon.
-std::vector<http::Route> guest_routes(const FindGuest& find);
+std::vector<http::Route> guest_routes(const FindGuest& find, const UseSandbox& use = {});
 
 }  // namespace space::agent
