@@ -30,6 +30,7 @@ struct Request {
   // after it, so that a retry after a server's death finds that again.
   std::string change_id;
   std::stop_token stop;  // fires when the server shuts down
+  std::string id;        // the request's, as in the log and in errors
 };
 
 struct Reply {
@@ -46,8 +47,8 @@ struct Services {
 };
 
 // Each file routes/NAME.cpp defines `void add_NAME_routes(Routes& routes)`, and the build lists them. Each route has an
-// operation in openapi/NAME.yaml, whose `x-role` is the role that it needs, or `none`. An Error that a handler throws
-// gets the status that errors.cpp gives its code. Handlers run on workers, where they may wait.
+// operation in openapi/NAME.yaml, as openapi/base.yaml explains. An Error that a handler throws gets the status that
+// `x-errors` gives its code. Handlers run on workers, where they may wait.
 class Routes {
  public:
   virtual ~Routes() = default;
@@ -57,8 +58,12 @@ class Routes {
   // One that answers in JSON. Unless it is a GET, it takes `Idempotency-Key` and `Prefer: respond-async`, with which
   // the handler may go on after the reply.
   virtual void add(std::string_view operation_id, std::function<Reply(const Request&)> handler) = 0;
-  // One that reads or writes its own bytes.
+  // One that reads or writes its own bytes. A body is read for it only if the operation takes JSON alone.
   virtual void add_raw(std::string_view operation_id, std::function<void(const Request&, http::Exchange&)> handler) = 0;
+  // The same, for one whose token may come from elsewhere than the Authorization header. `identify` ends in a call of
+  // authenticate() in server/runtime/tokens.hpp, or throws "unauthorized". The operation's role is checked after it.
+  virtual void add_raw(std::string_view operation_id, std::function<Caller(http::Exchange&)> identify,
+                       std::function<void(const Request&, http::Exchange&)> handler) = 0;
   // Work in the background, on a thread of its own, which every copy of the server does. What it throws is logged.
   virtual void every(Duration interval, std::function<void(const std::stop_token&)> chore) = 0;
 };

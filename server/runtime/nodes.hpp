@@ -24,6 +24,9 @@ class Nodes {
   wire::Endpoint endpoint(const std::string& name);
   // Over a kept Link. The result must not outlive this.
   http::Send sender(const std::string& name);
+  // As a Link's.
+  http::Response send(const std::string& name, const http::Request& request, const http::BodySource& body);
+  std::unique_ptr<http::Duplex> upgrade(const std::string& name, const http::Request& request);
 
  private:
   struct State;

@@ -36,7 +36,17 @@ class RoutedExchange final : public Exchange {
   std::stop_token stop() const override { return stop_; }
   size_t read_some(std::span<char> buffer) override { return session_->read_body(buffer); }
   void reply(int status, std::string_view type, std::string_view body) override { session_->reply(status, type, body); }
-  void begin_stream(int status, std::string_view type) override { session_->begin_stream(status, type); }
+  void begin_stream(int status, std::string_view type, std::optional<uint64_t>) override {
+    session_->begin_stream(status, type);
+  }
+  std::string_view method() const override { return session_->method(); }
+  std::string_view target() const override { return session_->target(); }
+  const HeaderList& queries() const override { throw Error("internal", "not built yet"); }
+  HeaderList headers() const override { throw Error("internal", "not built yet"); }
+  std::stop_token abandoned() override { return stop_; }
+  void add_header(std::string_view, std::string_view) override {}
+  Duplex& take_over(std::string_view) override { throw Error("internal", "not built yet"); }
+  int status() const override { return 0; }
   void write(std::string_view bytes) override { session_->write(bytes); }
 
  private:
