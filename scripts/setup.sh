@@ -12,22 +12,24 @@ DEMO_PACKAGES=(python3)
 TEST_PACKAGES=(
   chromium cmark-gfm curl dnsmasq-base docker-registry git iproute2 jq libfaketime libnss3-tools nftables nghttp2-client nginx-light
   openssh-client openssh-server openssl pgbouncer python3 python3-grpcio python3-jsonschema python3-pip
-  python3-h2 python3-websockets python3-yaml qemu-utils skopeo sudo tinyproxy-bin tmux umoci
+  python3-h2 python3-venv python3-websockets python3-yaml qemu-utils skopeo sudo tinyproxy-bin tmux umoci zstd
 )
-BENCH_PACKAGES=(dnsmasq-base iproute2 nghttp2-client nginx-light openssl)
+BENCH_PACKAGES=(dnsmasq-base iproute2 nghttp2-client nginx-light openssl curl zstd)
 FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev llvm-19)
 LINT_PACKAGES=(git python3-venv shellcheck)
 LINTER_VERSIONS=(clang-format==23.1.5 clang-tidy==23.1.7 mypy==2.5.0 ruff==0.17.8)
+TEST_PYTHON_VERSIONS=("moto[server]==5.2.7" openapi-spec-validator==0.9.0 playwright==1.66.1 schemathesis==4.32.5 websockets==17.4)
 
-LINTERS=${XDG_CACHE_HOME:-$HOME/.cache}/space/lint
-OPENTOFU=${XDG_CACHE_HOME:-$HOME/.cache}/space/opentofu
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/space
+LINTERS=$CACHE/lint
+OPENTOFU=$CACHE/opentofu
 
 as_root() {
   if [ "$(id -u)" -eq 0 ]; then
     "$@"
   else
     echo "dev: this needs root, so it goes through sudo: $*" >&2
-    sudo --preserve-env=SPACE_ACCEL,SPACE_ACTIONLINT,SPACE_FIRECRACKER,SPACE_FIRECRACKER_SPEC,SPACE_JOBS,SPACE_VAULT,SPACE_UPDATE_GOLDEN,SPACE_BENCH_SIZES,SPACE_BENCH_TOFU "$@"
+    sudo --preserve-env=SPACE_ACCEL,SPACE_ACTIONLINT,SPACE_FIRECRACKER,SPACE_FIRECRACKER_SPEC,SPACE_JOBS,SPACE_MINIO,SPACE_TEST_PYTHON,SPACE_VAULT,SPACE_UPDATE_GOLDEN,SPACE_BENCH_SIZES,SPACE_BENCH_TOFU "$@"
   fi
 }
 
@@ -63,32 +65,32 @@ install_opentofu() {
   micromamba create -q -y -p "$OPENTOFU" -c conda-forge opentofu
 }
 
-# Debian has no actionlint. Without micromamba, the test that needs it says that it was skipped.
-install_actionlint() {
-  local folder=${XDG_CACHE_HOME:-$HOME/.cache}/space/actionlint
-  SPACE_ACTIONLINT=$(command -v actionlint || echo "$folder/bin/actionlint")
-  export SPACE_ACTIONLINT
-  if [ ! -x "$SPACE_ACTIONLINT" ] && command -v micromamba >/dev/null; then
-    echo "dev: installing actionlint into $folder" >&2
-    micromamba create --quiet -y -p "$folder" -c conda-forge actionlint || true
+# For the programs that Debian lacks: exports VARIABLE as the path of PROGRAM. Without micromamba, the tests that need
+# one say that they were skipped.
+install_from_conda_forge() {
+  local variable=$1 program=$2 package=$3 path
+  path=${!variable:-$(command -v "$program" || echo "$CACHE/$program/bin/$program")}
+  export "$variable=$path"
+  if [ ! -x "$path" ] && command -v micromamba >/dev/null; then
+    echo "dev: installing $package into $CACHE/$program" >&2
+    micromamba create --quiet -y -p "$CACHE/$program" -c conda-forge "$package" || true
   fi
 }
 
-# Debian has no Vault either.
-install_vault() {
-  local folder=${XDG_CACHE_HOME:-$HOME/.cache}/space/vault
-  SPACE_VAULT=$(command -v vault || echo "$folder/bin/vault")
-  export SPACE_VAULT
-  if [ ! -x "$SPACE_VAULT" ] && command -v micromamba >/dev/null; then
-    echo "dev: installing HashiCorp Vault into $folder" >&2
-    micromamba create --quiet -y -p "$folder" -c conda-forge vault || true
-  fi
+install_python_packages() {
+  local folder=$1
+  shift
+  [ "$(cat "$folder/versions" 2>/dev/null)" != "$*" ] || return 0
+  echo "dev: installing $* into $folder" >&2
+  python3 -m venv "$folder"
+  "$folder/bin/pip" install --quiet "$@"
+  echo "$*" >"$folder/versions"
 }
 
-install_linters() {
-  [ "$(cat "$LINTERS/versions" 2>/dev/null)" != "${LINTER_VERSIONS[*]}" ] || return 0
-  echo "dev: installing ${LINTER_VERSIONS[*]} into $LINTERS" >&2
-  python3 -m venv "$LINTERS"
-  "$LINTERS/bin/pip" install --quiet "${LINTER_VERSIONS[@]}"
-  echo "${LINTER_VERSIONS[*]}" >"$LINTERS/versions"
+install_test_tools() {
+  install_from_conda_forge SPACE_ACTIONLINT actionlint actionlint
+  install_from_conda_forge SPACE_MINIO minio minio-server
+  install_from_conda_forge SPACE_VAULT vault vault
+  install_python_packages "$CACHE/python" "${TEST_PYTHON_VERSIONS[@]}"
+  export SPACE_TEST_PYTHON=$CACHE/python/bin/python
 }
