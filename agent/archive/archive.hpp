@@ -40,10 +40,9 @@ Uploaded upload(const keys::Shelf& shelf, const Upload& what, std::stop_token st
 
 struct Download {
   std::string name;
+  // It may hold files of the same names already, such as copies that share their blocks with a template's. What is
+  // right in those is left alone.
   std::filesystem::path folder;
-  // An archive whose files `folder` may hold already, as copies that share their blocks with the originals. What is the
-  // same in both is left alone. Other files there are overwritten, or left.
-  std::string seed;
   Progress progress;
 };
 
