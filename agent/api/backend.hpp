@@ -29,6 +29,8 @@ class Backend {
   virtual std::shared_ptr<Machine> find_machine(const std::string& /*id*/) const { return nullptr; }
   // Before each call on a sandbox's guest. It wakes one that is suspended.
   virtual void use(Node& /*node*/, const std::string& /*id*/, const Deadline& /*deadline*/) {}
+  // While the result lives, the sandbox is not idle. It wakes nothing.
+  virtual std::shared_ptr<void> keep_awake(const std::string& /*id*/) { return nullptr; }
   // Those that only it can serve.
   virtual void add_routes(std::vector<http::Route>& /*routes*/, Node& /*node*/) {}
   // Adds what a fleet's report holds besides its resources.

@@ -32,7 +32,7 @@ struct Fault {
 struct MachineReport {
   std::string id;
   // "running", "paused", "stopped", "starting", "hung", "dead" (its VM ended unasked) or "failed" (it cannot boot).
-  // "suspended" is in its store. A pool's member that waits for a claim is "ready".
+  // "suspending", "suspended" or "waking". A pool's member that waits for a claim is "ready".
   std::string state;
   std::optional<int> pid;
   std::string disk;  // the image's path on the node
@@ -54,6 +54,15 @@ struct Recovery {
   SPACE_FIELDS(time, cause, from)
 };
 
+// A sandbox's newest whole upload, which a suspension is too. Times are in seconds since 1970.
+struct BackupReport {
+  int64_t taken_at = 0;    // 0 if there is none
+  int64_t overdue_at = 0;  // 0 if none is due
+  bool overdue = false;
+  std::string failure;  // of the last try
+  SPACE_FIELDS(taken_at, overdue_at, overdue, failure)
+};
+
 struct ResourceReport {
   std::string kind;
   std::string id;
@@ -64,7 +73,8 @@ struct ResourceReport {
   std::vector<MachineReport> machines;  // a sandbox's one, or a pool's members
   std::optional<PoolLevel> level;
   std::vector<Recovery> recoveries;  // the latest, oldest first
-  SPACE_FIELDS(kind, id, address, generation, busy, faults, machines, level, recoveries)
+  std::optional<BackupReport> backup;
+  SPACE_FIELDS(kind, id, address, generation, busy, faults, machines, level, recoveries, backup)
 };
 
 // The disk of a deleted sandbox.
