@@ -52,7 +52,7 @@ PackNames Bases::wanted() const {
 
 void Bases::confirm(const std::stop_token& stop) {
   if (bases_.empty()) return;
-  // In this order. A sweep that has ended by now has taken nothing of a base that is still there afterwards.
+  // In this order. What a sweep that has ended by now has taken is missing from the listing.
   const auto sweeps = read_marks(*objects_, kSweeps, stop);
   std::set<std::string> uploads;
   for (const std::string& pack : wanted()) uploads.insert(upload_of(pack));
@@ -62,10 +62,8 @@ void Bases::confirm(const std::stop_token& stop) {
         fmt::format("{}{}/", kPacks, upload), [&](const store::ObjectInfo& pack) { present[pack.name] = pack; }, stop);
   }
   for (const Base& base : bases_) {
-    std::optional<Catalogue> now;
     const auto written = objects_->find(catalogue_of(base.header.name), stop);
-    unless_damaged([&] { now = Catalogue::read(*objects_, base.header.name, stop); });
-    if (!written || !now || now->header().upload != base.header.upload) continue;
+    if (!written) continue;
     for (const auto& [pack, size] : base.header.packs) {
       const auto found = present.find(pack);
       // A pack that is newer than its catalogue has been written over.

@@ -88,6 +88,21 @@ TEST_CASE("no order of collections and uploads loses a chunk") {
   }
 }
 
+TEST_CASE("a collection that each archive slips past, by giving way to its successor, takes none of their chunks") {
+  Scene scene(200'000);
+  scene.scribble(0, 200'000);
+  scene.upload("a0");
+  int newest = 0;
+  StoreView view(*scene.store, [&] {
+    if (newest == 30) return;
+    const std::string base = fmt::format("a{}", newest++);
+    scene.upload(fmt::format("a{}", newest), {base});
+    archive::remove(*scene.store, base, {});
+  });
+  CHECK(archive::collect_garbage(view, {}) > 0);
+  CHECK((scene.download(fmt::format("a{}", newest)) == scene.disk()));
+}
+
 TEST_CASE("what a killed upload left is kept for a day, and then freed") {
   Scene scene(1000);
   scene.scribble(0, 1000);
