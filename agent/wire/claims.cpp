@@ -1,0 +1,58 @@
+#include "agent/wire/claims.hpp"
+
+#include <fmt/core.h>
+
+#include <chrono>
+
+namespace space::wire {
+namespace {
+
+template <typename Message>
+Message message_in(const http::Response& response) {
+  return from_json<Message>(Json::parse(response.checked().body));
+}
+
+std::string path_of(const std::string& fleet, const std::string& id) {
+  return fmt::format("/v1/fleets/{}/claims/{}", http::percent_encode(fleet), http::percent_encode(id));
+}
+
+std::string status_path(const std::string& id) { return "/v1/sandboxes/" + http::percent_encode(id); }
+
+}  // namespace
+
+int64_t now_ms() { return std::chrono::system_clock::now().time_since_epoch() / 1ms; }
+
+SandboxStatus ClaimsClient::claim(const std::string& fleet, ClaimRequest request, const std::stop_token& stop) const {
+  request.sent_at = now_ms();
+  return settled({.method = "PUT", .target = path_of(fleet, request.id), .body = to_json(request).dump(), .stop = stop});
+}
+
+SandboxStatus ClaimsClient::change(const std::string& id, ClaimChange change, const std::stop_token& stop) const {
+  change.sent_at = now_ms();
+  return settled({.method = "PATCH", .target = status_path(id), .body = to_json(change).dump(), .stop = stop});
+}
+
+void ClaimsClient::end(const std::string& fleet, const std::string& id, int64_t generation) const {
+  send_({.method = "DELETE", .target = fmt::format("{}?generation={}", path_of(fleet, id), generation)}).checked();
+}
+
+SandboxStatus ClaimsClient::status(const std::string& id) const {
+  return message_in<SandboxStatus>(send_({.target = status_path(id)}));
+}
+
+ClaimList ClaimsClient::list() const { return message_in<ClaimList>(send_({.target = "/v1/claims"})); }
+
+std::map<std::string, PoolLevel> ClaimsClient::levels() const {
+  return message_in<std::map<std::string, PoolLevel>>(send_({.target = "/v1/pools"}));
+}
+
+// The node answers within a client's patience, with 202 if it is not done.
+SandboxStatus ClaimsClient::settled(const http::Request& request) const {
+  for (http::Response response = send_(request);;) {
+    auto status = message_in<SandboxStatus>(response);
+    if (response.status != 202) return status;
+    response = send_({.target = status_path(status.id) + "?wait=1", .stop = request.stop});
+  }
+}
+
+}  // namespace space::wire
