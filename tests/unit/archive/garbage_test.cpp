@@ -96,6 +96,7 @@ TEST_CASE("a collection that each archive slips past, by giving way to its succe
   StoreView view(*scene.store, [&] {
     if (newest == 30) return;
     const std::string base = fmt::format("a{}", newest++);
+    REQUIRE(scene.failure_to_download(base).empty());
     scene.upload(fmt::format("a{}", newest), {base});
     archive::remove(*scene.store, base, {});
   });
