@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "agent/sandbox/services.hpp"
 #include "agent/vm/snapshot_origin.hpp"
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
@@ -15,9 +16,9 @@ namespace {
 constexpr Duration kIdleLimit = 15min;
 constexpr std::string_view kMemorySuffix = ".memory";
 
-std::string memory_of(const std::string& snapshot) { return snapshot + std::string(kMemorySuffix); }
-
 }  // namespace
+
+std::string memory_snapshot_of(const std::string& snapshot) { return snapshot + std::string(kMemorySuffix); }
 
 bool is_memory_snapshot(std::string_view subvolume) { return subvolume.ends_with(kMemorySuffix); }
 
@@ -64,15 +65,20 @@ void Build::unload_idle_snapshots() {
 }
 
 std::string Build::snapshot_prefix() const {
-  const std::string digest = crypto::digest_of(host_->driver().snapshot_key());
+  // Services may have read the node's root once and for all.
+  const std::string root = services_.empty() ? "" : host_->access().root();
+  const std::string digest = crypto::digest_of(host_->driver().snapshot_key() + root);
   return fmt::format("{}.{}-", name_, digest.substr(digest.size() - 12));
 }
 
+std::string Build::snapshot_name(const wire::Sizes& sizes) const {
+  return fmt::format("{}{}-{}-{}", snapshot_prefix(), sizes.cpus, sizes.memory.text(), sizes.disk.text());
+}
+
 Build::Snapshot Build::snapshot(const wire::Sizes& sizes, const Attempt& attempt) {
-  const std::string name =
-      fmt::format("{}{}-{}-{}", snapshot_prefix(), sizes.cpus, sizes.memory.text(), sizes.disk.text());
+  const std::string name = snapshot_name(sizes);
   Store& store = host_->store();
-  const auto is_whole = [&] { return store.is_as_published(name) && store.is_as_published(memory_of(name)); };
+  const auto is_whole = [&] { return store.is_as_published(name) && store.is_as_published(memory_snapshot_of(name)); };
   const auto loaded = [&]() -> std::shared_ptr<const MemoryImage> {
     if (!is_whole()) return nullptr;
     const auto all = loaded_.lock();
@@ -88,7 +94,7 @@ Build::Snapshot Build::snapshot(const wire::Sizes& sizes, const Attempt& attempt
   loaded_.lock()->erase(name);
   if (!is_whole()) take_snapshot(name, sizes, attempt);
   Undo drop_unreadable([&] { store.remove(name); });
-  auto image = std::make_shared<const MemoryImage>(host_->driver().load(store.path_of(memory_of(name))));
+  auto image = std::make_shared<const MemoryImage>(host_->driver().load(store.path_of(memory_snapshot_of(name))));
   drop_unreadable.commit();
   (*loaded_.lock())[name] = {image, std::chrono::steady_clock::now()};
   return {name, std::move(image)};
@@ -98,11 +104,11 @@ void Build::take_snapshot(const std::string& name, const wire::Sizes& sizes, con
   attempt.progress("taking the memory snapshot");
   Store& store = host_->store();
   store.remove(name);
-  store.remove(memory_of(name));
+  store.remove(memory_snapshot_of(name));
   store.require_room();
 
   const auto machine = host_->machine(fleet_, new_part_name(name_));
-  const std::string memory = memory_of(machine->id());
+  const std::string memory = memory_snapshot_of(machine->id());
   const Undo clear_drafts([&] {
     host_->erase_machine(fleet_, machine->id());
     store.remove(memory);
@@ -111,12 +117,13 @@ void Build::take_snapshot(const std::string& name, const wire::Sizes& sizes, con
   clone_disk(*machine, sizes.disk);
   machine->start({.sizes = sizes, .hostname = "sandbox", .machine_id = new_machine_id(), .will_be_saved = true},
                  attempt.stop);
+  if (!services_.empty()) prepare_services(*machine, services_, defaults_, host_->access().root(), attempt);
   store.create(memory);
   machine->save(store.path_of(memory), attempt.stop);
   machine->kill();
   write_origin(store.path_of(memory), origin);
   // The disk comes last, and goes first, so it is never paired with the memory of another boot.
-  store.publish(memory, memory_of(name));
+  store.publish(memory, memory_snapshot_of(name));
   store.publish(machine->id(), name);
 }
 

@@ -13,8 +13,9 @@ namespace space::agent {
 
 // A finished build of a template, and the source of its clones. Any thread may call it.
 //
-// For each set of sizes it boots the build once and saves that VM: the subvolume "<build>.<key>" holds its disk, and
-// "<build>.<key>.memory" its memory. They are a cache, made again whenever they are missing or do not fit the VMM.
+// For each set of sizes it boots the build once, starts its services, and saves that VM: the subvolume "<build>.<key>"
+// holds its disk, and "<build>.<key>.memory" its memory. They are a cache, made again whenever they are missing or do
+// not fit the VMM.
 class Build {
  public:
   Build(Host& host, std::string fleet, std::string name, wire::CommandDefaults defaults, wire::Services services = {});
@@ -26,6 +27,9 @@ class Build {
   bool is_intact() const;
   // Whether a subvolume is the build itself, or a snapshot of it that this driver can restore.
   bool owns(const std::string& subvolume) const;
+
+  // The subvolume that holds the disk of its saved VM of these sizes, once there is one.
+  std::string snapshot_name(const wire::Sizes& sizes) const;
 
   void prepare(const wire::Sizes& sizes, const Attempt& attempt);
   // Gives the machine a copy-on-write disk, and starts it from the memory snapshot.
@@ -60,6 +64,8 @@ class Build {
   Guarded<std::map<std::string, Loaded>> loaded_;
 };
 
+// The subvolume that holds the memory of the saved VM whose disk is in `snapshot`.
+std::string memory_snapshot_of(const std::string& snapshot);
 // Whether a subvolume's name is that of a saved VM's memory.
 bool is_memory_snapshot(std::string_view subvolume);
 

@@ -11,7 +11,8 @@ namespace {
 struct TemplateFacts {
   std::string build;  // its subvolume
   wire::CommandDefaults defaults;
-  SPACE_FIELDS(build, defaults)
+  wire::Services services;  // with its parent's
+  SPACE_FIELDS(build, defaults, services)
 };
 
 class Template final : public Resource {
@@ -58,7 +59,7 @@ class Template final : public Resource {
   }
 
   void offer(const TemplateFacts& facts) {
-    build_ = std::make_shared<Build>(*host_, fleet_, facts.build, facts.defaults);
+    build_ = std::make_shared<Build>(*host_, fleet_, facts.build, facts.defaults, facts.services);
     host_->set_build(fleet_, id_, build_);
   }
 
@@ -93,12 +94,13 @@ class Template final : public Resource {
       }
       machine->kill();
     };
+    TemplateFacts facts{.build = new_part_name(id_), .services = spec.recipe.services};
     const auto clone_template = [&](const std::string& parent_id) {
       const auto parent = host_->build(fleet_, parent_id);
       parent->clone_disk(*machine, spec.sizes.disk);
+      facts.services.insert(parent->services().begin(), parent->services().end());
       return parent->defaults();
     };
-    TemplateFacts facts{.build = new_part_name(id_)};
     facts.defaults = build_image({.recipe = spec.recipe,
                                   .secrets = attempt.secrets,
                                   .scratch = store.path_of(scratch),

@@ -47,7 +47,7 @@ void ChannelConnection::close(std::optional<Error> fault) {
 
 uint32_t ChannelConnection::open(const guest::Call& call) {
   if (std::ranges::find(operations_, call.operation) == operations_.end()) {
-    throw Error("unsupported", fmt::format("the sandbox's daemon is too old for {}", call.operation),
+    throw Error("old_daemon", fmt::format("the sandbox's daemon is too old for {}", call.operation),
                 "stop the sandbox and start it again, which boots the current daemon");
   }
   if (streams_.size() >= guest::kMaxOpenCalls) throw Error("busy", "too many calls are waiting for the sandbox");

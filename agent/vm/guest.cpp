@@ -1,7 +1,12 @@
 #include "agent/vm/guest.hpp"
 
+#include <algorithm>
+
 #include "agent/vm/channel.hpp"
 #include "agent/wire/exec.hpp"
+#include "guest/protocol/commands.hpp"
+#include "guest/protocol/lifecycle.hpp"
+#include "support/base/error.hpp"
 #include "support/base/text.hpp"
 #include "support/base/undo.hpp"
 
@@ -12,6 +17,8 @@ constexpr size_t kEntropySize = 32;
 constexpr size_t kMaxComplaint = 4096;
 // For the release of a process, which must happen even when its caller's own deadline has passed.
 constexpr Duration kReleaseLimit = 5s;
+constexpr Duration kCallOffLimit = 1s;
+constexpr uint32_t kShortestFreezeWaitMs = 20;
 
 guest::SetClock clock_now() {
   const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
@@ -21,6 +28,18 @@ guest::SetClock clock_now() {
 template <typename Request>
 guest::Call call_for(const Request& request) {
   return {std::string(Request::kOperation), guest::kReplyCredit, guest::encode(request)};
+}
+
+uint32_t credit_for(std::string_view operation) {
+  if (operation == guest::ListProcesses::kOperation) return guest::kMaxMessage;
+  const bool gives_output = operation == guest::Read::kOperation || operation == guest::Follow::kOperation ||
+                            operation == guest::Spawn::kOperation;
+  return guest::kReplyCredit + (gives_output ? guest::kChunkSize : 0);
+}
+
+template <typename Request>
+typename Request::Reply ask(Guest& guest, const Request& request, const Deadline& deadline) {
+  return wire::ask(std::bind_front(&Guest::call, &guest), request, deadline);
 }
 
 // Runs a process to its end. `read_input` may be empty; if not, the process must write little before its input ends.
@@ -67,12 +86,23 @@ void Guest::ping(const Deadline& deadline) {
   state_->channel.call([] { return call_for(guest::Ping{}); }, deadline);
 }
 
-// These two read the clock only once the daemon is listening, which may be seconds after the call.
+// These three read the clock only once the daemon is listening, which may be seconds after the call.
 void Guest::take_identity(const GuestIdentity& identity, const Deadline& deadline) {
   state_->channel.call(
       [&] {
         return call_for(
             guest::TakeIdentity{random_bytes(kEntropySize), clock_now(), identity.hostname, identity.machine_id});
+      },
+      deadline);
+}
+
+void Guest::assign(const std::string& hostname, const wire::Environment& env, const Deadline& deadline) {
+  guest::Assign assign{.hostname = hostname};
+  for (const auto& [name, value] : env) assign.env.emplace_back(name).append("=").append(value);
+  state_->channel.call(
+      [&] {
+        assign.clock = clock_now();
+        return call_for(assign);
       },
       deadline);
 }
@@ -84,6 +114,29 @@ void Guest::set_clock(const Deadline& deadline) {
 void Guest::grow_disk(const Deadline& deadline) { run_task(guest::task::kGrowDisk, {}, {}, deadline); }
 
 void Guest::sync(const Deadline& deadline) { run_task(guest::task::kSync, {}, {}, deadline); }
+
+std::string Guest::freeze(Duration limit, const Deadline& deadline) {
+  guest::Freeze freeze{.id = to_hex(random_bytes(16)),
+                       .limit_ms = static_cast<uint32_t>(std::min(limit, Duration(guest::kMaxFreezeMs)).count())};
+  Undo call_off([&] { thaw(freeze.id, kCallOffLimit); });
+  do {
+    // Short of the deadline, since a call that outlasts it costs all the others their connection.
+    freeze.wait_ms = static_cast<uint32_t>(std::min(deadline.remaining() / 2, Duration(guest::kMaxWaitMs)).count());
+    if (freeze.wait_ms < kShortestFreezeWaitMs) throw Error("timeout", "timed out freezing the sandbox's disk");
+  } while (!ask(*this, freeze, deadline).frozen);
+  call_off.commit();
+  return freeze.id;
+}
+
+ThawReport Guest::thaw(const std::string& freeze_id, const Deadline& deadline) {
+  const guest::Thawed thawed = ask(*this, guest::Thaw{freeze_id}, deadline);
+  return {thawed.held, std::chrono::microseconds(std::min<uint64_t>(thawed.stopped_us, UINT32_MAX))};
+}
+
+GuestActivity Guest::activity(const Deadline& deadline) {
+  const guest::Activity activity = ask(*this, guest::AskActivity{}, deadline);
+  return {activity.commands, activity.connections, activity.transfers};
+}
 
 void Guest::halt(const Deadline& deadline) { run_task(guest::task::kHalt, {}, {}, deadline); }
 
@@ -110,7 +163,7 @@ void Guest::run_task(std::string_view task, std::vector<std::string> arguments, 
 }
 
 std::string Guest::call(std::string_view operation, const std::string& argument, const Deadline& deadline) {
-  const uint32_t credit = guest::kReplyCredit + (operation == guest::Read::kOperation ? guest::kChunkSize : 0);
+  const uint32_t credit = credit_for(operation);
   return state_->channel.call([&] { return guest::Call{std::string(operation), credit, argument}; }, deadline);
 }
 

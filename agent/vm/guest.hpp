@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -19,9 +20,23 @@ struct GuestIdentity {
   std::string machine_id;  // 32 hex digits
 };
 
+struct ThawReport {
+  bool held = false;  // from the return of freeze() until the thaw; if not, a copy made meanwhile is crash-consistent
+  std::chrono::microseconds stopped{};  // for how long the guest's writers waited, by its own word
+};
+
+// Services and the agent's own tasks are in none of these.
+struct GuestActivity {
+  uint32_t commands = 0;
+  uint32_t connections = 0;
+  uint32_t transfers = 0;  // copies, file operations and watches
+
+  bool busy() const { return commands != 0 || connections != 0 || transfers != 0; }
+};
+
 // The agent's end of the channel to one VM's daemon. Any thread may call it. It connects on first use and after a
 // break, and a call waits for the daemon until its deadline, so one may be made while the VM still boots.
-// All that comes back is a hostile guest's word.
+// All that comes back is a hostile guest's word. A call that its daemon is too old for throws "old_daemon" at once.
 class Guest {
  public:
   // `dial` gives a connected stream socket to the VM's port, or throws if the VM is gone, which fails the call.
@@ -33,12 +48,21 @@ class Guest {
   // After each boot or restore, before any user code: reseeds the kernel's generator, and sets the clock, the host
   // name and the machine id. It is on the create path.
   void take_identity(const GuestIdentity& identity, const Deadline& deadline);
+  // A claim's one round trip: sets the clock and the host name (unless empty), and the variables that services get
+  // from their next start on. Each call takes the place of the last, so one may rehearse it.
+  void assign(const std::string& hostname, const wire::Environment& env, const Deadline& deadline);
   // After a pause.
   void set_clock(const Deadline& deadline);
   // Grows the root file system to fill its disk. Does nothing if it already does.
   void grow_disk(const Deadline& deadline);
   // Flushes the disk, before a memory snapshot.
   void sync(const Deadline& deadline);
+  // Flushes the root file system and freezes it, and returns the id for thaw(). The guest thaws by itself `limit` later,
+  // which is at most a minute. Throws "freeze_failed", "busy" or "timeout", and then there is nothing to thaw.
+  std::string freeze(Duration limit, const Deadline& deadline);
+  ThawReport thaw(const std::string& freeze_id, const Deadline& deadline);
+  // One round trip, which starts no process.
+  GuestActivity activity(const Deadline& deadline);
   // Ends all processes and leaves the file system clean, so that the VM can be killed.
   void halt(const Deadline& deadline);
 
@@ -53,7 +77,7 @@ class Guest {
   void run_task(std::string_view task, std::vector<std::string> arguments, std::string_view input,
                 const Deadline& deadline);
 
-  // Makes any call of guest/protocol/messages.hpp, and returns its encoded reply. It fits wire::CallDaemon.
+  // Makes any call of guest/protocol, and returns its encoded reply. It fits wire::CallDaemon.
   std::string call(std::string_view operation, const std::string& argument, const Deadline& deadline);
 
   // Drops the connection, as before a snapshot. Calls under way fail, and the next one connects again.

@@ -18,6 +18,8 @@
 namespace space::guest {
 
 constexpr size_t kLengthSize = 4;
+// In a list of structs, each of which takes far more memory than the four bytes that can stand for it.
+constexpr size_t kMaxListedStructs = 16 << 10;
 
 // Numbers are little-endian, of `size` bytes.
 void append_number(std::string& out, uint64_t value, size_t size);
@@ -92,7 +94,10 @@ bool read(std::string_view bytes, T& value) {
   } else if constexpr (codec::kIs<T, std::optional>) {
     if (reader.more()) reader.take(value.emplace());
   } else if constexpr (codec::kIs<T, std::vector>) {
-    while (reader.more()) reader.take(value.emplace_back());
+    while (reader.more()) {
+      if (!std::is_same_v<typename T::value_type, std::string> && value.size() == kMaxListedStructs) return false;
+      reader.take(value.emplace_back());
+    }
   } else if constexpr (!std::is_empty_v<T>) {
     value.visit_fields(reader);
   }
