@@ -22,6 +22,12 @@ class Suspensions {
   // Comes before each call on a guest, so it is quick for one that is awake: it counts as activity, and wakes a sandbox
   // that is suspended. Throws "not_running" for one that is set not to wake.
   void use(Node& /*node*/, const std::string& /*id*/, const Deadline& /*deadline*/) {}
+  // While the result lives, the sandbox is not idle. It wakes nothing.
+  std::shared_ptr<void> keep_awake(const std::string& /*id*/) { return nullptr; }
+  // Adds the deleted sandboxes of a fleet that can be restored from their stores.
+  void add_kept(std::vector<wire::KeptDisk>& /*disks*/, const std::string& /*fleet*/) const {}
+  // Starts removing the archives that are no longer needed. The agent calls it every second.
+  void clear_away() {}
 };
 
 }  // namespace space::agent
