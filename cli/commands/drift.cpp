@@ -1,13 +1,11 @@
 #include <memory>
 
 #include "cli/command.hpp"
+#include "cli/fleet/audience.hpp"
 #include "cli/fleet/control_plane.hpp"
-#include "cli/fleet/head_start.hpp"
 #include "cli/fleet/secret_guard.hpp"
 #include "cli/fleet/variable_options.hpp"
-#include "cli/terminal.hpp"
-#include "planner/report/drift_report.hpp"
-#include "providers/registry.hpp"
+#include "planner/run/drift.hpp"
 
 namespace space::cli {
 namespace {
@@ -19,34 +17,19 @@ struct DriftOptions {
   bool without_secrets = false;
 };
 
-std::string rendered(const planner::DriftReport& report, const std::string& format) {
-  if (format == "json") return planner::drift_json(report).dump_indented() + '\n';
-  if (format == "markdown") return planner::drift_markdown(report);
-  if (format == "html") return planner::drift_html(report);
-  return planner::drift_text(report, stdout_style());
-}
-
 int report_drift(const DriftOptions& options) {
   planner::LoadOptions load = options.load;
   if (options.without_secrets) {
     ControlPlane control(Need::kObserve);
-    const Snapshot applied = take_snapshot(control, planner::load_fleet_name(options.path), false);
-    load.fingerprints = applied_secrets(applied.state, applied.precedent.facts);
+    const planner::Snapshot applied = control.snapshot(planner::load_fleet_name(options.path), false);
+    load.fingerprints = planner::applied_secrets(applied.state, applied.precedent.facts);
   }
   SecretGuard guard;
   const planner::Manifest manifest = guard.read(options.path, load);
   ControlPlane control(Need::kObserve);
   const planner::FleetState state = control.database().read(manifest.fleet);
   guard.admit(state);
-  const planner::Observed observed = planner::refresh(state, control.nodes());
-  // An apply that began after the snapshot would make the node's report look like drift.
-  const planner::Drift drift = control.database().changed_since(state)
-                                   ? planner::Drift{.verdict = planner::Verdict::kInProgress}
-                                   : planner::find_drift(manifest, state, observed, providers::builtin_kinds());
-
-  print(rendered({&drift, &manifest, &state, control.installation().name}, options.format));
-  if (drift.verdict == planner::Verdict::kDrifted) return 2;
-  return drift.verdict == planner::Verdict::kClean ? 0 : 1;
+  return planner::run_drift(control, manifest, state, stdout_form(options.format), terminal_audience());
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ struct Options {
   std::string path = ".";
   std::string method = "GET";
   std::string format = "text";
-  planner::LoadOptions load{.fingerprints = Fingerprints()};  // no rule depends on a secret
+  planner::LoadOptions load{.fingerprints = planner::Fingerprints()};  // no rule depends on a secret
 };
 
 int explain(const Options& options) {

@@ -1,23 +1,16 @@
 #include <memory>
 
 #include "cli/command.hpp"
+#include "cli/fleet/audience.hpp"
 #include "cli/fleet/control_plane.hpp"
-#include "cli/terminal.hpp"
-#include "planner/report/history_report.hpp"
 
 namespace space::cli {
 namespace {
 
 int list_fleets(const std::string& format) {
+  const planner::Form form = stdout_form(format);
   ControlPlane control(Need::kObserve);
-  const std::vector<planner::FleetSummary> fleets = planner::read_fleets(control.database());
-  if (format == "json") {
-    Json all = Json::array();
-    for (const planner::FleetSummary& fleet : fleets) all.push_back(planner::fleet_json(fleet));
-    print_json(all);
-  } else {
-    print(fleets.empty() ? "No fleet has been applied.\n" : table(planner::fleet_rows(fleets)));
-  }
+  print_view(planner::view_fleets(planner::read_fleets(control.database()), form));
   return 0;
 }
 

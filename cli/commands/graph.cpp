@@ -13,7 +13,7 @@ namespace {
 struct GraphOptions {
   std::string path = ".";
   std::string format = "dot";
-  planner::LoadOptions load{.fingerprints = Fingerprints()};  // no edge depends on a secret
+  planner::LoadOptions load{.fingerprints = planner::Fingerprints()};  // no edge depends on a secret
 };
 
 }  // namespace

@@ -1,18 +1,12 @@
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <memory>
 
 #include "cli/command.hpp"
+#include "cli/fleet/audience.hpp"
 #include "cli/fleet/control_plane.hpp"
-#include "cli/terminal.hpp"
-#include "planner/report/history_report.hpp"
 #include "support/base/text.hpp"
 
 namespace space::cli {
 namespace {
-
-using planner::Revision;
 
 struct HistoryOptions {
   std::optional<std::string> first;
@@ -35,63 +29,15 @@ std::vector<int64_t> numbers_in(const HistoryOptions& options) {
   return numbers;
 }
 
-const Revision& revision_numbered(const std::vector<Revision>& revisions, int64_t number, const std::string& fleet) {
-  const auto found = std::ranges::find(revisions, number, &Revision::number);
-  if (found != revisions.end()) return *found;
-  throw Error("not_found", fmt::format("fleet {} has no revision {}", fleet, number), "`space history` lists them");
-}
-
-void list(std::vector<Revision> revisions, const std::string& fleet, bool as_json) {
-  std::ranges::reverse(revisions);
-  if (as_json) {
-    Json all = Json::array();
-    for (const Revision& revision : revisions) all.push_back(planner::revision_json(revision));
-    print_json(all);
-  } else {
-    print(revisions.empty() ? planner::one_line(fmt::format("Fleet {} has never been applied.", fleet)) + '\n'
-                            : table(planner::revision_rows(revisions)));
-  }
-}
-
-void show(const Revision& revision, std::optional<planner::RecordedPlan> plan, bool as_json) {
-  if (as_json) {
-    Json json = planner::revision_json(revision);
-    json.set("plan", plan ? std::move(plan->report) : Json());
-    print_json(json);
-  } else {
-    print(planner::revision_text(revision, plan));
-  }
-}
-
-void compare(const planner::Comparison& comparison, bool as_json) {
-  if (as_json) {
-    print_json(planner::comparison_json(comparison));
-    return;
-  }
-  if (!comparison.between.empty()) print(table(planner::revision_rows(comparison.between)) + '\n');
-  print(planner::comparison_text(comparison, stdout_style()));
-}
-
 int show_history(const HistoryOptions& options) {
   const std::vector<int64_t> numbers = numbers_in(options);
   const std::string fleet = options.fleet ? *options.fleet : planner::load_fleet_name(".");
   if (!providers::is_name(fleet)) {
     throw Error("usage", in_quotes(fleet) + " is not the name of a fleet", "`space fleet ls` lists them");
   }
-  const bool as_json = options.format == "json";
+  const planner::Form form = stdout_form(options.format);
   ControlPlane control(Need::kObserve);
-  const std::vector<Revision> revisions = planner::read_revisions(control.database(), fleet);
-  if (numbers.empty()) {
-    list(revisions, fleet, as_json);
-  } else if (numbers.size() == 1) {
-    const Revision& revision = revision_numbered(revisions, numbers[0], fleet);
-    show(revision, planner::read_recorded_plan(control.database(), fleet, revision.number), as_json);
-  } else {
-    for (const int64_t number : numbers) {
-      if (number != 0) revision_numbered(revisions, number, fleet);
-    }
-    compare(planner::compare_revisions(control.database(), fleet, revisions, numbers[0], numbers[1]), as_json);
-  }
+  print_view(planner::view_history(control.database(), fleet, numbers, form));
   return 0;
 }
 

@@ -38,7 +38,7 @@ int import_strays(const ImportOptions& options) {
   StateEdit edit(control, manifest.fleet, options.lock_timeout);
   guard.admit(edit.state());
   const planner::Observed observed = planner::refresh(edit.state(), control.nodes());
-  require_every_node(observed);
+  planner::require_every_node(observed);
 
   std::map<std::string, wire::AgentClient> agents;
   const auto goal_of = [&](const planner::Stray& stray) {

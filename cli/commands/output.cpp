@@ -6,6 +6,7 @@
 #include "cli/fleet/control_plane.hpp"
 #include "cli/fleet/variable_options.hpp"
 #include "cli/terminal.hpp"
+#include "planner/run/views.hpp"
 #include "support/base/suggest.hpp"
 #include "support/base/text.hpp"
 
@@ -49,12 +50,6 @@ void reveal(Outputs& outputs, const std::string& fleet, const planner::LoadOptio
   for (auto& [name, output] : outputs) output.value = providers::revealed(std::move(output.value), values);
 }
 
-void mask(Outputs& outputs) {
-  for (auto& [name, output] : outputs) {
-    output.value = output.sensitive ? Json("(sensitive)") : providers::masked(std::move(output.value));
-  }
-}
-
 std::string text_of(const Json& value) { return value.is_string() ? value.as_string() : value.dump(); }
 
 std::string raw_text(const std::string& name, const planner::Output& output, bool is_revealed) {
@@ -79,7 +74,7 @@ int show_outputs(const OutputOptions& options) {
   if (options.show_sensitive) {
     reveal(outputs, fleet, options.load);
   } else {
-    mask(outputs);
+    outputs = planner::masked(std::move(outputs));
   }
 
   if (options.raw) {

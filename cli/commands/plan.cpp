@@ -2,6 +2,8 @@
 
 #include <memory>
 
+#include "cli/fleet/audience.hpp"
+#include "cli/fleet/head_start.hpp"
 #include "cli/fleet/plan_file.hpp"
 #include "cli/fleet/variable_options.hpp"
 #include "planner/manifest/fleet_path.hpp"
@@ -29,27 +31,33 @@ void check_usage(const PlanCommand& options) {
   }
 }
 
-int plan_fleet(const PlanCommand& options) {
+int conclude(const PlanCommand& options, const planner::PlanOutcome& outcome, LoadedFleet& fleet) {
+  if (options.out) save_plan(*options.out, outcome, fleet, options.request);
+  if (outcome.tripped) return planner::kExitGateTripped;
+  return options.detailed_exitcode && outcome.has_changes ? planner::kExitChangesPending : 0;
+}
+
+int plan_here(const PlanCommand& options, const planner::PlanTerms& terms) {
   PlanRequest request = options.request;
-  const std::set<Gate> gates = gates_of(request);
-  check_usage(options);
   HeadStart head_start(request.path, !request.no_refresh);
   std::optional<HeadStart::Result> early;
   if (options.without_secrets) {
     early = head_start.finish(planner::load_fleet_name(request.path));
-    request.variables.fingerprints = applied_secrets(early->snapshot.state, early->snapshot.precedent.facts);
+    request.variables.fingerprints = planner::applied_secrets(early->snapshot.state, early->snapshot.precedent.facts);
   }
   LoadedFleet fleet(request);
 
   auto [control, snapshot] = early ? std::move(*early) : head_start.finish(fleet.manifest.fleet);
-  const Proposal proposal(*control, std::move(snapshot), fleet, request);
-  proposal.present(request.format);
+  return conclude(options,
+                  planner::run_plan(*control, std::move(snapshot), fleet.wish(request), terms, terminal_audience()),
+                  fleet);
+}
 
-  const bool tripped = proposal.trips(gates);
-  const bool pending = options.detailed_exitcode && proposal.has_changes();
-  if (options.out) save_plan(*options.out, proposal, fleet, request, control->database());
-  if (tripped) return kExitGateTripped;
-  return pending ? kExitChangesPending : 0;
+int plan_fleet(const PlanCommand& options) {
+  const planner::PlanTerms terms{stdout_form(options.request.format), gates_of(options.request),
+                                 options.out.has_value()};
+  check_usage(options);
+  return plan_here(options, terms);
 }
 
 }  // namespace

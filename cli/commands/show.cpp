@@ -1,9 +1,8 @@
 #include <memory>
 
 #include "cli/command.hpp"
+#include "cli/fleet/audience.hpp"
 #include "cli/fleet/control_plane.hpp"
-#include "cli/terminal.hpp"
-#include "planner/report/inventory.hpp"
 
 namespace space::cli {
 namespace {
@@ -13,36 +12,11 @@ struct ShowOptions {
   std::string format = "text";
 };
 
-Json fleet_json(const planner::FleetState& state, const planner::Observed& observed, const std::string& installation) {
-  Json resources = Json::array();
-  for (const planner::Record& record : state.records) resources.push_back(planner::resource_json(record, observed));
-  Json json = planner::heading_json(state, installation);
-  json.set("resources", std::move(resources));
-  return json;
-}
-
-std::string fleet_text(const planner::FleetState& state, const planner::Observed& observed,
-                       const std::string& installation) {
-  const planner::Style style = stdout_style();
-  std::string text = planner::heading_text(state, installation) + '\n';
-  for (const planner::Record& record : state.records) text += '\n' + planner::resource_text(record, observed, style);
-  return state.records.empty() ? text + "\nThe fleet holds nothing.\n" : text;
-}
-
 int show_fleet(const ShowOptions& options) {
   const std::string fleet = planner::load_fleet_name(".");
+  const planner::Form form = stdout_form(options.format);
   ControlPlane control(Need::kObserve);
-  const planner::FleetState state = control.database().read(fleet);
-  const planner::Record* record = options.address ? &planner::record_named(state, *options.address) : nullptr;
-  const planner::Observed observed = control.refresh_aloud(state);
-  const std::string& installation = control.installation().name;
-  if (options.format == "json") {
-    print_json(record != nullptr ? planner::resource_json(*record, observed)
-                                 : fleet_json(state, observed, installation));
-  } else {
-    print(record != nullptr ? planner::resource_text(*record, observed, stdout_style())
-                            : fleet_text(state, observed, installation));
-  }
+  print_view(planner::view_resources(control, fleet, options.address, form));
   return 0;
 }
 

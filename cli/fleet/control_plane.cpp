@@ -3,56 +3,51 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <utility>
+
+#include "cli/audit/collect.hpp"
+#include "cli/audit/collector.hpp"
 #include "cli/installation/delivery.hpp"
+#include "cli/installation/operator.hpp"
+#include "cli/installation/sources.hpp"
 #include "cli/runner/runner.hpp"
 #include "cli/terminal.hpp"
 #include "providers/registry.hpp"
-#include "support/base/error.hpp"
 
 namespace space::cli {
 
-ControlPlane::ControlPlane(Need need)
-    : installation_(open_installation(need)),
-      database_(installation_.database_url),
-      agent_(installation_.node ? std::make_unique<wire::AgentClient>(*installation_.node) : nullptr) {
-  mend_delivery(installation_, database_);
-}
-
-const wire::Endpoint& ControlPlane::endpoint_of(const std::string& node) const {
-  if (node == installation_.node_name && installation_.node) return *installation_.node;
-  throw Error("unreachable", fmt::format("the agent of node {} is not running", node), "`space apply` starts it");
+ControlPlane::ControlPlane(Installation installation)
+    : planner::ControlPlane(installation.name, installation.database_url, installation.node_name, installation.node),
+      installation_(std::move(installation)) {
+  mend_delivery(installation_, database());
 }
 
 planner::Observed ControlPlane::refresh_aloud(const planner::FleetState& state) const {
   planner::Observed observed = planner::refresh(state, nodes());
-  for (const auto& [node, reason] : observed.silent) {
-    tell(planner::one_line(fmt::format("warning: node {} did not answer ({})", node, reason)));
-  }
+  for (const std::string& warning : planner::warnings_of_silence(observed)) tell(warning);
   return observed;
 }
 
-planner::PlanContext ControlPlane::context_of(const planner::Plan& plan, const planner::Observed& observed) const {
-  return {.installation = installation_.name,
-          .warnings = planner::plan_warnings(plan, observed, accelerators(observed))};
+std::unique_ptr<planner::Delivery> ControlPlane::delivery(planner::Audience& /*audience*/) {
+  return std::make_unique<Delivery>(installation_, database());
 }
 
-std::string ControlPlane::accelerator(const planner::Observed& observed) const {
-  const auto report = observed.reports.find(installation_.node_name);
-  if (report != observed.reports.end()) return report->second.node.accelerator;
-  try {
-    if (agent_ && !observed.silent.contains(installation_.node_name)) return agent_->info().accelerator;
-  } catch (const Error&) {
-    // Ignored: a plan with no refresh must work without the node.
-  }
-  return installation_.likely_emulated ? "tcg" : "";
+std::optional<planner::OperatorFile> ControlPlane::own_operator_file() const { return local_operator_file(); }
+
+std::optional<std::vector<Sourced>> ControlPlane::own_operator_sources(const planner::OperatorFile& file,
+                                                                       std::vector<std::string>& news) const {
+  if (file.path != operator_path()) return std::nullopt;
+  if (fs::exists(file.path)) return read_operator_sources(file);
+  news.push_back(
+      fmt::format("warning: the operator's file {} is gone, and what it said stays in force. To lift all "
+                  "of it, write \"version: 1\" there.",
+                  file.path));
+  return std::nullopt;
 }
 
-void require_every_node(const planner::Observed& observed) {
-  if (observed.silent.empty()) return;
-  const auto& [node, reason] = *observed.silent.begin();
-  throw Error("unreachable", fmt::format("node {} did not answer: {}", node, reason),
-              "nothing was changed; see `space local status`");
-}
+void ControlPlane::keep_collecting_audit() { start_collector(Home::find()); }
+
+void ControlPlane::collect_audit() { cli::collect_audit(*this); }
 
 planner::Manifest read_manifest(const std::string& path, const planner::LoadOptions& options) {
   planner::Validation validation = planner::validate_manifest(path, providers::builtin_kinds(), options);

@@ -1,45 +1,38 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "cli/stack/installation.hpp"
-#include "planner/diff/observed.hpp"
-#include "planner/fleet/isolation.hpp"
 #include "planner/manifest/load.hpp"
-#include "planner/report/plan_report.hpp"
-#include "planner/state/database.hpp"
+#include "planner/run/control_plane.hpp"
 
 namespace space::cli {
 
-// A command's connections to its installation.
-class ControlPlane {
+// A command's connections to this machine's installation.
+class ControlPlane final : public planner::ControlPlane {
  public:
-  explicit ControlPlane(Need need);
+  explicit ControlPlane(Need need) : ControlPlane(open_installation(need)) {}
 
   const Installation& installation() const { return installation_; }
-  planner::Database& database() { return database_; }
-  planner::Nodes nodes() const { return {{installation_.node_name, agent_.get()}}; }
-  // Throws "unreachable" if that node's agent does not run.
-  const wire::Endpoint& endpoint_of(const std::string& node) const;
-
   // Warns of a node that does not answer, for commands whose result has no place to say so.
   planner::Observed refresh_aloud(const planner::FleetState& state) const;
-  planner::PlanContext context_of(const planner::Plan& plan, const planner::Observed& observed) const;
-  planner::Accelerators accelerators(const planner::Observed& observed) const {
-    return {{installation_.node_name, accelerator(observed)}};
-  }
+
+  std::unique_ptr<planner::Delivery> delivery(planner::Audience& audience) override;
+  std::optional<planner::OperatorFile> own_operator_file() const override;
+  std::optional<std::vector<planner::Sourced>> own_operator_sources(const planner::OperatorFile& file,
+                                                                    std::vector<std::string>& news) const override;
+  void keep_collecting_audit() override;
+  void collect_audit() override;
 
  private:
-  std::string accelerator(const planner::Observed& observed) const;
+  explicit ControlPlane(Installation installation);
+  bool is_likely_emulated() const override { return installation_.likely_emulated; }
 
   Installation installation_;
-  planner::Database database_;
-  std::unique_ptr<wire::AgentClient> agent_;
 };
-
-// Throws "unreachable" unless each node that was asked has answered, and as the machine that state knows.
-void require_every_node(const planner::Observed& observed);
 
 // Loads a manifest with the kinds that ship, and tells its warnings.
 planner::Manifest read_manifest(const std::string& path, const planner::LoadOptions& options = {});

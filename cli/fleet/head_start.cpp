@@ -43,19 +43,11 @@ std::string guess_fleet(const fs::path& fleet) {
 
 HeadStart::Result look(Need need, const std::string& fleet, bool refresh) {
   auto control = std::make_unique<ControlPlane>(need);
-  Snapshot snapshot = take_snapshot(*control, fleet, refresh);
+  planner::Snapshot snapshot = control->snapshot(fleet, refresh);
   return {std::move(control), std::move(snapshot)};
 }
 
 }  // namespace
-
-Snapshot take_snapshot(ControlPlane& control, const std::string& fleet, bool refresh) {
-  Snapshot snapshot{.state = control.database().read(fleet)};
-  if (refresh) snapshot.observed = planner::refresh(snapshot.state, control.nodes());
-  snapshot.precedent = planner::read_precedent(control.database(), snapshot.state);
-  snapshot.operator_view = operator_for_plan(control.database(), fleet);
-  return snapshot;
-}
 
 HeadStart::HeadStart(const fs::path& fleet, bool refresh) : refresh_(refresh), guess_(guess_fleet(fleet)) {
   if (!guess_.empty()) ahead_ = std::async(std::launch::async, look, Need::kRunning, guess_, refresh);

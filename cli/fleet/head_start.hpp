@@ -5,20 +5,8 @@
 #include <string>
 
 #include "cli/fleet/control_plane.hpp"
-#include "cli/installation/operator.hpp"
-#include "planner/history/revisions.hpp"
 
 namespace space::cli {
-
-// What a plan is made against.
-struct Snapshot {
-  planner::FleetState state;
-  planner::Observed observed;
-  planner::Precedent precedent;
-  OperatorView operator_view;
-};
-
-Snapshot take_snapshot(ControlPlane& control, const std::string& fleet, bool refresh);
 
 // Takes a plan's snapshot in the background while the manifest loads, which halves the time of a large plan. It goes by
 // a guess at the fleet's name, and starts no service, so a wrong guess or a wrong manifest costs only time.
@@ -26,7 +14,7 @@ class HeadStart {
  public:
   struct Result {
     std::unique_ptr<ControlPlane> control;
-    Snapshot snapshot;
+    planner::Snapshot snapshot;
   };
 
   HeadStart(const fs::path& fleet, bool refresh);

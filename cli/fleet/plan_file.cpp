@@ -45,11 +45,7 @@ void refuse_plain_variables(const planner::SavedPlan& saved, const planner::Load
 }
 
 providers::SensitiveValues ask_again(const planner::Manifest& manifest, const planner::LoadOptions& given) {
-  std::map<std::string, std::string> fingerprints;
-  for (const providers::Resource& resource : manifest.resources) {
-    providers::collect_fingerprints(resource.attributes, fingerprints);
-  }
-  for (const auto& [name, output] : manifest.outputs) providers::collect_fingerprints(output.value, fingerprints);
+  const planner::Fingerprints fingerprints = planner::fingerprints_in(manifest);
   std::vector<std::string> names;
   names.reserve(fingerprints.size());
   for (const auto& [name, fingerprint] : fingerprints) names.push_back(name);
@@ -84,16 +80,16 @@ void check_plan_destination(const std::string& file) {
   }
 }
 
-void save_plan(const std::string& file, const Proposal& proposal, LoadedFleet& fleet, const PlanRequest& request,
-               planner::Database& database) {
+void save_plan(const std::string& file, const planner::PlanOutcome& outcome, LoadedFleet& fleet,
+               const PlanRequest& request) {
   planner::SavedPlan saved{.options = request.options,
                            .destroy = request.destroy,
                            .refresh = !request.no_refresh,
                            .files = fleet.sources.files_of(fleet.manifest, fleet.checkout.root()),
                            .files_below = way_down_to(fleet.checkout),
-                           .origin = proposal.origin(),
-                           .notices = proposal.notices(),
-                           .reviewed = proposal.reviewed(database)};
+                           .origin = fleet.checkout.origin_of(fleet.manifest),
+                           .notices = outcome.notices,
+                           .reviewed = outcome.reviewed.value()};
   for (const auto& [name, value] : fleet.manifest.sensitive_values) saved.sensitive_variables.push_back(name);
   saved.manifest = std::move(fleet.manifest);
   const std::string bytes = planner::encode_plan(saved);
@@ -111,6 +107,22 @@ planner::SavedPlan open_plan(const PlanRequest& request) {
   planner::attach_files(saved);
   saved.manifest.sensitive_values = ask_again(saved.manifest, request.variables);
   return saved;
+}
+
+planner::Wish wish_of(const planner::SavedPlan& saved) {
+  return {.manifest = &saved.manifest,
+          .options = saved.options,
+          .destroy = saved.destroy,
+          .refresh = saved.refresh,
+          .origin = [&saved] { return saved.origin; },
+          .reviewed = saved.reviewed,
+          .notices = saved.notices};
+}
+
+fs::path folder_of(const planner::SavedPlan& saved) {
+  if (saved.origin.place.empty()) return planner::Checkout(".").root() / saved.origin.folder;
+  std::error_code missing;
+  return fs::is_directory(saved.files_below, missing) ? saved.files_below : ".";
 }
 
 }  // namespace space::cli

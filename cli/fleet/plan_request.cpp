@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "cli/fleet/variable_options.hpp"
 #include "support/base/diagnostic.hpp"
@@ -23,7 +24,8 @@ void declare_plan_options(Command& command, PlanRequest& request) {
       .option("--fail-on", request.fail_on, "Exit with 3 on any of: widen,destroy,replace,behind");
 }
 
-std::set<Gate> gates_of(const PlanRequest& request) {
+std::vector<planner::Gate> gates_of(const PlanRequest& request) {
+  using planner::Gate;
   constexpr auto kNames = enum_names(Gate{});
   std::set<Gate> gates;
   for (const std::string& list : request.fail_on) {
@@ -36,7 +38,7 @@ std::set<Gate> gates_of(const PlanRequest& request) {
       gates.insert(static_cast<Gate>(found - kNames.begin()));
     }
   }
-  return gates;
+  return {gates.begin(), gates.end()};
 }
 
 }  // namespace space::cli

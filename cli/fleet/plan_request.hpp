@@ -1,12 +1,11 @@
 #pragma once
 
-#include <set>
 #include <string>
 #include <vector>
 
 #include "cli/command.hpp"
-#include "planner/diff/plan.hpp"
 #include "planner/manifest/load.hpp"
+#include "planner/run/proposal.hpp"
 
 namespace space::cli {
 
@@ -24,10 +23,7 @@ struct PlanRequest {
 // All but --destroy. Leaves out what makes no sense if `request.destroy` is set already.
 void declare_plan_options(Command& command, PlanRequest& request);
 
-enum class Gate { kWiden, kDestroy, kReplace, kBehind };
-constexpr auto enum_names(Gate /*unused*/) { return std::array{"widen", "destroy", "replace", "behind"}; }
-
-// Throws "usage".
-std::set<Gate> gates_of(const PlanRequest& request);
+// Sorted. Throws "usage".
+std::vector<planner::Gate> gates_of(const PlanRequest& request);
 
 }  // namespace space::cli

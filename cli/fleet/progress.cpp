@@ -16,7 +16,7 @@ namespace {
 using planner::Action;
 using planner::Colour;
 using planner::one_line;
-using planner::Step;
+using planner::StepLabel;
 
 constexpr Duration kRedrawInterval = 100ms;
 // Some pipelines end a job that stays silent.
@@ -38,7 +38,7 @@ size_t rows_to_show() {
   return std::min<size_t>(kMostRowsShown, size.ws_row / 2);
 }
 
-std::string_view stem_of(const Step& step) {
+std::string_view stem_of(const StepLabel& step) {
   if (step.action == Action::kDelete) return "delet";
   return step.action == Action::kUpdate ? "updat" : "creat";
 }
@@ -49,26 +49,28 @@ std::string time_since(std::chrono::steady_clock::time_point start) {
 
 }  // namespace
 
-Progress::Progress(size_t steps) : live_(can_redraw()), style_{wants_colour(STDERR_FILENO)}, steps_(steps) {}
+Progress::Progress(std::vector<StepLabel> steps)
+    : live_(can_redraw()), style_{wants_colour(STDERR_FILENO)}, steps_(std::move(steps)) {}
 
 Progress::~Progress() { tell(erase_block() + unwritten_); }
 
-void Progress::started(const Step& step) {
-  running_[&step].since = Clock::now();
-  if (!live_) add_line(step, fmt::format("{}ing", stem_of(step)));
+void Progress::started(size_t step) {
+  running_[step].since = Clock::now();
+  if (!live_) add_line(step, fmt::format("{}ing", stem_of(steps_.at(step))));
 }
 
-void Progress::progressed(const Step& step, const std::string& line) {
-  running_[&step].last_line = one_line(line);
+void Progress::progressed(size_t step, const std::string& line) {
+  running_[step].last_line = one_line(line);
   if (!live_ || line.starts_with("warning: ")) add_line(step, one_line(line));
 }
 
-void Progress::finished(const Step& step, const wire::Failure* failure) {
-  const auto running = running_.extract(&step);
+void Progress::finished(size_t step, const wire::Failure* failure) {
+  const auto running = running_.extract(step);
   const std::string took = time_since(running ? running.mapped().since : Clock::now());
   ++(failure != nullptr ? failed_ : done_);
-  add_line(step, failure != nullptr ? style_.paint(Colour::kRed, "failed") + " after " + took
-                                    : style_.paint(Colour::kGreen, fmt::format("{}ed", stem_of(step))) + " in " + took);
+  add_line(step, failure != nullptr
+                     ? style_.paint(Colour::kRed, "failed") + " after " + took
+                     : style_.paint(Colour::kGreen, fmt::format("{}ed", stem_of(steps_.at(step)))) + " in " + took);
 }
 
 void Progress::caught_up() {
@@ -90,12 +92,12 @@ void Progress::caught_up() {
   last_written_ = Clock::now();
 }
 
-void Progress::add_line(const Step& step, std::string_view text) {
-  unwritten_ += fmt::format("{}: {}\n", one_line(step.subject()), text);
+void Progress::add_line(size_t step, std::string_view text) {
+  unwritten_ += fmt::format("{}: {}\n", one_line(steps_.at(step).subject), text);
 }
 
 std::string Progress::tally() const {
-  return fmt::format("{} of {} steps done, {} running{} ({})", done_, steps_, running_.size(),
+  return fmt::format("{} of {} steps done, {} running{} ({})", done_, steps_.size(), running_.size(),
                      failed_ > 0 ? fmt::format(", {} failed", failed_) : "", time_since(began_));
 }
 
@@ -108,8 +110,8 @@ std::string Progress::draw_block() {
   const size_t rows = rows_to_show();
   for (const auto& [step, running] : running_) {
     if (block_lines_ == rows) break;
-    block += fmt::format("  {}: {}ing ({})  {}\n", one_line(step->subject()), stem_of(*step), time_since(running.since),
-                         style_.paint(Colour::kFaint, running.last_line));
+    block += fmt::format("  {}: {}ing ({})  {}\n", one_line(steps_.at(step).subject), stem_of(steps_.at(step)),
+                         time_since(running.since), style_.paint(Colour::kFaint, running.last_line));
     ++block_lines_;
   }
   ++block_lines_;

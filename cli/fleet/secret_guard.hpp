@@ -1,12 +1,10 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
-#include "planner/history/fleet_facts.hpp"
 #include "planner/manifest/plain_variables.hpp"
-#include "planner/state/record.hpp"
+#include "planner/run/fingerprints.hpp"
 
 namespace space::cli {
 
@@ -18,14 +16,14 @@ class SecretGuard {
   // Throws "was_sensitive" if state records as sensitive a variable that is now plain. Otherwise it tells the warnings.
   // Call it once, before anything of the manifest is shown or saved.
   void admit(const planner::FleetState& state) const;
+  // The same, from the fingerprints in state.
+  void admit(const planner::Fingerprints& recorded) const;
+  // Only the first half.
+  void check(const planner::Fingerprints& recorded) const;
 
  private:
   planner::PlainVariables plain_;
   std::vector<Diagnostic> warnings_;
 };
-
-// By the variable's name, as LoadOptions takes them.
-using Fingerprints = std::map<std::string, std::string>;
-Fingerprints applied_secrets(const planner::FleetState& state, const planner::FleetFacts& facts);
 
 }  // namespace space::cli

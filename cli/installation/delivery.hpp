@@ -1,37 +1,24 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
 #include "cli/stack/installation.hpp"
-#include "planner/installation/store.hpp"
+#include "planner/run/delivery.hpp"
 #include "planner/state/database.hpp"
 
 namespace space::cli {
 
-// Takes changes of the store to this home's node. Until the node has one, a mark in the home says so.
-class Delivery {
+// To this home's node. Until the node has a change, a mark in the home says so.
+class Delivery final : public planner::Delivery {
  public:
   Delivery(const Installation& installation, planner::Database& database);
 
-  // One transaction. Call the two below after it.
-  void change(const std::function<void(planner::Store&)>& work);
-
-  // These throw an error that says what is stored, and not in force. Where no agent has ever run they do nothing.
-  void send_operator();
-  void send_values(bool overwrite = false);
-  void send_all(bool overwrite = false);
-
-  // The fleets that run on another home's node, which this cannot reach.
-  std::vector<std::string> fleets_out_of_reach();
-
  private:
-  void send(std::string_view what, const std::function<void(wire::AgentClient&)>& call);
-
-  std::string node_name_;
-  std::optional<wire::Endpoint> node_;
-  planner::Session* session_;
+  planner::KeySource keys() const override;
+  bool has_had_agent() const override;
+  wire::Endpoint start_node() override;
+  void mark_undelivered(bool is_undelivered) override;
 };
 
 // Throws "not_delivered" if there are any such fleets.

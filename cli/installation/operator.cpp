@@ -2,19 +2,13 @@
 
 #include "cli/stack/installation.hpp"
 #include "cli/terminal.hpp"
-#include "planner/installation/in_force.hpp"
+#include "planner/run/control_plane.hpp"
 #include "support/base/program.hpp"
 
 namespace space::cli {
 namespace {
 
 constexpr const char* kSetting = "SPACE_OPERATOR_FILE";
-
-planner::OperatorFile file_in_force(planner::Session& session) {
-  planner::OperatorFile file;
-  session.read([&](const planner::Query& query) { file = planner::read_in_force(query).file; });
-  return file;
-}
 
 }  // namespace
 
@@ -30,22 +24,13 @@ std::optional<planner::OperatorFile> local_operator_file() {
   return planner::read_operator_file(path);
 }
 
-OperatorView operator_for_plan(planner::Database& database, const std::string& fleet) {
-  OperatorView view{.in_force = file_in_force(database.session())};
-  view.file = local_operator_file().value_or(view.in_force);
-  if (!view.file.terms.credentials.empty()) {
-    database.session().read([&](const planner::Query& query) { view.stored = planner::stored_values(query, fleet); });
-  }
-  return view;
-}
-
 planner::OperatorFile operator_at_hand() {
   try {
     if (auto local = local_operator_file()) return std::move(*local);
     const auto url = url_of_running_database(Home::find());
     if (!url) return {};
     planner::Session session(*url);
-    return file_in_force(session);
+    return planner::operator_in_force(session);
   } catch (const Error& error) {
     if (error.code() == "invalid_manifest") throw;
     tell("warning: this leaves out what the operator denies: " + error.cause());

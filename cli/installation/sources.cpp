@@ -7,8 +7,6 @@
 
 #include "cli/stack/home.hpp"
 #include "planner/installation/in_force.hpp"
-#include "planner/manifest/encoding.hpp"
-#include "providers/credential/credential.hpp"
 #include "providers/credential/source.hpp"
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
@@ -71,41 +69,20 @@ std::vector<Sourced> read_operator_sources(const planner::OperatorFile& file) {
   return all;
 }
 
-std::vector<Sourced> read_fleet_sources(const planner::Plan& plan, const planner::OperatorFile& file,
-                                        const fs::path& folder) {
+std::vector<Sourced> read_fleet_sources(const std::string& fleet, const std::vector<planner::LocalSource>& sources,
+                                        const planner::OperatorFile& file, const fs::path& folder) {
   std::vector<Sourced> all;
-  for (const providers::Resource& resource : plan.desired) {
-    if (resource.address.kind != providers::kCredentialKind) continue;
-    const Json& source = resource.attributes["from"];
-    if (source.is_null() || source.find("vault") != nullptr) continue;
+  all.reserve(sources.size());
+  for (const auto& [name, source] : sources) {
     if (belongs_to_installation(source, file, folder)) {
       throw Error("not_permitted",
-                  printable(fmt::format("{} is read from {}, which is a secret of the installation",
-                                        resource.address.text(), providers::describe_source(source))),
+                  printable(fmt::format("{} is read from {}, which is a secret of the installation", name,
+                                        providers::describe_source(source))),
                   "nothing was changed; give it a source of its own, or none to take what the operator shares");
     }
-    all.push_back(read_source({.fleet = plan.state->fleet, .name = resource.address.text()}, source, folder));
+    all.push_back(read_source({.fleet = fleet, .name = name}, source, folder));
   }
   return all;
-}
-
-Secret value_for(std::string_view name, std::string bytes) {
-  // The operator's own are never sent to a site, so they need no mask.
-  return wire::secret_from(planner::decode_text(std::move(bytes)),
-                           planner::is_own_secret(name) ? 1 : wire::kShortestSecret);
-}
-
-void store_sourced(planner::Store& store, const std::vector<Sourced>& all, std::vector<std::string>& news) {
-  using Offer = planner::Store::Offer;
-  for (const auto& [slot, source, value] : all) {
-    const Offer offer = value ? store.offer(slot, *value, source) : Offer::kUnchanged;
-    if (offer == Offer::kStored) news.push_back(fmt::format("Stored a new value of {}, from {}.", slot.name, source));
-    if (offer != Offer::kWasRevoked) continue;
-    news.push_back(
-        fmt::format("warning: {} holds a value of {} that was revoked, so it was not stored. Put a new one "
-                    "there, or bring it back with `space credential set`.",
-                    source, slot.name));
-  }
 }
 
 }  // namespace space::cli

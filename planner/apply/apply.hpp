@@ -39,6 +39,8 @@ struct ApplySetup {
   size_t parallelism = kDefaultParallelism;  // goals in flight
   std::stop_token stop;
   std::function<std::string(std::string_view kind)> new_id = random_id;
+  // In place of Provider::secrets(), which reads this machine's.
+  std::function<Json(const providers::Resource&)> secrets_of;
 };
 
 struct FailedStep {

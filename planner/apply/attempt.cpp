@@ -43,7 +43,7 @@ wire::Goal Attempts::goal(const Step& step) const {
   goal.spec = providers::revealed(
       provider.goal(resource, [&](const providers::Address& used) { return id_used_by(resource, used); }),
       plan_->manifest->sensitive_values);
-  goal.secrets = provider.secrets(resource);
+  goal.secrets = setup_->secrets_of ? setup_->secrets_of(resource) : provider.secrets(resource);
   providers::SensitiveValues held;
   providers::collect_fingerprints(resource.attributes, held);
   for (auto& [variable, value] : held) value = plan_->manifest->sensitive_values.at(variable);

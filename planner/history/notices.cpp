@@ -28,9 +28,9 @@ std::optional<Notice> other_folder(const Origin& origin, const std::optional<Ori
                             here, here == there ? "another of that name" : there)};
 }
 
-std::optional<Notice> behind(const Origin& origin, const Precedent& precedent, const Checkout& checkout) {
+std::optional<Notice> behind(const Origin& origin, const Precedent& precedent, const Ancestry& ancestry) {
   if (precedent.commit.empty()) return std::nullopt;
-  const std::optional<bool> contains = checkout.contains(origin.commit, precedent.commit);
+  const std::optional<bool> contains = ancestry(origin.commit, precedent.commit);
   if (contains.value_or(false)) return std::nullopt;
   const std::string last = fmt::format("the last applied commit, {} (revision {})", short_commit(precedent.commit),
                                        precedent.commit_revision);
@@ -48,10 +48,10 @@ std::optional<Notice> behind(const Origin& origin, const Precedent& precedent, c
 }  // namespace
 
 std::vector<Notice> notices_for(const Plan& plan, const Origin& origin, const Precedent& precedent,
-                                const Checkout& checkout) {
+                                const Ancestry& ancestry) {
   std::vector<Notice> notices;
   for (const auto& notice :
-       {new_fleet(plan), other_folder(origin, precedent.last), behind(origin, precedent, checkout)}) {
+       {new_fleet(plan), other_folder(origin, precedent.last), behind(origin, precedent, ancestry)}) {
     if (notice) notices.push_back(*notice);
   }
   return notices;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,7 +19,10 @@ struct Notice {
   bool is_behind() const { return code == "behind" || code == "maybe_behind"; }
 };
 
+// As Git::contains.
+using Ancestry = std::function<std::optional<bool>(const std::string& commit, const std::string& ancestor)>;
+
 std::vector<Notice> notices_for(const Plan& plan, const Origin& origin, const Precedent& precedent,
-                                const Checkout& checkout);
+                                const Ancestry& ancestry);
 
 }  // namespace space::planner

@@ -164,7 +164,7 @@ int64_t LockedFleet::begin_revision() {
         "ON CONFLICT (name) DO UPDATE SET revision = old.revision + 1 RETURNING revision",
         {fleet_});
     revision_ = rows.at(0).at(0);
-    const LockHolder us = this_process();
+    const LockHolder& us = lock_.holder();
     query("INSERT INTO space.revisions (fleet, number, author) VALUES ($1, $2, $3)",
           {fleet_, revision_, us.user + "@" + us.host});
   });

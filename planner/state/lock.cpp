@@ -59,7 +59,10 @@ LockHolder this_process() {
 }
 
 FleetLock::FleetLock(Session& session, std::string fleet, const LockWait& wait)
-    : session_(&session), keeper_(session.is_pooled() ? session.another() : nullptr), fleet_(std::move(fleet)) {
+    : session_(&session),
+      keeper_(session.is_pooled() ? session.another() : nullptr),
+      fleet_(std::move(fleet)),
+      holder_(wait.holder ? *wait.holder : this_process()) {
   const Deadline briefly(kLeastWait);
   const Deadline named(std::max(wait.timeout, kLeastWait));
   const Deadline nameless(std::max(wait.timeout, kWaitForName));
@@ -73,6 +76,7 @@ FleetLock::FleetLock(Session& session, std::string fleet, const LockWait& wait)
     }
     if (holder && briefly.expired() && wait.on_wait && !std::exchange(told, true)) wait.on_wait(*holder);
     nameless.pause(kRetryInterval);
+    if (wait.stop.stop_requested()) throw Error("cancelled", "cancelled, and nothing was changed");
   }
 }
 
@@ -101,12 +105,11 @@ bool FleetLock::try_lock() {
   }
   if (backend_.empty()) return false;
 
-  const LockHolder us = this_process();
   session_->write([&](const Query& query) {
     query("DELETE FROM space.lock_holders WHERE fleet = $1", {fleet_});
     since_ =
         query("INSERT INTO space.lock_holders VALUES ($1, $2, $3, $4, $5, now()) RETURNING extract(epoch FROM since)",
-              {fleet_, backend_, us.user, us.host, std::to_string(us.pid)})
+              {fleet_, backend_, holder_.user, holder_.host, std::to_string(holder_.pid)})
             .at(0)
             .at(0);
     check(query);

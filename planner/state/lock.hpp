@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 
 #include "planner/state/record.hpp"
@@ -14,6 +15,8 @@ namespace space::planner {
 struct LockWait {
   Duration timeout{};
   std::function<void(const LockHolder&)> on_wait;  // called once, if there is a wait worth a word
+  std::stop_token stop;
+  std::optional<LockHolder> holder;  // on whose behalf, if not this process's
 };
 
 // This process, with no `since`.
@@ -23,7 +26,7 @@ LockHolder this_process();
 // a session outlives its client, so there it is the lock of a transaction, which a second connection keeps open.
 class FleetLock {
  public:
-  // Throws "fleet_locked", naming the holder.
+  // Throws "fleet_locked", naming the holder, or "cancelled".
   FleetLock(Session& session, std::string fleet, const LockWait& wait);
   FleetLock(const FleetLock&) = delete;
   FleetLock& operator=(const FleetLock&) = delete;
@@ -31,6 +34,7 @@ class FleetLock {
 
   // Throws "lock_lost" unless it is still held. The next holder waits for the end of the transaction that asked.
   void check(const Query& query) const;
+  const LockHolder& holder() const { return holder_; }
 
  private:
   bool try_lock();
@@ -38,6 +42,7 @@ class FleetLock {
   Session* session_;
   std::unique_ptr<Session> keeper_;  // behind a pooler
   std::string fleet_;
+  LockHolder holder_;
   std::string backend_;  // these two tell our row of lock_holders from a later holder's
   std::string since_;
 };

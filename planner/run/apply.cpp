@@ -1,0 +1,200 @@
+#include "planner/run/apply.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "planner/run/values.hpp"
+#include "providers/registry.hpp"
+#include "support/base/undo.hpp"
+
+namespace space::planner {
+namespace {
+
+std::string_view outcome_of(const ApplyResult& result, const std::stop_token& stop) {
+  if (result.complete()) return "complete";
+  return stop.stop_requested() ? "interrupted" : "failed";
+}
+
+std::string outputs_text(const Plan& plan) {
+  std::string text;
+  for (const auto& [name, output] : plan.targeted ? plan.state->outputs : plan.manifest->outputs) {
+    const std::string value = output.sensitive ? "(sensitive)" : providers::masked(output.value).dump();
+    text += one_line(fmt::format("  {} = {}", name, value)) + '\n';
+  }
+  return text.empty() ? "" : "\nOutputs:\n" + text;
+}
+
+std::vector<StepLabel> labels_of(const std::vector<Step>& steps) {
+  std::vector<StepLabel> labels;
+  labels.reserve(steps.size());
+  for (const Step& step : steps) labels.push_back({step.action, step.subject()});
+  return labels;
+}
+
+class Relay final : public ApplyListener {
+ public:
+  Relay(const std::vector<Step>& steps, Tally& tally, StepWatcher& watcher)
+      : first_(steps.data()), tally_(&tally), watcher_(&watcher) {}
+
+  void started(const Step& step) override { watcher_->started(&step - first_); }
+  void progressed(const Step& step, const std::string& line) override { watcher_->progressed(&step - first_, line); }
+  void finished(const Step& step, const wire::Failure* failure) override {
+    tally_->finish(&step - first_, failure);
+    watcher_->finished(&step - first_, failure);
+  }
+  void caught_up() override { watcher_->caught_up(); }
+
+ private:
+  const Step* first_;
+  Tally* tally_;
+  StepWatcher* watcher_;
+};
+
+// It holds the fleet's lock while it lives.
+class Run {
+ public:
+  Run(ControlPlane& control, const Wish& wish, const ApplyTerms& terms, Applicant& applicant, Audience& audience)
+      : control_(&control),
+        wish_(&wish),
+        terms_(&terms),
+        applicant_(&applicant),
+        audience_(&audience),
+        fleet_(wish.manifest->fleet),
+        locked_(control.database(), fleet_, terms.lock_wait) {}
+
+  int apply() {
+    Snapshot snapshot = control_->snapshot(fleet_, wish_->refresh);
+    snapshot.state.locked_by.reset();  // by us
+    const Proposal proposal(*control_, std::move(snapshot), *wish_);
+    const Plan& plan = proposal.plan();
+    require_every_node(proposal.observed());
+    if (!wish_->destroy) check_not_ahead(plan);
+    const std::vector<Step> steps = order_steps(plan);
+    proposal.present(terms_->form, *audience_);
+    require_capacity(proposal.context().review);
+    if (proposal.trips(terms_->gates, *audience_)) {
+      audience_->tell("Nothing was changed.");
+      return kExitGateTripped;
+    }
+    applicant_->approve(proposal, steps);
+    before_goals(*control_, plan, proposal.observed(), proposal.operator_view(),
+                 std::bind_front(&Applicant::read_sources, applicant_), *audience_);
+    if (!plan.has_changes()) {
+      record_facts(proposal);
+      collect_from_node();
+      say(outputs_text(plan));
+      return 0;
+    }
+    const std::stop_token stop = applicant_->begin_work();
+    const int exit_code = carry_out(proposal, steps, stop);
+    // A cancelled job has seconds left.
+    if (stop.stop_requested()) return exit_code;
+    if (exit_code == 0) record_facts(proposal);
+    after_goals(*control_, plan, *audience_);
+    collect_from_node();
+    return exit_code;
+  }
+
+ private:
+  // Stdout holds one document in the other formats.
+  void say(std::string_view lines) const {
+    if (terms_->form.format == "text") {
+      audience_->print(lines);
+    } else if (!lines.empty()) {
+      audience_->tell(lines.substr(0, lines.size() - 1));
+    }
+  }
+
+  void collect_from_node() const { control_->collect_audit(); }
+
+  // Of an apply that has run to its end.
+  void record_facts(const Proposal& proposal) {
+    const Plan& plan = proposal.plan();
+    const Origin& origin = proposal.origin();
+    if (plan.targeted) return;
+    FleetFacts facts = proposal.precedent().facts;
+    facts.given_secrets = plan.manifest->given_secrets;
+    if (!plan.has_changes() && !origin.commit.empty()) {
+      ++facts.confirmations;
+      if (!origin.dirty.value_or(false) && std::ranges::none_of(proposal.notices(), &Notice::is_behind)) {
+        facts.confirmed_commit = origin.commit;
+        facts.confirmed_revision = plan.state->revision;
+      }
+    }
+    if (facts != proposal.precedent().facts) record_fleet_facts(locked_, fleet_, facts);
+  }
+
+  int64_t begin_revision(const Proposal& proposal) {
+    const RecordedPlan recorded{.report = plan_json(proposal.plan(), proposal.context()),
+                                .text = plan_text(proposal.plan(), proposal.context(), {})};
+    const Intent intent{.command = wish_->destroy ? "destroy" : "apply",
+                        .saved_plan = terms_->saved_plan,
+                        .origin = proposal.origin(),
+                        .summary = recorded.report["summary"]};
+    const int64_t revision = locked_.begin_revision();
+    record_intent(locked_, fleet_, revision, intent, recorded);
+    return revision;
+  }
+
+  int carry_out(const Proposal& proposal, const std::vector<Step>& steps, const std::stop_token& stop) {
+    const Plan& plan = proposal.plan();
+    const int64_t revision = begin_revision(proposal);
+    Tally tally(labels_of(steps));
+    ApplyResult result;
+    try {
+      Undo record_failure([&] { locked_.end_revision("failed"); });
+      const std::unique_ptr<StepWatcher> watcher = applicant_->watch(tally.labels());
+      Relay relay(steps, tally, *watcher);
+      result = run_steps(plan, steps,
+                         {.kinds = &providers::builtin_kinds(),
+                          .state = &locked_,
+                          .nodes = control_->nodes(),
+                          .node_for_new = control_->node_name(),
+                          .listener = &relay,
+                          .parallelism = static_cast<size_t>(terms_->parallelism),
+                          .stop = stop,
+                          .secrets_of = std::bind_front(&Applicant::secrets_of, applicant_)});
+      locked_.end_revision(outcome_of(result, stop));
+      record_failure.commit();
+    } catch (const Error& error) {
+      throw Error(error.code(), error.cause(), "nothing is lost: mend that, and run this again to finish");
+    }
+
+    const std::string_view title = wish_->destroy ? "Destroy" : "Apply";
+    if (!result.complete()) {
+      tally.tell_what_is_left(title, outcome_of(result, stop), terms_->saved_plan, *audience_);
+      return 1;
+    }
+    say(fmt::format("{} complete: {} created, {} updated, {} replaced, {} deleted. This is revision {}.\n{}", title,
+                    plan.count(Action::kCreate), plan.count(Action::kUpdate), plan.count(Action::kReplace),
+                    plan.count(Action::kDelete), revision, outputs_text(plan)));
+    return 0;
+  }
+
+  ControlPlane* control_;
+  const Wish* wish_;
+  const ApplyTerms* terms_;
+  Applicant* applicant_;
+  Audience* audience_;
+  std::string fleet_;
+  LockedFleet locked_;
+};
+
+}  // namespace
+
+int run_apply(ControlPlane& control, const Wish& wish, const ApplyTerms& terms, Applicant& applicant,
+              Audience& audience) {
+  if (wish.reviewed) check_same_installation(*wish.reviewed, control.database());
+  return Run(control, wish, terms, applicant, audience).apply();
+}
+
+LockWait aloud(LockWait wait, Audience& audience) {
+  wait.on_wait = [&audience](const LockHolder& holder) {
+    audience.tell("Waiting for the fleet's lock, held by " + holder.text());
+  };
+  return wait;
+}
+
+}  // namespace space::planner

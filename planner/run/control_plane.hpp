@@ -1,0 +1,83 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "planner/fleet/isolation.hpp"
+#include "planner/history/revisions.hpp"
+#include "planner/installation/operator_file.hpp"
+#include "planner/run/delivery.hpp"
+#include "planner/run/sourced.hpp"
+
+namespace space::planner {
+
+// What a plan needs to know of the operator.
+struct OperatorView {
+  OperatorFile in_force;
+  // What the plan is held to, and its apply puts in force: this machine's file, or without one, what is in force.
+  OperatorFile file;
+  std::vector<StoredValue> stored;  // read only if `file` shares a credential
+};
+
+// What a plan is made against.
+struct Snapshot {
+  FleetState state;
+  Observed observed;
+  Precedent precedent;
+  OperatorView operator_view;
+};
+
+// One run's connections to its installation. What only the command line does, the server leaves as it is here.
+class ControlPlane {
+ public:
+  // `name` is for people. With no endpoint, the node's agent does not run.
+  ControlPlane(std::string name, const std::string& database_url, std::string node_name,
+               std::optional<wire::Endpoint> node);
+  virtual ~ControlPlane() = default;
+
+  const std::string& name() const { return name_; }
+  Database& database() { return database_; }
+  const std::string& node_name() const { return node_name_; }
+  const std::optional<wire::Endpoint>& node() const { return node_; }
+  Nodes nodes() const { return {{node_name_, agent_.get()}}; }
+  // Throws "unreachable" if that node's agent does not run.
+  const wire::Endpoint& endpoint_of(const std::string& node) const;
+
+  Snapshot snapshot(const std::string& fleet, bool refresh);
+  Accelerators accelerators(const Observed& observed) const { return {{node_name_, accelerator(observed)}}; }
+
+  virtual std::unique_ptr<Delivery> delivery(Audience& audience) = 0;
+  // The operator's file of this machine, which an apply puts in force.
+  virtual std::optional<OperatorFile> own_operator_file() const { return std::nullopt; }
+  // What the sources of a view's `file` give, if it is this machine's. It may add to `news`.
+  virtual std::optional<std::vector<Sourced>> own_operator_sources(const OperatorFile& /*file*/,
+                                                                   std::vector<std::string>& /*news*/) const {
+    return std::nullopt;
+  }
+  // Called before a fleet gets credentials, and after each apply. A server collects all the time.
+  virtual void keep_collecting_audit() {}
+  virtual void collect_audit() {}
+
+ private:
+  // A guess for while there is no agent to ask.
+  virtual bool is_likely_emulated() const { return false; }
+
+  std::string accelerator(const Observed& observed) const;
+
+  std::string name_;
+  Database database_;
+  std::string node_name_;
+  std::optional<wire::Endpoint> node_;
+  std::unique_ptr<wire::AgentClient> agent_;
+};
+
+OperatorFile operator_in_force(Session& session);
+
+// Throws "unreachable" unless each node that was asked has answered, and as the machine that state knows.
+void require_every_node(const Observed& observed);
+// For results that have no place to say so.
+std::vector<std::string> warnings_of_silence(const Observed& observed);
+
+}  // namespace space::planner

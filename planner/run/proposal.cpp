@@ -1,0 +1,127 @@
+#include "planner/run/proposal.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "planner/fleet/restores.hpp"
+#include "planner/installation/permits.hpp"
+#include "planner/report/operator_changes.hpp"
+#include "providers/registry.hpp"
+#include "support/base/text.hpp"
+#include "support/crypto/hash.hpp"
+
+namespace space::planner {
+namespace {
+
+std::map<std::string, int64_t> kept_disks(const Review& review) {
+  std::map<std::string, int64_t> kept;
+  for (const auto& [record, seconds] : review.disk_kept_for) kept.emplace(record->id, seconds);
+  return kept;
+}
+
+std::string digest_of_operator_changes(const Review& review) {
+  return review.operator_changes.empty() ? "" : crypto::digest_of(to_json(review.operator_changes).dump());
+}
+
+}  // namespace
+
+Proposal::Proposal(ControlPlane& control, Snapshot snapshot, const Wish& wish) : snapshot_(std::move(snapshot)) {
+  if (wish.admit) wish.admit(snapshot_);
+  if (wish.reviewed) {
+    check_same_revision(*wish.reviewed, snapshot_.state);
+    require_every_node(observed());
+  }
+  plan_ = make_plan(*wish.manifest, snapshot_.state, observed(), providers::builtin_kinds(), wish.options);
+  if (wish.reviewed) {
+    check_same_changes(*wish.reviewed, plan_);
+    if (plan_.has_changes()) check_not_overtaken(*wish.reviewed, precedent().facts.confirmations);
+  }
+  origin_ = wish.origin();
+  notices_ = wish.notices ? *wish.notices : notices_for(plan_, origin_, precedent(), wish.contains);
+  review(control);
+  if (wish.reviewed) {
+    check_disks_kept(*wish.reviewed, kept_disks(context_.review));
+    check_operator_changes(*wish.reviewed, digest_of_operator_changes(context_.review));
+  }
+  if (wish.secrets_assumed && !wish.manifest->given_secrets.empty()) {
+    context_.warnings.push_back(
+        {"secrets_assumed", "sensitive values were not read, and are taken to be as last applied."});
+  }
+}
+
+Reviewed Proposal::reviewed(Database& database) const {
+  Reviewed reviewed = reviewed_of(plan_, database);
+  reviewed.confirmations = precedent().facts.confirmations;
+  reviewed.kept_disks = kept_disks(context_.review);
+  reviewed.operator_changes = digest_of_operator_changes(context_.review);
+  return reviewed;
+}
+
+void Proposal::review(ControlPlane& control) {
+  const OperatorView& view = operator_view();
+  accelerators_ = control.accelerators(observed());
+  context_.installation = control.name();
+  context_.warnings = plan_warnings(plan_, observed(), accelerators_);
+  for (const Notice& notice : notices_) context_.notices.push_back({notice.code, notice.message});
+  context_.commit = origin_.commit;
+  context_.dirty = origin_.dirty.value_or(false);
+  context_.review = review_plan(plan_, *plan_.manifest, observed(), {view.in_force.terms, view.file.terms});
+  context_.review.operator_changes = operator_changes(view.in_force, view.file);
+}
+
+void Proposal::present(const Form& form, Audience& audience) const {
+  if (form.format == "json") {
+    audience.show_plan(plan_json(plan_, context_).dump_indented() + '\n');
+  } else {
+    audience.show_plan(form.format == "markdown" ? plan_markdown(plan_, context_)
+                                                 : plan_text(plan_, context_, form.style));
+  }
+  check_not_protected(plan_);
+  require_permitted(snapshot_.state.fleet, plan_.desired, operator_view().file, operator_view().stored);
+  require_checks_pass(context_.review);
+  require_isolation(plan_, accelerators_);
+  require_restores_fit(plan_);
+}
+
+bool Proposal::trips(const std::vector<Gate>& gates, Audience& audience) const {
+  bool tripped = false;
+  for (const Gate gate : gates) {
+    const std::string reason = reason_to_trip(gate);
+    if (reason.empty()) continue;
+    audience.tell(fmt::format("--fail-on {}: the plan {}.", name_of(gate), reason));
+    tripped = true;
+  }
+  return tripped;
+}
+
+std::string Proposal::reason_to_trip(Gate gate) const {
+  const auto if_any = [&](Action action) {
+    const size_t count = plan_.count(action);
+    return count == 0 ? "" : fmt::format("would {} {}", name_of(action), counted(count, "resource", "resources"));
+  };
+  switch (gate) {
+    case Gate::kWiden:
+      return context_.review.widens() ? "widens access" : "";
+    case Gate::kDestroy:
+      return if_any(Action::kDelete);
+    case Gate::kReplace:
+      return if_any(Action::kReplace);
+    case Gate::kBehind:
+      break;
+  }
+  return std::ranges::any_of(notices_, &Notice::is_behind) ? "is not known to contain the last applied commit" : "";
+}
+
+PlanOutcome run_plan(ControlPlane& control, Snapshot snapshot, const Wish& wish, const PlanTerms& terms,
+                     Audience& audience) {
+  const Proposal proposal(control, std::move(snapshot), wish);
+  proposal.present(terms.form, audience);
+  return {.has_changes = proposal.has_changes(),
+          .tripped = proposal.trips(terms.gates, audience),
+          .notices = proposal.notices(),
+          .reviewed = terms.will_be_saved ? std::optional(proposal.reviewed(control.database())) : std::nullopt};
+}
+
+}  // namespace space::planner
