@@ -10,7 +10,7 @@ space_room(support/base USES fmt::fmt spdlog::spdlog nlohmann_json::nlohmann_jso
 space_room(support/crypto USES support_base OpenSSL::Crypto)
 space_room(support/policy USES support_base)
 space_room(support/http USES support_crypto cpprestsdk::cpprest Boost::headers OpenSSL::SSL)
-space_room(support/store USES support_http)
+space_room(support/store USES support_http EXPAT::EXPAT)
 space_room(support/keys USES support_store)
 
 space_room(guest/protocol USES support_base)

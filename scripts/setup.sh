@@ -5,7 +5,7 @@ BUILD_PACKAGES=(
   g++ cmake ninja-build ccache mold pkg-config cpio lz4 busybox-static catch2 nlohmann-json3-dev
   libarchive-dev libboost-dev libboost-graph-dev libboost-system-dev libbtrfsutil-dev libc-ares-dev libcli11-dev
   libcpprest-dev libmnl-dev libnftables-dev libpqxx-dev libseccomp-dev libspdlog-dev libssl-dev libyaml-cpp-dev
-  libbrotli-dev libnghttp2-dev libzstd-dev zlib1g-dev
+  libbrotli-dev libexpat1-dev libnghttp2-dev libzstd-dev zlib1g-dev
 )
 RUN_PACKAGES=(postgresql qemu-system-x86 btrfs-progs e2fsprogs mmdebstrap debian-archive-keyring ca-certificates git)
 DEMO_PACKAGES=(python3)
@@ -29,7 +29,7 @@ as_root() {
     "$@"
   else
     echo "dev: this needs root, so it goes through sudo: $*" >&2
-    sudo --preserve-env=SPACE_ACCEL,SPACE_ACTIONLINT,SPACE_FIRECRACKER,SPACE_FIRECRACKER_SPEC,SPACE_JOBS,SPACE_MINIO,SPACE_TEST_PYTHON,SPACE_VAULT,SPACE_UPDATE_GOLDEN,SPACE_BENCH_SIZES,SPACE_BENCH_TOFU "$@"
+    sudo --preserve-env=AWS_EC2_METADATA_DISABLED,SPACE_ACCEL,SPACE_ACTIONLINT,SPACE_FIRECRACKER,SPACE_FIRECRACKER_SPEC,SPACE_JOBS,SPACE_MINIO,SPACE_TEST_PYTHON,SPACE_VAULT,SPACE_UPDATE_GOLDEN,SPACE_BENCH_SIZES,SPACE_BENCH_TOFU "$@"
   fi
 }
 
