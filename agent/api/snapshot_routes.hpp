@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <string>
 #include <vector>
 
 #include "agent/node/node.hpp"
@@ -8,6 +10,10 @@
 
 namespace space::agent {
 
-void add_snapshot_routes(std::vector<http::Route>& routes, Node& node, Snapshots& snapshots);
+// Wakes a sandbox that is suspended.
+using UseSandbox = std::function<void(const std::string& id, const Deadline& deadline)>;
+
+// The other end of wire::SnapshotClient.
+void add_snapshot_routes(std::vector<http::Route>& routes, Node& node, Snapshots& snapshots, const UseSandbox& use);
 
 }  // namespace space::agent

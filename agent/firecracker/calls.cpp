@@ -76,8 +76,8 @@ ApiCall reset_vsock_call() {
   return put("/snapshot/create", {{"snapshot_type", "Full"}, {"snapshot_path", "/"}, {"mem_file_path", "/"}});
 }
 
-ApiCall save_call() {
-  return put("/snapshot/create", {{"snapshot_type", "Full"}, {"snapshot_path", kDevices}, {"mem_file_path", kMemory}});
+ApiCall save_call(const char* memory) {
+  return put("/snapshot/create", {{"snapshot_type", "Full"}, {"snapshot_path", kDevices}, {"mem_file_path", memory}});
 }
 
 }  // namespace space::agent::firecracker

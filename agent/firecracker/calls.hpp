@@ -21,6 +21,8 @@ constexpr const char* kInitramfs = "initramfs.cpio";
 // These two are also the names in a saved VM's folder.
 constexpr const char* kMemory = "memory";
 constexpr const char* kDevices = "devices";
+// A checkpoint's memory with all its zeros. The other name is taken in a VM that was restored.
+constexpr const char* kWholeMemory = "memory.whole";
 
 struct ApiCall {
   std::string method;
@@ -42,7 +44,7 @@ std::vector<ApiCall> restore_calls();
 ApiCall state_call();
 ApiCall pause_call();
 ApiCall resume_call();
-ApiCall save_call();
+ApiCall save_call(const char* memory = kMemory);
 // A snapshot to a path that cannot be written. It is refused once the devices have prepared for it.
 ApiCall reset_vsock_call();
 

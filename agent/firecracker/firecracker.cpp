@@ -13,6 +13,7 @@
 #include "agent/firecracker/tap.hpp"
 #include "agent/vm/boot_files.hpp"
 #include "agent/vm/confinement.hpp"
+#include "agent/vm/memory_file.hpp"
 #include "agent/vm/snapshot_origin.hpp"
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
@@ -87,6 +88,16 @@ class FirecrackerDriver final : public Driver {
     return {.memory = Fd::open(folder / kMemory, O_RDONLY), .devices = folder / kDevices};
   }
 
+  Bytes room_to_checkpoint(Bytes memory) const override { return memory; }
+
+  // A copy, also since the VMM may still have the first file open.
+  void finish_checkpoint(const fs::path& folder, const Deadline& deadline) override {
+    save_sparse(Fd::open(folder / kWholeMemory, O_RDONLY), folder / kMemory, deadline);
+    fs::resize_file(folder / kWholeMemory, 0);
+    fs::remove(folder / kWholeMemory);
+    let_all_read(folder / kMemory);
+  }
+
   std::unique_ptr<Vm> start(const VmSpec& spec, const Deadline& deadline) override {
     if (spec.cpus > kMaxFirecrackerCpus) {
       throw Error("too_many_cpus",
@@ -137,7 +148,7 @@ class FirecrackerDriver final : public Driver {
                         .mount_point = spec.folder / kMountPoint,
                         .files = files_of(spec),
                         .room = Bytes(kJailRoom.count() + room_to_save(spec)),
-                        .largest_file = Bytes(std::max<uint64_t>(fs::file_size(spec.disk), room_to_save(spec))),
+                        .largest_file = Bytes(std::max<uint64_t>(fs::file_size(spec.disk), spec.memory.count())),
                         .cgroup = &cgroup,
                         .netns = spec.netns,
                         .output = log.get()};

@@ -6,9 +6,9 @@
 
 #include "agent/firecracker/calls.hpp"
 #include "agent/firecracker/jail.hpp"
+#include "agent/vm/channel_gate.hpp"
 #include "agent/vm/driver.hpp"
 #include "agent/vm/output_pipe.hpp"
-#include "support/base/guarded.hpp"
 
 namespace space::agent::firecracker {
 
@@ -34,16 +34,17 @@ class FirecrackerVm final : public Vm {
   void pause(const Deadline& deadline) override { call(pause_call(), deadline); }
   void resume(const Deadline& deadline) override;
   void save(const std::filesystem::path& folder, const Deadline& deadline) override;
+  void checkpoint(const std::filesystem::path& folder, Bytes memory, const Deadline& deadline) override;
+  std::string version(const Deadline& deadline) override;
   void kill() override;
 
  private:
   bool has_halted();
-  void end_connection();
 
   Process process_;
   OutputPipe console_;
   mutable OutputPipe log_;
-  Guarded<Fd> last_dialled_;
+  ChannelGate gate_;
   std::timed_mutex calling_;  // Firecracker serves one call at a time, and only ten connections
   std::mutex killing_;
 };

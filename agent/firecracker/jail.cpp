@@ -2,10 +2,15 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/mount.h>
+#include <sched.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+#include <future>
 
 #include "agent/vm/boot_files.hpp"
 #include "support/base/error.hpp"
@@ -30,6 +35,23 @@ void Jail::add(const char* name, const Fd& source) const {
   check_errno(fchown(copy.get(), user_, user_), doing);
   for (off_t offset = 0; check_errno(sendfile(copy.get(), source.get(), &offset, kCopyStep), doing) > 0;) {
   }
+}
+
+void Jail::lend(const char* name, const Fd& file, const Fd& mount_namespace) const {
+  const std::string doing = fmt::format("mount {} in the VMM's jail", name);
+  check_errno(fchown(file.get(), user_, user_), doing);
+  const Fd place(check_errno(openat(root_.get(), name, O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0), doing));
+  const Fd mount(static_cast<int>(
+      check_errno(syscall(SYS_open_tree, file.get(), "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH), doing)));
+  // On a thread that ends here, since it cannot come back from the namespace.
+  const auto attach = [&] {
+    check_errno(unshare(CLONE_FS), doing);
+    check_errno(setns(mount_namespace.get(), CLONE_NEWNS), doing);
+    check_errno(
+        syscall(SYS_move_mount, mount.get(), "", place.get(), "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH),
+        doing);
+  };
+  std::async(std::launch::async, attach).get();
 }
 
 void Jail::remove(const char* name) const { unlinkat(root_.get(), name, 0); }

@@ -18,6 +18,8 @@ class Jail {
   Fd read(const char* name) const;
   // Copies a whole file in, for the VMM to read.
   void add(const char* name, const Fd& source) const;
+  // Mounts a file of the host, for the VMM to write. remove() unmounts it.
+  void lend(const char* name, const Fd& file, const Fd& mount_namespace) const;
   void remove(const char* name) const;
 
  private:

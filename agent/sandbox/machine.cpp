@@ -97,12 +97,14 @@ void Machine::adopt(std::string user_id) {
     return;
   }
   if (!netns) throw_errno("open a VM's network namespace");
-  const bool paused = vm->state(kGlance) == VmState::kPaused;
+  const bool stuck = fs::exists(folder_ / kSavingMark);
+  const bool paused = !stuck && vm->state(kGlance) == VmState::kPaused;
   attach(std::move(vm), std::move(netns), note->sizes);
   {
     const auto status = status_.lock();
     status->started = true;
     status->paused = paused;
+    status->saving = stuck ? Saving::kBrokenOff : Saving::kNo;
     status->held = fs::exists(folder_ / kHeldMark);
   }
   const std::scoped_lock turn(network_turn_);
@@ -113,6 +115,7 @@ void Machine::adopt(std::string user_id) {
 
 void Machine::start(const Boot& boot, std::stop_token stop) {
   make_folders(folder_);
+  fs::remove(folder_ / kOffMark);
   Undo end_vm([this] { kill(); });
   Link link = Link::create();
   auto vm = host_->driver().start({.id = id_,
@@ -156,6 +159,7 @@ void Machine::save(const fs::path& folder, std::stop_token stop) {
 }
 
 bool Machine::power_off(Duration patience) {
+  if (!was_powered_off()) mark_off(false);
   const auto ending = running();
   if (!ending) return true;
   const auto failure = failure_of([&] {
@@ -165,6 +169,7 @@ bool Machine::power_off(Duration patience) {
   });
   if (failure) log::warning("{} did not halt cleanly: {}", id_, failure->cause);
   kill();
+  mark_off(!failure);
   return !failure;
 }
 
@@ -175,7 +180,7 @@ void Machine::kill() {
     ending->guest->disconnect();
   }
   host_->driver().clear(id_);
-  for (const std::string_view note : {kVmNote, kHeldMark}) fs::remove(folder_ / note);
+  for (const std::string_view note : {kVmNote, kHeldMark, kSavingMark, kPausedMark}) fs::remove(folder_ / note);
   const std::scoped_lock turn(network_turn_);
   Status ended;  // let go outside the lock, since it may wait for a thread
   {
@@ -211,6 +216,7 @@ void Machine::resume(const Deadline& deadline) {
   turn.unlock();
   if (was_running) return;
   resumed->trust->try_afresh();
+  if (const auto greeting = std::exchange(status_.lock()->greeting, nullptr)) return greeting(*resumed->guest, deadline);
   resumed->guest->set_clock(deadline);
 }
 
@@ -231,9 +237,10 @@ std::shared_ptr<Guest> Machine::guest() const {
 }
 
 bool Machine::is_hung(Duration patience) const {
-  const auto asked = guest();
+  const auto should_answer = [&] { return status_.lock()->saving == Saving::kNo ? guest() : nullptr; };
+  const auto asked = should_answer();
   // A pause may have come during the wait.
-  if (!asked || !failure_of([&] { asked->ping(patience); }) || !guest()) return false;
+  if (!asked || !failure_of([&] { asked->ping(patience); }) || !should_answer()) return false;
   const auto silent = running();
   return silent && !waits_for_disk(*silent->vm);
 }
@@ -245,9 +252,12 @@ std::optional<wire::Sizes> Machine::sizes() const {
 
 VmState Machine::state(Duration patience) const {
   const auto now = running();
-  const VmState told = now ? now->vm->state(patience) : VmState::kEnded;
-  if (told != VmState::kUnknown || !waits_for_disk(*now->vm)) return told;
-  return status_.lock()->paused ? VmState::kPaused : VmState::kRunning;
+  if (!now) return VmState::kEnded;
+  const auto as_wanted = [&] { return status_.lock()->paused ? VmState::kPaused : VmState::kRunning; };
+  const auto is_saving = [&] { return status_.lock()->saving != Saving::kNo && now->vm->alive(); };
+  if (is_saving()) return as_wanted();
+  const VmState told = now->vm->state(patience);
+  return is_saving() || (told == VmState::kUnknown && waits_for_disk(*now->vm)) ? as_wanted() : told;
 }
 
 wire::MachineReport Machine::report(VmState state) const {
@@ -287,12 +297,18 @@ void Machine::attach(std::unique_ptr<Vm> vm, Fd netns, const wire::Sizes& sizes)
 }
 
 void Machine::set_paused(bool paused, bool held) {
+  bool was_paused = false;
   bool was_held = false;
+  bool was_saving = false;
   {
     const auto status = status_.lock();
-    status->paused = paused;
+    was_paused = std::exchange(status->paused, paused);
     was_held = std::exchange(status->held, held);
+    was_saving = std::exchange(status->saving, Saving::kNo) != Saving::kNo;
   }
+  if (was_saving) fs::remove(folder_ / kSavingMark);
+  if (was_paused && !paused) fs::remove(folder_ / kPausedMark);
+  if (paused && !was_paused) failure_of([&] { write_file(folder_ / kPausedMark, ""); });
   // The mark only tells the next agent to resume the VM, so a disk too full for it is no reason to fail.
   if (held) failure_of([&] { write_file(folder_ / kHeldMark, ""); });
   if (was_held && !held) fs::remove(folder_ / kHeldMark);

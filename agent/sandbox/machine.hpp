@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -28,6 +30,11 @@ struct Boot {
   bool holds_user_data = false;  // so it must boot even if its file system cannot be grown
 };
 
+struct Checkpointed {
+  std::string vmm_version;
+  std::chrono::microseconds paused{};  // zero for a VM that was paused anyway
+};
+
 // A disk, and the VM and network that it may have: a sandbox's, a pool member's or a build's. The subvolume, the folder
 // and the cgroup are all named after its id.
 //
@@ -50,8 +57,25 @@ class Machine {
   // Ends the VM and its network, and keeps the disk. Safe to repeat.
   void kill();
 
+  // Whether its last VM was ended by power_off(), and whether the guest then halted. Both outlast the agent.
+  bool was_powered_off() const;
+  bool has_clean_disk() const;
+
   void pause();
   void resume(const Deadline& deadline = 60s);
+  // The next resume() of a paused VM makes this call in place of setting the clock.
+  void greet_on_resume(std::function<void(Guest&, const Deadline&)> greeting) {
+    status_.lock()->greeting = std::move(greeting);
+  }
+
+  // Pauses the VM, saves it, and calls `while_paused`. One that ran then goes on, unless it `stays_paused`, and always
+  // after a failure. Meanwhile it counts as running, and calls on its guest wait.
+  Checkpointed checkpoint(const std::filesystem::path& folder, const std::function<void()>& while_paused,
+                          bool stays_paused, const Deadline& deadline);
+  // Whether a checkpoint that failed, or whose agent died, has left the VM paused. resume() mends that.
+  bool is_stuck() const { return status_.lock()->saving == Saving::kBrokenOff; }
+  // When a paused VM last ran. Nothing if it runs, or if an earlier release paused it.
+  std::optional<std::chrono::system_clock::time_point> paused_since() const;
 
   // Both enforce its terms at once if there is a VM, and never wait for the guest. The first also mends its rules.
   // The user is the sandbox, pool or template whose access it has.
@@ -93,15 +117,23 @@ class Machine {
     wire::Sizes sizes;
     std::unique_ptr<GuestTrust> trust;
   };
+  enum class Saving { kNo, kUnderWay, kBrokenOff };
   struct Status {
     std::shared_ptr<const Running> running;
     bool started = false;  // it has its identity, and the next agent would adopt it
     bool paused = false;
     bool held = false;
+    Saving saving = Saving::kNo;
+    std::function<void(Guest&, const Deadline&)> greeting;
     bool in_force = false;  // its gateway has been given `entitlement`
     std::string user_id;
     std::shared_ptr<const Entitlement> entitlement = std::make_shared<const Entitlement>();
   };
+
+  // Files in its folder.
+  static constexpr std::string_view kSavingMark = "saving";
+  static constexpr std::string_view kPausedMark = "paused";
+  static constexpr std::string_view kOffMark = "off";
 
   std::shared_ptr<const Running> running() const { return status_.lock()->running; }
   std::shared_ptr<const Running> require_running() const;
@@ -113,6 +145,7 @@ class Machine {
   void put_in_force();
   void enforce();
   void set_paused(bool paused, bool held);
+  void mark_off(bool halted);
   void collect_console(Vm& vm);
 
   Host* host_;

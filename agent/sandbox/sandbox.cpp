@@ -4,6 +4,7 @@
 #include "agent/sandbox/build.hpp"
 #include "agent/sandbox/facts.hpp"
 #include "agent/sandbox/kinds.hpp"
+#include "agent/sandbox/services.hpp"
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
 #include "support/base/log.hpp"
@@ -20,21 +21,24 @@ constexpr Duration kMendPatience = 20s;
 // For the guest to flush a disk that will be kept. A hostile one can delay its delete by no more.
 constexpr Duration kDeletePatience = 10s;
 
+// A claimed sandbox's comes from its pool, by the layer above.
+void set_access(const Host& host, const Record& sandbox, const wire::SandboxSpec& spec) {
+  if (!spec.claim) host.access().set_user(sandbox.fleet, sandbox.goal, spec.machine.policies);
+}
+
 class Sandbox final : public Resource {
  public:
   Sandbox(Host& host, std::string fleet, std::string id) : host_(&host), fleet_(std::move(fleet)), id_(std::move(id)) {}
 
   void adopt(const Record& record) override {
-    set_access(record.goal, from_json<wire::SandboxSpec>(record.goal.spec));
+    set_access(*host_, record, from_json<wire::SandboxSpec>(record.goal.spec));
     machine()->adopt(id_);
   }
 
   void reach(const Attempt& attempt) override {
     const auto spec = from_json<wire::SandboxSpec>(attempt.record.goal.spec);
     // First, so that no later failure leaves the sandbox with access that it has lost.
-    set_access(attempt.record.goal, spec);
-    machine()->set_user(id_);
-    require_isolation(*host_, spec.machine);
+    prepare_sandbox(*host_, attempt.record);
     const SandboxFacts facts =
         is_made(attempt.record) ? from_json<SandboxFacts>(attempt.record.facts) : create(spec, attempt);
     settle(*machine(), spec, facts, attempt);
@@ -55,12 +59,13 @@ class Sandbox final : public Resource {
 
   bool wants_tending() override {
     const auto known = host_->find_machine(id_);
-    return known && known->poll();
+    return known && (known->poll() || known->is_stuck());
   }
 
-  // A dead VM stays drift until an apply. Only its VMM and its network are cleared away.
-  void tend(const Attempt& /*attempt*/) override {
+  // Of a dead VM, only its VMM and its network are cleared away. It stays drift until an apply or a recovery.
+  void tend(const Attempt& attempt) override {
     if (!wants_tending()) return;
+    if (!machine()->poll()) return machine()->resume(Deadline(kMendPatience, attempt.stop));
     log::warning("the VM of {} has ended", id_);
     machine()->kill();
   }
@@ -98,11 +103,6 @@ class Sandbox final : public Resource {
 
  private:
   std::shared_ptr<Machine> machine() const { return host_->machine(fleet_, id_); }
-
-  // A claimed sandbox's comes from its pool, by the layer above.
-  void set_access(const wire::Goal& goal, const wire::SandboxSpec& spec) const {
-    if (!spec.claim) host_->access().set_user(fleet_, goal, spec.machine.policies);
-  }
 
   static VmState state_of(const Machine& machine, Duration patience) {
     const VmState state = machine.state(patience);
@@ -169,15 +169,15 @@ class Sandbox final : public Resource {
       attempt.progress("booting from its disk");
       machine.start(boot_of(spec, facts), attempt.stop);
     }
+    if (spec.state != RunState::kPaused || machine.is_stuck()) machine.resume();
+    run_services(machine, facts, spec.machine.env, attempt);
     if (spec.state == RunState::kPaused) {
       const auto guest = machine.guest();
       // If it is deleted while paused, the disk that is kept should hold all that it wrote. It need not agree.
       if (guest) failure_of([&] { guest->sync(kDeletePatience); });
       machine.pause();
       if (guest) guest->disconnect();  // so that calls under way fail now, not at their time limit
-      return;
     }
-    machine.resume();
   }
 
   Host* host_;
@@ -189,6 +189,13 @@ class Sandbox final : public Resource {
 
 std::shared_ptr<Resource> make_sandbox(Host& host, const std::string& fleet, const std::string& id) {
   return std::make_shared<Sandbox>(host, fleet, id);
+}
+
+void prepare_sandbox(Host& host, const Record& sandbox) {
+  const auto spec = from_json<wire::SandboxSpec>(sandbox.goal.spec);
+  set_access(host, sandbox, spec);
+  host.machine(sandbox.fleet, sandbox.goal.id)->set_user(sandbox.goal.id);
+  require_isolation(host, spec.machine);
 }
 
 std::optional<wire::CommandDefaults> command_defaults(const Record& sandbox) {

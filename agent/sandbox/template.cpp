@@ -1,5 +1,6 @@
 #include "agent/sandbox/build.hpp"
 #include "agent/sandbox/kinds.hpp"
+#include "agent/sandbox/snapshot_note.hpp"
 #include "agent/template/build.hpp"
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
@@ -72,7 +73,7 @@ class Template final : public Resource {
       host_->erase_machine(fleet_, machine->id());
       store.remove(scratch);
     });
-    if (spec.recipe.source.type != wire::SourceType::kTemplate) store.create(machine->id());
+    if (!is_cloned(spec.recipe.source)) store.create(machine->id());
     store.create(scratch);
     machine->set_user(id_);
 
@@ -96,6 +97,11 @@ class Template final : public Resource {
     };
     TemplateFacts facts{.build = new_part_name(id_), .services = spec.recipe.services};
     const auto clone_template = [&](const std::string& parent_id) {
+      if (spec.recipe.source.type == wire::SourceType::kSnapshot) {
+        const SandboxFacts source = clone_snapshot_disk(store, fleet_, parent_id, machine->id(), spec.sizes.disk);
+        facts.services.insert(source.services.begin(), source.services.end());
+        return source.defaults;
+      }
       const auto parent = host_->build(fleet_, parent_id);
       parent->clone_disk(*machine, spec.sizes.disk);
       facts.services.insert(parent->services().begin(), parent->services().end());

@@ -7,23 +7,12 @@
 #include <string>
 #include <vector>
 
-#include "agent/sandbox/facts.hpp"
+#include "agent/sandbox/snapshot_note.hpp"
 #include "agent/storage/store.hpp"
 #include "agent/wire/snapshots.hpp"
 #include "support/base/guarded.hpp"
 
 namespace space::agent {
-
-constexpr std::string_view kSnapshotNote = "snapshot.json";
-
-// What a snapshot says of itself.
-struct SnapshotNote {
-  int format = 1;
-  wire::Snapshot snapshot;
-  SandboxFacts facts;
-  std::string activity;  // a checkpoint's: what its guest's processes had done by then
-  SPACE_FIELDS(format, snapshot, facts, activity)
-};
 
 // The snapshots in a node's store. Each is one subvolume of plain files: its note, "disk.img", and for a checkpoint
 // "memory", "devices" and "origin.json", as in a template's memory snapshot. Any thread may call it.
@@ -40,6 +29,8 @@ class Catalog {
   SnapshotNote require(const std::string& fleet, const std::string& id) const;
   // Oldest first.
   std::vector<wire::Snapshot> list(const std::function<bool(const wire::Snapshot&)>& wanted) const;
+  // Those of one sandbox and trigger, oldest first.
+  std::vector<wire::Snapshot> list(const std::string& sandbox_id, wire::Trigger trigger) const;
   std::filesystem::path folder(const std::string& id) const;
   // Does nothing if it is missing. VMs that were started from it run on.
   void remove(const std::string& id);
@@ -48,8 +39,5 @@ class Catalog {
   Store* store_;
   Guarded<std::map<std::string, SnapshotNote>> notes_;
 };
-
-// Throws "newer_format" or "snapshot_damaged".
-SnapshotNote read_snapshot_note(const std::filesystem::path& folder);
 
 }  // namespace space::agent

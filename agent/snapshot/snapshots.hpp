@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <semaphore>
 #include <string>
 
 #include "agent/node/resource.hpp"
@@ -43,10 +44,10 @@ class Snapshots {
                          const std::function<void(const std::filesystem::path& folder)>& fill);
   // Throws "checkpoint_incompatible" for a checkpoint from another VMM, version of it, or processor.
   void require_restorable(const std::string& id);
-  // Ends the sandbox's VM, if it has one, and gives it the snapshot's disk. Of a checkpoint, unless `disk_only`, it
+  // Ends the sandbox's VM, if it has one, and gives it the snapshot's disk. Of a checkpoint, unless `from_disk`, it
   // also starts the VM, running and with the checkpoint's sizes. The sandbox's next reach() does the rest. It needs no
   // template, notes the SandboxFacts last, and refuses before it changes anything. After a kill, call it again.
-  void restore(const Attempt& attempt, const std::string& id, bool disk_only = false);
+  void restore(const Attempt& attempt, const std::string& id, bool from_disk = false);
   std::filesystem::path folder(const std::string& id) const { return catalog_.folder(id); }
   bool contains(const std::string& id) const { return catalog_.find(id).has_value(); }
   void remove(const std::string& id) { catalog_.remove(id); }
@@ -57,14 +58,13 @@ class Snapshots {
   // whole stack of its layers.
   void roll_back(Resource& sandbox, const Attempt& attempt, const wire::RestoreRequest& request);
 
+  // A place for a scheduled checkpoint, or null. There are few, so that many that fall due together take turns.
+  std::shared_ptr<void> try_place();
+
  private:
   Host* host_;
   Catalog catalog_;
+  std::counting_semaphore<> places_{2};
 };
-
-// Makes the subvolume `name` with a clone of a snapshot's disk, grown to `size`, for a template that is built on it.
-// Throws "not_found", also for another fleet's, and "disk_too_small".
-SandboxFacts clone_snapshot_disk(Store& store, const std::string& fleet, const std::string& id, const std::string& name,
-                                 Bytes size);
 
 }  // namespace space::agent

@@ -70,6 +70,10 @@ void create_subvolume(const fs::path& path) {
   check(btrfs_util_create_subvolume(path.c_str(), 0, nullptr, nullptr), "make the subvolume", path);
 }
 
+void snapshot_subvolume(const fs::path& from, const fs::path& to) {
+  check(btrfs_util_create_snapshot(from.c_str(), to.c_str(), 0, nullptr, nullptr), "take a snapshot of", from);
+}
+
 void delete_subvolume(const fs::path& path) {
   const btrfs_util_error result = btrfs_util_delete_subvolume(path.c_str(), 0);
   if (result != BTRFS_UTIL_OK && errno == ENOENT) return;

@@ -13,10 +13,17 @@ bool is_on_btrfs(const fs::path& path);
 void enable_copy_on_write(const fs::path& folder);
 
 void create_subvolume(const fs::path& path);
+// Takes as long as a commit, whatever the subvolume holds.
+void snapshot_subvolume(const fs::path& from, const fs::path& to);
 // Does nothing if it is missing.
 void delete_subvolume(const fs::path& path);
 // Makes `to`, with the blocks, mode and owner of the file `from`.
 void share_file(const fs::path& from, const fs::path& to);
+
+// These two write out what is still in memory first. The first counts no further than `most`.
+size_t count_extents(const fs::path& file, size_t most);
+// Whether two files are the same blocks of the disk from `offset` on, as a clone is until one of them is written.
+bool share_all_blocks(const fs::path& one, const fs::path& other, uint64_t offset);
 
 // Commits all that was written, and wakes the kernel's cleaner of deleted subvolumes.
 void commit(const fs::path& path);

@@ -70,7 +70,15 @@ bool Store::contains(const std::string& name) const { return fs::exists(path_of(
 
 std::vector<std::string> Store::names() const {
   std::vector<std::string> names = list_folder(root_);
-  std::erase_if(names, [](const std::string& name) { return name.starts_with(kUnfinished) || name == kSpare; });
+  std::erase_if(names, [](const std::string& name) { 
+    return name.starts_with(kUnfinished) || name == kSpare || name.starts_with(kSnapshotMark);
+  });
+  return names;
+}
+
+std::vector<std::string> Store::snapshot_names() const {
+  std::vector<std::string> names = list_folder(root_);
+  std::erase_if(names, [](const std::string& name) { return !name.starts_with(kSnapshotMark); });
   return names;
 }
 
@@ -139,16 +147,18 @@ void Store::drop_spare_files() {
 
 Bytes Store::reserve() const { return reserve_; }
 
-void Store::require_room() {
+void Store::require_room(Bytes wanted) {
   if (image_) image_->secure();
-  if (free_space() < reserve_) {
+  const Bytes needed(reserve_.count() + wanted.count());
+  if (free_space() < needed) {
     give_room_back();
     drop_spare_files();
   }
-  if (const Bytes free = free_space(); free < reserve_) {
+  if (const Bytes free = free_space(); free < needed) {
     throw Error(
         "store_full",
-        fmt::format("the node's store has {} free, and keeps {} in reserve", free.rounded(), reserve_.rounded()),
+        fmt::format("the node's store has {} free, and keeps {} in reserve{}", free.rounded(), reserve_.rounded(),
+                    wanted == Bytes() ? "" : ", and this takes " + wanted.rounded()),
         "delete sandboxes or templates, or free space on the disk that holds " + data_.string());
   }
 }

@@ -11,6 +11,9 @@
 
 namespace space::agent {
 
+// Starts the name of a sandbox's snapshot, which no goal accounts for, since it may outlive them all.
+constexpr char kSnapshotMark = '@';
+
 // The node's btrfs, at <data>/store: a flat set of named subvolumes. Any thread may call it.
 class Store {
  public:
@@ -21,7 +24,9 @@ class Store {
 
   std::filesystem::path path_of(const std::string& name) const;
   bool contains(const std::string& name) const;
+  // Without those that start with kSnapshotMark.
   std::vector<std::string> names() const;
+  std::vector<std::string> snapshot_names() const;
 
   void create(const std::string& name);
   // A copy-on-write clone of a subvolume that holds only files, which appears whole or not at all.
@@ -45,8 +50,9 @@ class Store {
   Bytes size() const;
   // With less than this free, the node makes nothing new.
   Bytes reserve() const;
-  // Throws "store_full" below the reserve, after waiting for removed subvolumes to give their room back.
-  void require_room();
+  // Throws "store_full" unless `wanted` is free beside the reserve, after waiting for removed subvolumes to give their
+  // room back.
+  void require_room(Bytes wanted = {});
 
   // Unmounts the image, if there is one, and frees its loop device.
   void release();

@@ -95,7 +95,7 @@ bool is_root(const std::string& user) { return user.empty() || user == "root" ||
 
 // The host never looks into a disk that a guest has written, so a new workdir is made in the VM.
 Staged clone_disk(const BuildJob& job) {
-  job.progress("cloning the template that it is built on");
+  job.progress(fmt::format("cloning the {} that it is built on", name_of(job.recipe.source.type)));
   Staged staged{.defaults = job.clone_template(job.recipe.source.name)};
   const std::string inherited = staged.defaults.workdir;
   lay_over(staged.defaults, job.recipe.defaults);
@@ -126,7 +126,7 @@ std::string summary_of(std::string_view command) {
 
 wire::CommandDefaults build_image(const BuildJob& job, Blobs& blobs) {
   const wire::Recipe& recipe = job.recipe;
-  const Staged staged = recipe.source.type == wire::SourceType::kTemplate ? clone_disk(job) : make_disk(job, blobs);
+  const Staged staged = is_cloned(recipe.source) ? clone_disk(job) : make_disk(job, blobs);
   const bool gives_workdir = staged.made_workdir && !is_root(staged.defaults.user);
   if (staged.installation.empty() && recipe.files.empty() && recipe.run.empty() && !gives_workdir) {
     return staged.defaults;

@@ -89,6 +89,12 @@ CgroupEntrance Cgroups::create(const std::string& name, const std::optional<Limi
   return CgroupEntrance(std::move(lists));
 }
 
+void Cgroups::set_background(const std::string& name, bool background) const {
+  const int usual = unified_ ? 100 : 1024;
+  make_folders(cpu_ / name, 0755);
+  write_file(cpu_ / name / (unified_ ? "cpu.weight" : "cpu.shares"), std::to_string(background ? usual / 10 : usual));
+}
+
 void Cgroups::remove(const std::string& name) const {
   const Deadline deadline(60s);
   for (const fs::path& folder : {memory_ / name, cpu_ / name}) {

@@ -38,6 +38,8 @@ class Cgroups {
   ~Cgroups();
 
   CgroupEntrance create(const std::string& name, const std::optional<Limits>& limits) const;
+  // In the background, a cgroup gets a tenth of the others' share of busy processors. It may come before create().
+  void set_background(const std::string& name, bool background) const;
   // Kills what is inside first. Does nothing if it is missing.
   void remove(const std::string& name) const;
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fcntl.h>
+
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -12,10 +14,15 @@
 
 namespace space::agent {
 
+// The files in a saved VM's folder. The memory is flat and sparse: each page is at its own place, and zeros are holes.
+constexpr const char* kSavedMemory = "memory";
+constexpr const char* kSavedDevices = "devices";
+
 // A saved VM, ready to be cloned any number of times.
 struct MemoryImage {
-  Fd memory;  // no VMM can change what the others start from: it is sealed, or they get it read-only
+  Fd memory;  // no VMM can change what the others start from: it is sealed, read-only to them, or cloned for each
   std::filesystem::path devices;
+  bool is_checkpoint = false;
 };
 
 struct VmSpec {
@@ -57,6 +64,11 @@ class Vm {
   virtual void resume(const Deadline& deadline) = 0;
   // Pauses a VM that was started with `will_be_saved`, and writes its memory and devices into a folder.
   virtual void save(const std::filesystem::path& folder, const Deadline& deadline) = 0;
+  // Pauses any VM, and does the same. resume() lets it go on. The channel breaks, and connections made meanwhile close
+  // at once. The files are ready after the driver's finish_checkpoint().
+  virtual void checkpoint(const std::filesystem::path& folder, Bytes memory, const Deadline& deadline) = 0;
+  // The VMM's, which may be older than the one that is installed.
+  virtual std::string version(const Deadline& deadline) = 0;
   // Returns once the VMM is gone.
   virtual void kill() = 0;
 };
@@ -71,7 +83,13 @@ class Driver {
   virtual std::string snapshot_key() = 0;
   // What a VM that is saved now should record.
   virtual wire::SnapshotOrigin origin() = 0;
+  // Of what Vm::save() wrote. It may take as much memory as the files hold.
   virtual MemoryImage load(const std::filesystem::path& folder) = 0;
+
+  // The room that a checkpoint takes at once, and whose writing cannot be stopped.
+  virtual Bytes room_to_checkpoint(Bytes /*memory*/) const { return {}; }
+  // The part of a checkpoint that the VM need not wait for.
+  virtual void finish_checkpoint(const std::filesystem::path& /*folder*/, const Deadline& /*deadline*/) {}
 
   // Returns once the guest is executing.
   virtual std::unique_ptr<Vm> start(const VmSpec& spec, const Deadline& deadline) = 0;
@@ -80,5 +98,11 @@ class Driver {
   // Ends whatever start() made for this id, even if its caller died half-way. Safe to repeat.
   virtual void clear(const std::string& id) = 0;
 };
+
+// It copies nothing, and suits every driver. A VM that has started from it no longer needs the folder.
+inline MemoryImage load_checkpoint(const std::filesystem::path& folder) {
+  return {
+      .memory = Fd::open(folder / kSavedMemory, O_RDONLY), .devices = folder / kSavedDevices, .is_checkpoint = true};
+}
 
 }  // namespace space::agent

@@ -36,20 +36,6 @@ struct Jail {
   JailRoot root;
 };
 
-// The number under which QEMU has opened the guest's memory for itself, or -1.
-int memory_number_in(const QemuVm& vm, const Fd& memory, int likely) {
-  const fs::path open_files = fmt::format("/proc/{}/fd", vm.process().pid);
-  const auto is_memory = [&](int number) {
-    std::error_code closed;
-    return number != kMemoryFd && fs::equivalent(open_files / std::to_string(number), path_of(memory), closed);
-  };
-  if (is_memory(likely)) return likely;
-  for (const std::string& name : list_folder(open_files)) {
-    if (is_memory(std::stoi(name))) return std::stoi(name);
-  }
-  return -1;
-}
-
 // Ends a QEMU that fails this step of its start, and tells what it said.
 void or_kill(QemuVm& vm, const std::function<void()>& step) {
   try {
@@ -68,7 +54,7 @@ Bytes memory_limit(const VmSpec& spec) {
 }
 
 QemuStart start_of(const VmSpec& spec) {
-  if (spec.restore != nullptr) return QemuStart::kRestore;
+  if (spec.restore != nullptr) return spec.restore->is_checkpoint ? QemuStart::kRestoreCheckpoint : QemuStart::kRestore;
   return spec.will_be_saved ? QemuStart::kBootToSave : QemuStart::kBoot;
 }
 
@@ -100,8 +86,8 @@ class QemuDriver final : public Driver {
   std::unique_ptr<Vm> start(const VmSpec& spec, const Deadline& deadline) override {
     prepare();
     if (spec.restore == nullptr) return launch(spec, -1, deadline);
-    auto vm = launch_clone(spec, deadline);
-    or_kill(*vm, [&] { vm->restore(deadline); });
+    auto vm = spec.restore->is_checkpoint ? launch_checkpoint(spec, deadline) : launch_clone(spec, deadline);
+    or_kill(*vm, [&] { vm->restore(*spec.restore, deadline); });
     return vm;
   }
 
@@ -146,11 +132,20 @@ class QemuDriver final : public Driver {
     for (int tries = 0; tries < 2; ++tries) {
       const int expected = memory_number_;
       auto vm = launch(spec, expected, deadline);
-      const int number = memory_number_in(*vm, spec.restore->memory, expected);
+      const int number = vm->number_of(spec.restore->memory, expected);
       if (number == expected) return vm;
       vm->kill();
       memory_number_ = number;
     }
+    return launch(spec, -1, deadline);
+  }
+
+  // QEMU insists on a file that it can write. One of its own costs no memory, and can spoil no other VM.
+  std::unique_ptr<QemuVm> launch_checkpoint(VmSpec spec, const Deadline& deadline) {
+    const MemoryImage own{.memory = private_copy(spec.restore->memory, spec.disk.parent_path()),
+                          .devices = spec.restore->devices,
+                          .is_checkpoint = true};
+    spec.restore = &own;
     return launch(spec, -1, deadline);
   }
 

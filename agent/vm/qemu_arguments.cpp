@@ -74,7 +74,12 @@ std::vector<std::string> qemu_arguments(const QemuMachine& machine) {
   add("-device", "virtio-serial-device,max_ports=2");
   add("-device", fmt::format("virtserialport,chardev=channel,name={}", guest::kPortName));
 
-  if (machine.start == QemuStart::kRestore) add("-incoming", "defer");
+  if (machine.start == QemuStart::kRestore || machine.start == QemuStart::kRestoreCheckpoint) add("-incoming", "defer");
+  if (machine.start == QemuStart::kRestoreCheckpoint) {
+    // A checkpoint has the devices alone, without the head and the tail of a migration.
+    add("-global", "migration.send-configuration=off");
+    add("-machine", "suppress-vmdesc=on");
+  }
   return arguments;
 }
 

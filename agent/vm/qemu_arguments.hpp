@@ -15,7 +15,7 @@ constexpr auto enum_names(Accelerator /*unused*/) { return std::array{"kvm", "tc
 // QEMU opens no path of ours: it inherits all that it needs, under these numbers.
 enum QemuFd : int { kControlFd = 3, kChannelFd, kKernelFd, kInitramfsFd, kDiskFd, kTapFd, kMemoryFd, kDevicesFd };
 
-enum class QemuStart { kBoot, kBootToSave, kRestore };
+enum class QemuStart { kBoot, kBootToSave, kRestore, kRestoreCheckpoint };
 
 constexpr const char* kQemuProgram = "qemu-system-x86_64";
 constexpr size_t kConsoleBytes = 65536;

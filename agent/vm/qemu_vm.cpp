@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <sys/socket.h>
 
+#include "agent/vm/boot_files.hpp"
 #include "agent/vm/memory_file.hpp"
 #include "agent/vm/qemu_arguments.hpp"
 #include "agent/vm/unanswered.hpp"
@@ -29,9 +30,23 @@ QemuVm::QemuVm(fs::path folder, Process process, Fd memory)
 
 void QemuVm::await_start(const Deadline& deadline) { qmp_.call("query-status", {}, deadline); }
 
-void QemuVm::restore(const Deadline& deadline) {
+void QemuVm::restore(const MemoryImage& image, const Deadline& deadline) {
+  if (!image.is_checkpoint) skip_shared_memory(deadline);
   migrate("migrate-incoming", fmt::format("fd:{}", static_cast<int>(kDevicesFd)), deadline);
   resume(deadline);
+}
+
+int QemuVm::number_of(const Fd& file, int likely) const {
+  const fs::path open_files = fmt::format("/proc/{}/fd", process_.pid());
+  const auto is_file = [&](int number) {
+    std::error_code closed;
+    return number != kMemoryFd && fs::equivalent(open_files / std::to_string(number), path_of(file), closed);
+  };
+  if (is_file(likely)) return likely;
+  for (const std::string& name : list_folder(open_files)) {
+    if (is_file(std::stoi(name))) return std::stoi(name);
+  }
+  return -1;
 }
 
 VmState QemuVm::state(const Deadline& deadline) {
@@ -49,7 +64,7 @@ VmState QemuVm::state(const Deadline& deadline) {
 
 Fd QemuVm::dial() {
   if (!alive()) throw Error("not_running", "the sandbox's VM has ended");
-  return connect_unix(folder_ / kChannelSocket, SOCK_STREAM);
+  return gate_.dial([this] { return connect_unix(folder_ / kChannelSocket, SOCK_STREAM); });
 }
 
 std::string QemuVm::take_console(const Deadline& deadline) {
@@ -76,8 +91,15 @@ void QemuVm::save(const fs::path& folder, const Deadline& deadline) {
   pause(deadline);
   const Fd devices = Fd::open(folder / kSavedDevices, O_WRONLY | O_CREAT | O_EXCL);
   qmp_.call("getfd", Json::object({{"fdname", "devices"}}), deadline, devices.get());
+  skip_shared_memory(deadline);
   migrate("migrate", "fd:devices", deadline);
-  save_sparse(memory_, folder / kSavedMemory);
+  save_sparse(memory_, folder / kSavedMemory, deadline);
+}
+
+std::string QemuVm::version(const Deadline& deadline) {
+  const Json numbers = qmp_.call("query-version", {}, deadline)["qemu"];
+  return fmt::format("{}.{}.{}", numbers["major"].as_integer(), numbers["minor"].as_integer(),
+                     numbers["micro"].as_integer());
 }
 
 void QemuVm::kill() {
@@ -85,10 +107,13 @@ void QemuVm::kill() {
   process_.kill();
 }
 
-void QemuVm::migrate(std::string_view command, const std::string& uri, const Deadline& deadline) {
-  // Memory stays out of the stream: it is a file that each clone maps.
+// Memory stays out of the stream: it is a file that each clone maps.
+void QemuVm::skip_shared_memory(const Deadline& deadline) {
   const Json skip_memory = Json::object({{"capability", "x-ignore-shared"}, {"state", true}});
   qmp_.call("migrate-set-capabilities", Json::object({{"capabilities", Json::Array{skip_memory}}}), deadline);
+}
+
+void QemuVm::migrate(std::string_view command, const std::string& uri, const Deadline& deadline) {
   qmp_.call(command, Json::object({{"uri", uri}}), deadline);
   while (true) {
     const Json progress = qmp_.call("query-migrate", {}, deadline);

@@ -1,10 +1,12 @@
 #include "agent/vm/snapshot_origin.hpp"
 
+#include <fmt/core.h>
 #include <sys/utsname.h>
 
 #include "agent/vm/processor.hpp"
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
+#include "support/base/text.hpp"
 
 namespace space::agent {
 namespace {
@@ -34,6 +36,18 @@ std::optional<wire::SnapshotOrigin> read_origin(const fs::path& folder) {
     throw Error("newer_format", "a newer space took the snapshot " + folder.string(), "upgrade space");
   }
   return from_json<wire::SnapshotOrigin>(record);
+}
+
+std::optional<std::string> obstacle_to_restore(const wire::SnapshotOrigin& then, bool then_on_kvm,
+                                               const wire::SnapshotOrigin& now, bool now_on_kvm) {
+  const auto vmm_of = [](const wire::SnapshotOrigin& origin, bool on_kvm) {
+    return printable(fmt::format("{} {} {}", origin.vmm, origin.version, on_kvm ? "on KVM" : "with emulation"));
+  };
+  if (vmm_of(then, then_on_kvm) != vmm_of(now, now_on_kvm)) {
+    return fmt::format("{} took it, and this node runs {}", vmm_of(then, then_on_kvm), vmm_of(now, now_on_kvm));
+  }
+  if (then.processor == now.processor) return std::nullopt;
+  return "it was taken on a processor of another model, or with other features";
 }
 
 }  // namespace space::agent

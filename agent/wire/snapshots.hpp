@@ -36,11 +36,12 @@ struct Snapshot {
   std::string address;  // a declared sandbox's
   std::string pool_id;  // these two: a claimed sandbox's
   std::string pool;
+  Json egress;  // what the caller had narrowed a claimed sandbox to, which its forks keep
   Sizes sizes;
   bool crash_consistent = false;  // the disk is as after a power cut, since its guest was not frozen
   int64_t stopped_us = 0;         // for how long the guest was frozen or paused
-  SPACE_FIELDS(id, name, kind, trigger, created_at, fleet, sandbox_id, address, pool_id, pool, sizes, crash_consistent,
-               stopped_us)
+  SPACE_FIELDS(id, name, kind, trigger, created_at, fleet, sandbox_id, address, pool_id, pool, egress, sizes,
+               crash_consistent, stopped_us)
 };
 
 struct SnapshotRequest {
@@ -52,9 +53,9 @@ struct SnapshotRequest {
 
 struct RestoreRequest {
   std::string snapshot_id;
-  bool disk_only = false;  // boots a checkpoint's disk, and leaves out its memory
+  bool from_disk = false;  // boots a checkpoint's disk, and leaves out its memory
   std::string change_id;   // if set, a repeat with the same one does nothing
-  SPACE_FIELDS(snapshot_id, disk_only, change_id)
+  SPACE_FIELDS(snapshot_id, from_disk, change_id)
 };
 
 // "snap-", then 8 to 64 of a-z, 0-9 and "-".
