@@ -82,7 +82,8 @@ class VmBackend final : public Backend {
   }
 
   void add_routes(std::vector<http::Route>& routes, Node& node) override {
-    add_snapshot_routes(routes, node, snapshots_);
+    add_snapshot_routes(routes, node, snapshots_,
+                        [this, &node](const std::string& id, const Deadline& deadline) { use(node, id, deadline); });
     add_suspension_routes(routes, node, suspensions_);
   }
 

@@ -17,11 +17,7 @@ void flush_guest(const Machine& machine, const std::stop_token& stop) {
   if (const auto guest = machine.guest()) failure_of([&] { guest->sync(Deadline(kFlushLimit, stop)); });
 }
 
-std::string work_mark_of(const Machine& machine, const std::stop_token& stop) {
-  std::string mark;
-  if (const auto guest = machine.guest()) failure_of([&] { mark = guest->work_mark(Deadline(kAskLimit, stop)); });
-  return mark;
-}
+std::string work_mark_of(const Machine& /*machine*/, const std::stop_token& /*stop*/) { return {}; }
 
 bool has_same_disk(const Machine& machine, const Catalog& catalog, const std::string& snapshot_id) {
   bool same = false;
