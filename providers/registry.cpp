@@ -2,8 +2,10 @@
 
 #include "providers/credential/credential.hpp"
 #include "providers/egress/egress.hpp"
+#include "providers/key/key.hpp"
 #include "providers/pool/pool.hpp"
 #include "providers/sandbox/sandbox.hpp"
+#include "providers/store/store.hpp"
 #include "providers/template/template.hpp"
 
 namespace space::providers {
@@ -16,6 +18,8 @@ const Registry& builtin_kinds() {
     registry.add(template_provider());
     registry.add(sandbox_provider());
     registry.add(pool_provider());
+    registry.add(store_provider());
+    registry.add(key_provider());
     return registry;
   }();
   return kinds;

@@ -7,6 +7,7 @@
 #include "support/base/diagnostic.hpp"
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
+#include "support/crypto/sealing.hpp"
 
 namespace space::wire {
 namespace {
@@ -29,7 +30,29 @@ bool is_plain_segment(std::string_view segment) {
          to_lower(segment).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.@+=:") == std::string::npos;
 }
 
+crypto::SealingKey sealing_key(const Secret& bytes) { return crypto::SealingKey::parse(to_hex(bytes.reveal())); }
+
+// Not its name, which a rename changes without the customer's key. The installation's key binds it to that.
+std::string context_of(const std::string& fleet) { return "credential value of fleet " + fleet; }
+
 }  // namespace
+
+LockedValue lock_value(const Secret& value, const std::string& fleet, const std::string& key_id, const Secret& key) {
+  return {key_id, sealing_key(key).seal(value, context_of(fleet))};
+}
+
+std::optional<Secret> unlock_value(const LockedValue& locked, const std::string& fleet, const Secret& key) {
+  return sealing_key(key).open(locked.sealed, context_of(fleet));
+}
+
+std::vector<CredentialValue> unlocked(std::vector<CredentialValue> values, const DataKeys& keys) {
+  for (CredentialValue& entry : values) {
+    const auto key = entry.locked ? keys.find(entry.locked->key_id) : keys.end();
+    if (key == keys.end()) continue;
+    if (auto value = unlock_value(*entry.locked, entry.fleet, key->second)) entry.value = {std::move(*value)};
+  }
+  return values;
+}
 
 void check_succession(const CredentialValues& held, const CredentialValues& offered) {
   const bool is_later = held.store == offered.store && held.generation < offered.generation;

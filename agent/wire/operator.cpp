@@ -53,6 +53,17 @@ std::optional<std::string> why_forbidden(const Operator& terms, const std::strin
   return std::nullopt;
 }
 
+std::optional<std::string> why_store_forbidden(const Operator& terms, const std::string& fleet,
+                                               const StoreSpec& store) {
+  const auto has_it = [&](const Permits& permits) { return is_listed(permits.stores, store.permit()); };
+  return is_permitted(terms, fleet, has_it) ? std::nullopt : std::optional("may not use the store " + store.permit());
+}
+
+std::optional<std::string> why_key_forbidden(const Operator& terms, const std::string& fleet, const KeySpec& key) {
+  const auto has_it = [&](const Permits& permits) { return is_listed(permits.keys, key.permit()); };
+  return is_permitted(terms, fleet, has_it) ? std::nullopt : std::optional("may not use the key " + key.permit());
+}
+
 std::optional<std::string> why_vault_forbidden(const Operator& terms, const std::string& fleet,
                                                const std::string& path) {
   if (is_permitted(terms, fleet, [&](const Permits& permits) { return is_listed(permits.vault_paths, path); })) {

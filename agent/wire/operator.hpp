@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "agent/wire/shelves.hpp"
 #include "support/base/codec.hpp"
 #include "support/base/secret.hpp"
 #include "support/policy/credential.hpp"
@@ -71,6 +72,8 @@ bool denies_upstream(const Operator& terms, std::string_view upstream);
 
 // Why a fleet may not have this, as in "may not use the upstream 192.0.2.7:80". Nothing if it may.
 std::optional<std::string> why_forbidden(const Operator& terms, const std::string& fleet, const policy::Rule& allow);
+std::optional<std::string> why_store_forbidden(const Operator& terms, const std::string& fleet, const StoreSpec& store);
+std::optional<std::string> why_key_forbidden(const Operator& terms, const std::string& fleet, const KeySpec& key);
 std::optional<std::string> why_vault_forbidden(const Operator& terms, const std::string& fleet,
                                                const std::string& path);
 

@@ -36,15 +36,6 @@ Json read_file_path(const Value& value, Reading& reading) {
   return path.starts_with('~') ? "./" + path : path;
 }
 
-std::string canonical_refresh(std::string_view text) {
-  const Duration interval = parse_duration(text);
-  if (interval < 1s || interval > 24h || interval % 1s != 0s) {
-    throw Error("bad_duration", "refresh must be a whole number of seconds, from 1s to 24h");
-  }
-  if (interval % 1h == 0s) return fmt::format("{}h", interval / 1h);
-  return interval % 1min == 0s ? fmt::format("{}m", interval / 1min) : fmt::format("{}s", interval / 1s);
-}
-
 std::string checked_field(std::string_view text) {
   if (text.empty()) throw Error("bad_source", "field is empty", "name a field of the secret, such as token");
   return std::string(text);
@@ -97,10 +88,21 @@ Type credential_source() {
   record.fields.push_back(
       {.name = "field", .type = types::parsed("name", checked_field), .doc = "With `vault`: the field to read."});
   record.fields.push_back({.name = "refresh",
-                           .type = types::parsed("1s to 24h", canonical_refresh),
+                           .type = interval("refresh"),
                            .doc = "With `vault`: how often the node reads it again.",
                            .fallback_doc = std::string(kUsualRefresh)});
   return types::refined(one_source(record, "env, file and vault"), complete_vault_keys);
+}
+
+Type interval(const std::string& name) {
+  return types::parsed("1s to 24h", [name](std::string_view text) {
+    const Duration time = parse_duration(text);
+    if (time < 1s || time > 24h || time % 1s != 0s) {
+      throw Error("bad_duration", name + " must be a whole number of seconds, from 1s to 24h");
+    }
+    if (time % 1h == 0s) return fmt::format("{}h", time / 1h);
+    return time % 1min == 0s ? fmt::format("{}m", time / 1min) : fmt::format("{}s", time / 1s);
+  });
 }
 
 Type local_source() { return one_source({local_fields()}, "env and file"); }

@@ -11,6 +11,8 @@ namespace space::providers {
 Type credential_source();
 // The same without Vault.
 Type local_source();
+// The time between two visits to a service, for the key of that name.
+Type interval(const std::string& name);
 
 // "env GITHUB_TOKEN", "file /run/secrets/github" or "vault secret/ci/github#token". Empty for null.
 std::string describe_source(const Json& source);
