@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <tuple>
 
 #include "agent/wire/redactor.hpp"
+#include "planner/archives/backup_text.hpp"
 #include "planner/report/drift_unapplied.hpp"
 
 namespace space::planner {
@@ -103,15 +105,39 @@ Finding silence_of(const std::string& node, const std::string& reason) {
           .fix = "see `space local status`; `space apply` starts the embedded agent"};
 }
 
-}  // namespace
+Finding overdue_backup(const std::string& node, const wire::ResourceReport& sandbox) {
+  return {.severity = DriftSeverity::kMedium,
+          .code = "backup_overdue",
+          .address = sandbox.address,
+          .id = sandbox.id,
+          .node = node,
+          .subject = "backup",
+          .expected = "on schedule",
+          .observed = "overdue",
+          .detail = backup_text(*sandbox.backup),
+          .fix = "remove the cause, and the node tries again by itself; `space backup create` tries now"};
+}
 
-Drift find_drift(const Manifest& manifest, const FleetState& state, const Observed& observed,
-                 const providers::Registry& kinds) {
+// Of claimed sandboxes too, which have no records.
+void find_backups_and_recoveries(const Observed& observed, Drift& drift) {
+  for (const auto& [node, report] : observed.reports) {
+    for (const wire::ResourceReport& resource : report.resources) {
+      if (resource.backup && resource.backup->overdue) drift.findings.push_back(overdue_backup(node, resource));
+      for (const wire::Recovery& recovery : resource.recoveries) {
+        drift.recoveries.push_back(
+            {resource.address, resource.id, node, time_text(recovery.time), recovery.cause, recovery.from});
+      }
+    }
+  }
+  std::ranges::stable_sort(drift.recoveries, std::greater(), &Recovered::time);
+}
+
+Drift judge(const FleetState& state, const Observed& observed, const Plan* unapplied) {
   Drift drift;
   for (const Record& record : state.records) compare_with_node(record, observed.of(record), drift.findings);
+  find_backups_and_recoveries(observed, drift);
   find_strays(state, observed, drift.findings);
-  // With nothing observed, a plan holds only what the manifest and state disagree on.
-  find_unapplied(make_plan(manifest, state, {}, kinds), drift.findings);
+  if (unapplied != nullptr) find_unapplied(*unapplied, drift.findings);
 
   if (!drift.findings.empty()) {
     drift.verdict = Verdict::kDrifted;
@@ -119,11 +145,24 @@ Drift find_drift(const Manifest& manifest, const FleetState& state, const Observ
     drift.verdict = Verdict::kUnknown;
   }
   for (const auto& [node, reason] : observed.silent) drift.findings.push_back(silence_of(node, reason));
+  std::ranges::stable_sort(drift.findings, {},
+                           [](const Finding& finding) { return std::tuple(finding.type, finding.severity); });
+  return drift;
+}
+
+}  // namespace
+
+Drift find_drift(const FleetState& state, const Observed& observed) { return judge(state, observed, nullptr); }
+
+Drift find_drift(const Manifest& manifest, const FleetState& state, const Observed& observed,
+                 const providers::Registry& kinds) {
+  // With nothing observed, a plan holds only what the manifest and state disagree on.
+  const Plan unapplied = make_plan(manifest, state, {}, kinds);
+  Drift drift = judge(state, observed, &unapplied);
   // A guest is given sensitive values, and may have printed them on the console that a fault quotes.
   const wire::Redactor redactor(manifest.sensitive_values);
   for (Finding& finding : drift.findings) redactor.redact(finding.detail);
-  std::ranges::stable_sort(drift.findings, {},
-                           [](const Finding& finding) { return std::tuple(finding.type, finding.severity); });
+  for (Recovered& recovery : drift.recoveries) redactor.redact(recovery.cause);
   return drift;
 }
 

@@ -47,12 +47,25 @@ struct Finding {
 enum class Verdict { kClean, kDrifted, kUnknown, kInProgress };
 constexpr auto enum_names(Verdict /*unused*/) { return std::array{"clean", "drifted", "unknown", "in_progress"}; }
 
+// A sandbox's return from a crash. It is mended, so it is no drift.
+struct Recovered {
+  std::string address;
+  std::string id;
+  std::string node;
+  std::string time;   // RFC 3339
+  std::string cause;  // may run over several lines
+  std::string from;   // "disk", or a snapshot's id
+  SPACE_FIELDS(address, id, node, time, cause, from)
+};
+
 struct Drift {
   Verdict verdict = Verdict::kClean;
   std::vector<Finding> findings;  // by type, then the worst first, then by address
+  std::vector<Recovered> recoveries;  // the newest first
 };
 
-// Pure.
+// Both are pure. The first leaves out what only a manifest can tell.
+Drift find_drift(const FleetState& state, const Observed& observed);
 Drift find_drift(const Manifest& manifest, const FleetState& state, const Observed& observed,
                  const providers::Registry& kinds);
 

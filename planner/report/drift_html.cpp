@@ -69,6 +69,11 @@ std::string group_html(const FindingGroup& group, size_t place) {
       html_line(finding.observed), fix_html(finding.fix), alone ? detail_html(finding) : instances_html(group));
 }
 
+std::string left_out_html(size_t count) {
+  if (count == 0) return "";
+  return fmt::format("<p>And {} more, which <code>--format json</code> lists.</p>\n", with_separators(count));
+}
+
 // A group that a box links to is always there, however many come before it.
 std::string section_html(DriftType type, const std::vector<FindingGroup>& groups, const FleetMap& map) {
   std::string html;
@@ -82,10 +87,22 @@ std::string section_html(DriftType type, const std::vector<FindingGroup>& groups
       left_out += groups[place].findings.size();
     }
   }
-  if (left_out > 0) {
-    html += fmt::format("<p>And {} more, which <code>--format json</code> lists.</p>\n", with_separators(left_out));
-  }
+  html += left_out_html(left_out);
   return html.empty() ? "" : fmt::format("<h2 id=\"{}\">{}</h2>\n{}", name_of(type), heading_of(type), html);
+}
+
+std::string recoveries_html(const std::vector<Recovered>& recoveries) {
+  if (recoveries.empty()) return "";
+  std::string html = fmt::format("<h2 id=\"recoveries\">{}</h2>\n", kRecoveriesHeading);
+  const size_t listed = std::min(recoveries.size(), kMostGroupsOfAType);
+  for (const Recovered& recovery : std::span(recoveries).first(listed)) {
+    html += fmt::format(
+        "<article class=\"sound\"><h3><code>{}</code> {}</h3>\n"
+        "<dl><dt>At</dt><dd>{}</dd><dt>From</dt><dd>{}</dd></dl>\n<pre>{}</pre></article>\n",
+        html_line(recovery.address), html_line(fmt::format("{} on node {}", recovery.id, recovery.node)), recovery.time,
+        html_line(source_of(recovery)), html_text(recovery.cause));
+  }
+  return html + left_out_html(recoveries.size() - listed);
 }
 
 std::string counts_html(const std::vector<Finding>& findings) {
@@ -121,7 +138,7 @@ std::string drift_html(const DriftReport& report) {
   html += fmt::format("<h2>The fleet</h2>\n<figure>{}<figcaption>{}</figcaption></figure>\n", draw_svg(map, groups),
                       kLegend);
   for (const DriftType type : kDriftTypes) html += section_html(type, groups, map);
-  return html + "</html>\n";
+  return html + recoveries_html(report.drift->recoveries) + "</html>\n";
 }
 
 }  // namespace space::planner

@@ -12,6 +12,7 @@ namespace {
 
 // Each type has its own share, so that none crowds out another. Together they leave a pipeline room for a line or two.
 constexpr size_t kSectionBytes = 15'000;
+constexpr size_t kRecoveriesBytes = 3'000;
 constexpr size_t kLongestPhrase = 200;
 constexpr size_t kLongestDetail = 1'000;
 constexpr size_t kMostInstancesListed = 5;
@@ -68,6 +69,19 @@ std::string section_of(DriftType type, const std::vector<FindingGroup>& groups) 
   return all == 0 ? "" : fmt::format("#### {} ({})\n\n{}", heading_of(type), all, text);
 }
 
+std::string recoveries_section(const std::vector<Recovered>& recoveries) {
+  std::string text;
+  size_t listed = 0;
+  for (const Recovered& recovery : recoveries) {
+    const std::string entry = fmt::format("- {} ({}) at {}, from {}: {}\n", code(recovery.address), code(recovery.id), recovery.time, code(recovery.from), code(recovery.cause));
+    if (text.size() + entry.size() > kRecoveriesBytes) break;
+    text += entry;
+    ++listed;
+  }
+  if (listed < recoveries.size()) text += fmt::format("\nAnd {} more, which `--format json` lists.\n", recoveries.size() - listed);
+  return recoveries.empty() ? "" : fmt::format("#### {} ({})\n\n{}\n", kRecoveriesHeading, recoveries.size(), text);
+}
+
 }  // namespace
 
 std::string drift_markdown(const DriftReport& report) {
@@ -76,6 +90,7 @@ std::string drift_markdown(const DriftReport& report) {
                                  sentence(heading_text(*report.state, report.installation)));
   const std::vector<FindingGroup> groups = group_findings(*report.drift);
   for (const DriftType type : kDriftTypes) text += section_of(type, groups);
+  text += recoveries_section(report.drift->recoveries);
   text.pop_back();
   return text;
 }

@@ -34,11 +34,25 @@ std::string severity_label(DriftSeverity severity, Style style) {
   return style.paint(kColours.at(static_cast<size_t>(severity)), fmt::format("[{}]", name_of(severity)));
 }
 
+std::string recoveries_text(const std::vector<Recovered>& recoveries, Style style) {
+  if (recoveries.empty()) return "";
+  std::string text = style.paint(Colour::kBold, kRecoveriesHeading) + '\n';
+  for (const Recovered& recovery : recoveries) {
+    const std::string line = fmt::format("{} ({}): recovered at {} from {}", recovery.address, recovery.id, recovery.time, source_of(recovery));
+    text += fmt::format("  {}\n{}", one_line(line), indented(recovery.cause, "      "));
+  }
+  return text + '\n';
+}
+
 }  // namespace
 
 std::string_view heading_of(DriftType type) { return kHeadings.at(static_cast<size_t>(type)); }
 
 std::string_view block_of(std::string_view address) { return address.substr(0, address.find('[')); }
+
+std::string source_of(const Recovered& recovery) {
+  return recovery.from == "disk" ? "its disk" : "the snapshot " + recovery.from;
+}
 
 std::string verdict_text(const DriftReport& report) {
   const std::vector<Finding>& findings = report.drift->findings;
@@ -92,7 +106,7 @@ std::string drift_text(const DriftReport& report, Style style) {
     if (next == nullptr || next->fix != finding.fix) text += fmt::format("  fix: {}\n", finding.fix);
     if (next == nullptr || next->type != finding.type) text += '\n';
   }
-  return text + style.paint(Colour::kBold, verdict_text(report)) + '\n';
+  return text + recoveries_text(report.drift->recoveries, style) + style.paint(Colour::kBold, verdict_text(report)) + '\n';
 }
 
 Json drift_json(const DriftReport& report) {
@@ -100,6 +114,7 @@ Json drift_json(const DriftReport& report) {
   json.set("findings", to_json(report.drift->findings));
   json.set("has_drift", report.drift->verdict == Verdict::kDrifted);
   json.set("locked_by", to_json(report.state->locked_by));
+  json.set("recoveries", to_json(report.drift->recoveries));
   json.set("status", name_of(report.drift->verdict));
   return json;
 }

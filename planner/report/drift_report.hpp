@@ -41,6 +41,9 @@ std::string_view block_of(std::string_view address);
 inline constexpr std::array kDriftTypes{DriftType::kReality, DriftType::kStray, DriftType::kManifest,
                                         DriftType::kSilent};
 std::string_view heading_of(DriftType type);
+inline constexpr std::string_view kRecoveriesHeading = "Recovered from a crash";
+// "its disk" or "the snapshot ID".
+std::string source_of(const Recovered& recovery);
 // One sentence or two.
 std::string verdict_text(const DriftReport& report);
 
