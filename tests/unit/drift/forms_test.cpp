@@ -78,6 +78,35 @@ TEST_CASE("the text of users and guests is never markup") {
   check_golden("drift/hostile.md", drift_markdown(scene.report()));
 }
 
+TEST_CASE("each recovery is listed in every form, as text, and is no drift") {
+  Scene scene("sandboxes: {a: {template: tiny}}");
+  scene.on_node("sandbox.a").recoveries = {{86'400, "its VM ended\n<img src=x>", "disk"}, {90'000, "it hung", "snap-1"}};
+
+  const planner::DriftReport report = scene.report();
+  CHECK(report.drift->verdict == planner::Verdict::kClean);
+  CHECK(drift_json(report)["recoveries"].items().at(0)["from"] == "snap-1");
+  for (const std::string& form :
+       {drift_text(report, {}), drift_json(report).dump(), drift_markdown(report), drift_html(report)}) {
+    CHECK_THAT(form, contains("1970-01-02T00:00:00Z") && contains("its VM ended") && contains("snap-1"));
+  }
+  CHECK_THAT(drift_html(report), !contains("<img"));
+
+  scene.on_node("sandbox.a").recoveries.resize(5000, {0, std::string(5000, '`'), "disk"});
+  CHECK(drift_markdown(scene.report()).size() < 5'000);
+}
+
+TEST_CASE("a backup is drift once it is overdue, with the cause") {
+  Scene scene("sandboxes: {a: {template: tiny}}");
+  scene.on_node("sandbox.a").backup = {.taken_at = 60, .overdue_at = 120};
+  CHECK(scene.report().drift->verdict == planner::Verdict::kClean);
+
+  scene.on_node("sandbox.a").backup = {.taken_at = 60, .overdue_at = 120, .overdue = true, .failure = "no answer"};
+  CHECK(scene.report().drift->verdict == planner::Verdict::kDrifted);
+  CHECK_THAT(drift_text(scene.report(), {}), contains("sandbox.a: backup: expected on schedule, found overdue") &&
+                                                 contains("1970-01-01T00:01:00Z") && contains("no answer"));
+  CHECK(planner::find_drift(scene.state, scene.observed).findings.at(0).code == "backup_overdue");
+}
+
 TEST_CASE("a drawing frames each module, and dashes depends_on") {
   const providers::Address base{.kind = "template", .name = "t"};
   const providers::Address inner{.modules = {"a", "b"}, .kind = "sandbox", .name = "s"};
