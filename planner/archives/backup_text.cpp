@@ -10,11 +10,11 @@
 namespace space::planner {
 namespace {
 
-Json time_or_null(int64_t time) { return time == 0 ? Json() : Json(time_text(time)); }
+Json time_or_null(int64_t time) { return time == 0 ? Json() : Json(utc_text(time)); }
 
 }  // namespace
 
-std::string time_text(int64_t time) {
+std::string utc_text(int64_t time) {
   const std::time_t seconds = time;
   std::tm parts{};
   gmtime_r(&seconds, &parts);
@@ -23,8 +23,8 @@ std::string time_text(int64_t time) {
 }
 
 std::string backup_text(const wire::BackupReport& backup) {
-  std::string text = backup.taken_at == 0 ? "none yet" : "taken at " + time_text(backup.taken_at);
-  if (backup.overdue) text += fmt::format("; the next is overdue since {}", time_text(backup.overdue_at));
+  std::string text = backup.taken_at == 0 ? "none yet" : "taken at " + utc_text(backup.taken_at);
+  if (backup.overdue) text += fmt::format("; the next is overdue since {}", utc_text(backup.overdue_at));
   if (!backup.failure.empty()) text += fmt::format("; the last upload failed: {}", split(backup.failure, '\n').front());
   return text;
 }

@@ -10,7 +10,7 @@
 namespace space::planner {
 
 // "2026-03-02T09:14:07Z"
-std::string time_text(int64_t time);
+std::string utc_text(int64_t time);
 
 // As its node sees it. The text is one line.
 std::string backup_text(const wire::BackupReport& backup);

@@ -125,7 +125,7 @@ void find_backups_and_recoveries(const Observed& observed, Drift& drift) {
       if (resource.backup && resource.backup->overdue) drift.findings.push_back(overdue_backup(node, resource));
       for (const wire::Recovery& recovery : resource.recoveries) {
         drift.recoveries.push_back(
-            {resource.address, resource.id, node, time_text(recovery.time), recovery.cause, recovery.from});
+            {resource.address, resource.id, node, utc_text(recovery.time), recovery.cause, recovery.from});
       }
     }
   }

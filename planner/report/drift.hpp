@@ -60,7 +60,7 @@ struct Recovered {
 
 struct Drift {
   Verdict verdict = Verdict::kClean;
-  std::vector<Finding> findings;  // by type, then the worst first, then by address
+  std::vector<Finding> findings;      // by type, then the worst first, then by address
   std::vector<Recovered> recoveries;  // the newest first
 };
 

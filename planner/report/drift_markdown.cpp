@@ -73,12 +73,14 @@ std::string recoveries_section(const std::vector<Recovered>& recoveries) {
   std::string text;
   size_t listed = 0;
   for (const Recovered& recovery : recoveries) {
-    const std::string entry = fmt::format("- {} ({}) at {}, from {}: {}\n", code(recovery.address), code(recovery.id), recovery.time, code(recovery.from), code(recovery.cause));
+    const std::string entry = fmt::format("- {} ({}) at {}, from {}: {}\n", code(recovery.address), code(recovery.id),
+                                          recovery.time, code(recovery.from), code(recovery.cause));
     if (text.size() + entry.size() > kRecoveriesBytes) break;
     text += entry;
     ++listed;
   }
-  if (listed < recoveries.size()) text += fmt::format("\nAnd {} more, which `--format json` lists.\n", recoveries.size() - listed);
+  if (listed < recoveries.size())
+    text += fmt::format("\nAnd {} more, which `--format json` lists.\n", recoveries.size() - listed);
   return recoveries.empty() ? "" : fmt::format("#### {} ({})\n\n{}\n", kRecoveriesHeading, recoveries.size(), text);
 }
 

@@ -38,7 +38,8 @@ std::string recoveries_text(const std::vector<Recovered>& recoveries, Style styl
   if (recoveries.empty()) return "";
   std::string text = style.paint(Colour::kBold, kRecoveriesHeading) + '\n';
   for (const Recovered& recovery : recoveries) {
-    const std::string line = fmt::format("{} ({}): recovered at {} from {}", recovery.address, recovery.id, recovery.time, source_of(recovery));
+    const std::string line = fmt::format("{} ({}): recovered at {} from {}", recovery.address, recovery.id,
+                                         recovery.time, source_of(recovery));
     text += fmt::format("  {}\n{}", one_line(line), indented(recovery.cause, "      "));
   }
   return text + '\n';
@@ -106,7 +107,8 @@ std::string drift_text(const DriftReport& report, Style style) {
     if (next == nullptr || next->fix != finding.fix) text += fmt::format("  fix: {}\n", finding.fix);
     if (next == nullptr || next->type != finding.type) text += '\n';
   }
-  return text + recoveries_text(report.drift->recoveries, style) + style.paint(Colour::kBold, verdict_text(report)) + '\n';
+  return text + recoveries_text(report.drift->recoveries, style) + style.paint(Colour::kBold, verdict_text(report)) +
+         '\n';
 }
 
 Json drift_json(const DriftReport& report) {

@@ -80,7 +80,8 @@ TEST_CASE("the text of users and guests is never markup") {
 
 TEST_CASE("each recovery is listed in every form, as text, and is no drift") {
   Scene scene("sandboxes: {a: {template: tiny}}");
-  scene.on_node("sandbox.a").recoveries = {{86'400, "its VM ended\n<img src=x>", "disk"}, {90'000, "it hung", "snap-1"}};
+  scene.on_node("sandbox.a").recoveries = {{86'400, "its VM ended\n<img src=x>", "disk"},
+                                           {90'000, "it hung", "snap-1"}};
 
   const planner::DriftReport report = scene.report();
   CHECK(report.drift->verdict == planner::Verdict::kClean);
