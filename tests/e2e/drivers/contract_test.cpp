@@ -8,9 +8,12 @@
 #include <ctime>
 #include <future>
 
+#include "agent/archive/archive.hpp"
+#include "agent/vm/memory_file.hpp"
 #include "agent/wire/exec.hpp"
 #include "support/base/text.hpp"
 #include "support/base/undo.hpp"
+#include "support/store/folder_store.hpp"
 #include "tests/e2e/drivers/inspection.hpp"
 #include "tests/e2e/drivers/test_node.hpp"
 #include "tests/kit/catch.hpp"
@@ -120,7 +123,107 @@ TEST_CASE("clones of a snapshot taken amid traffic carry on, differ, and are con
 
   check_confined(one);
   check_apart(one, other);
+  CHECK(share_memory(one, other));
   check_memory_returns(one);
+}
+
+// As the agent takes one: the disk is copied while the VM is paused.
+fs::path take_checkpoint(TestNode& node, TestVm& vm, const std::string& name) {
+  const fs::path saved = node.folder() / name;
+  make_folders(saved);
+  vm.vm().checkpoint(saved, kGuestMemory, kLimit);
+  fs::copy_file(vm.disk(), saved / "disk.img");
+  CHECK(vm.vm().state(kLimit) == VmState::kPaused);
+  CHECK(vm.vm().version(kLimit) == node.driver().origin().version);
+  node.driver().finish_checkpoint(saved, kLimit);
+  CHECK(fs::file_size(saved / agent::kSavedMemory) == kGuestMemory.count());
+  CHECK(stored_kib(saved) < static_cast<int64_t>(kGuestMemory.count() >> 10U));
+  return saved;
+}
+
+std::unique_ptr<TestVm> restore(TestNode& node, const std::string& id, const fs::path& saved) {
+  const agent::MemoryImage image = agent::load_checkpoint(saved);
+  return std::make_unique<TestVm>(node, id, saved / "disk.img", agent::VmSpec{.restore = &image});
+}
+
+size_t differing_mib(const fs::path& one, const fs::path& other) {
+  constexpr size_t kPage = 4096;
+  const std::string ours = read_file(one / agent::kSavedMemory, kGuestMemory.count());
+  const std::string theirs = read_file(other / agent::kSavedMemory, kGuestMemory.count());
+  size_t bytes = 0;
+  for (size_t at = 0; at < ours.size(); at += kPage) bytes += ours.compare(at, kPage, theirs, at, kPage) == 0 ? 0 : kPage;
+  return bytes >> 20U;
+}
+
+class OneKey final : public keys::Keyring {
+ public:
+  keys::DataKey current(std::stop_token /*stop*/) override { return {.id = "one", .bytes = Secret(bytes_)}; }
+  keys::DataKey find(const std::string& /*id*/, std::stop_token stop) override { return current(stop); }
+
+ private:
+  std::string bytes_ = random_bytes(32);
+};
+
+constexpr const char* kSums = "cat /dev/shm/data /data | md5sum";
+constexpr const char* kMakeData = "head -c 1000000 /dev/urandom | tee /dev/shm/data | gzip > /data";
+
+TEST_CASE("a VM goes on after a checkpoint, and its forks go on too and differ", "[checkpoints]") {
+  TestNode node;
+  TestVm original(node, "original", node.first_disk());
+  original.shell(kMakeData);
+  const std::string sums = original.shell(kSums);
+  Counter counter(original);
+  fs::path saved;
+  counter.amid_traffic([&] { saved = take_checkpoint(node, original, "saved"); });
+  original.vm().resume(kLimit);
+  CHECK(original.shell(std::string(kSums) + "; rm /dev/shm/data /data; sync") == sums);
+
+  const auto one = restore(node, "one", saved);
+  const auto other = restore(node, "other", saved);
+  fs::remove_all(saved);
+
+  counter.check_goes_on_in(*one);
+  CHECK(one->shell(std::string(kSums) + "; echo changed > /dev/shm/data") == sums);
+  CHECK(other->shell("sync; echo 3 > /proc/sys/vm/drop_caches; " + std::string(kSums)) == sums);
+  for (const char* script : {"head -c 16 /dev/urandom | md5sum", "cat /etc/machine-id", "hostname"}) {
+    CHECK(one->shell(script) != other->shell(script));
+  }
+  check_confined(*one);
+  check_apart(*one, *other);
+  check_memory_returns(*one);
+}
+
+TEST_CASE("a clone is suspended to a store and woken by another agent, twice", "[checkpoints]") {
+  TestNode node;
+  const fs::path first = node.folder() / "template";
+  make_folders(first);
+  TestVm booted(node, "booted", node.first_disk(), {.will_be_saved = true});
+  booted.vm().save(first, kLimit);
+  booted.vm().kill();
+  const agent::MemoryImage image = node.driver().load(first);
+  auto box = std::make_unique<TestVm>(node, "clone", booted.disk(), agent::VmSpec{.restore = &image});
+  box->shell(kMakeData);
+  const std::string sums = box->shell(kSums);
+  Counter counter(*box);
+  const keys::Shelf shelf = {.objects = store::folder_store(node.folder() / "bucket"), .keys = std::make_shared<OneKey>()};
+
+  fs::path before = first;
+  for (const std::string round : {"one", "two"}) {
+    const fs::path saved = take_checkpoint(node, *box, round + ".saved");
+    CHECK(differing_mib(before, saved) < 24);
+    agent::archive::upload(shelf, {.name = round, .folder = saved}, {});
+    box.reset();
+    fs::remove_all(saved);
+
+    node.restart();
+    before = node.folder() / (round + ".woken");
+    make_folders(before);
+    agent::archive::download(shelf, {.name = round, .folder = before}, {});
+    agent::let_all_read(before / agent::kSavedMemory);
+    box = restore(node, round, before);
+    CHECK(box->shell(kSums) == sums);
+  }
+  counter.check_goes_on_in(*box);
 }
 
 TEST_CASE("a booted VM is confined, pauses, is adopted, and ends when it is cleared") {

@@ -143,14 +143,18 @@ void check_apart(const TestVm& one, const TestVm& other) {
   const auto other_view = view_of(other);
   CHECK_FALSE(view.contains(inode_of(other.disk())));
   CHECK(can_write(one, view.find(inode_of(one.disk()))->second));
-  bool shares_memory = false;
   for (const auto& [inode, file] : view) {
     if (!other_view.contains(inode)) continue;
     CAPTURE(file);
     CHECK_FALSE(can_write(one, file));
-    shares_memory |= fs::file_size(file) == kGuestMemory.count();
   }
-  CHECK(shares_memory);
+}
+
+bool share_memory(const TestVm& one, const TestVm& other) {
+  const auto other_view = view_of(other);
+  return std::ranges::any_of(view_of(one), [&](const auto& file) {
+    return other_view.contains(file.first) && fs::file_size(file.second) == kGuestMemory.count();
+  });
 }
 
 int64_t private_mib(const TestVm& vm) { return std::stol(field_of(proc_of(vm) / "status", "RssAnon")) / 1024; }

@@ -13,6 +13,7 @@ namespace space::test {
 void check_confined(const TestVm& vm);
 // The two have different users, neither sees the other's disk, and neither can write a file that both have.
 void check_apart(const TestVm& one, const TestVm& other);
+bool share_memory(const TestVm& one, const TestVm& other);
 
 // The memory that is this VMM's alone.
 int64_t private_mib(const TestVm& vm);

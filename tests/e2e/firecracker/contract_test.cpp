@@ -12,14 +12,20 @@ void check_contract(const std::string& driver, const std::string& filter) {
 
 TEST_CASE("QEMU on KVM keeps the contract for clones") { check_contract("qemu-kvm", "[clones]"); }
 
-TEST_CASE("slow: QEMU on KVM keeps the rest of the contract") { check_contract("qemu-kvm", "~[clones]"); }
+TEST_CASE("slow: QEMU on KVM keeps the rest of the contract") { check_contract("qemu-kvm", "~[clones]~[checkpoints]"); }
+
+TEST_CASE("slow: QEMU on KVM keeps the contract for checkpoints") { check_contract("qemu-kvm", "[checkpoints]"); }
+
+TEST_CASE("slow: Firecracker keeps the contract for checkpoints") {
+  if (have_firecracker()) check_contract("firecracker", "[checkpoints]");
+}
 
 TEST_CASE("Firecracker keeps the contract for clones") {
   if (have_firecracker()) check_contract("firecracker", "[clones]");
 }
 
 TEST_CASE("slow: Firecracker keeps the rest of the contract") {
-  if (have_firecracker()) check_contract("firecracker", "~[clones]");
+  if (have_firecracker()) check_contract("firecracker", "~[clones]~[checkpoints]");
 }
 
 }  // namespace
