@@ -13,8 +13,8 @@ namespace space::agent {
 namespace {
 
 constexpr std::string_view kDoing = "waiting for the sandbox's daemon";
-// How soon a caller notices that it was stopped.
-constexpr Duration kSlice = 100ms;
+// So that a hello that got no answer is sent again.
+constexpr Duration kLongestPoll = 1s;
 constexpr Duration kPauseAfterBreak = 20ms;
 
 // Callers act on codes, so a guest may not choose one such as "unreachable".
@@ -49,11 +49,16 @@ void Channel::disconnect() {
   const Lock lock(mutex_);
   if (connection_) connection_->close(Error("disconnected", "the connection to the sandbox was closed"));
   connection_.reset();
-  changed_.notify_all();
+  wake_all();
+}
+
+void Channel::Waiter::wake() {
+  woken = true;
+  bell.notify_one();
 }
 
 std::shared_ptr<ChannelConnection> Channel::connect(Lock& lock, const Deadline& deadline) {
-  if (!changed_.wait_until(lock, deadline.stop(), deadline.end(), [this] { return !dialling_; })) {
+  if (!dialled_.wait_until(lock, deadline.stop(), deadline.end(), [this] { return !dialling_; })) {
     deadline.check(kDoing);
   }
   if (connection_ && !connection_->closed()) return connection_;
@@ -66,7 +71,7 @@ std::shared_ptr<ChannelConnection> Channel::connect(Lock& lock, const Deadline& 
     const Undo relock([&] {
       lock.lock();
       dialling_ = false;
-      changed_.notify_all();
+      dialled_.notify_all();
     });
     socket = dial_();
   }
@@ -78,42 +83,58 @@ std::optional<guest::Message> Channel::try_call(const std::function<guest::Call(
                                                 const Deadline& deadline) {
   Lock lock(mutex_);
   const std::shared_ptr<ChannelConnection> connection = connect(lock, deadline);
+  Waiter waiter;
+  const Undo hand_over([&] {
+    if (connection->closed()) wake_all();
+    if (!polling_ && !sleepers_.empty()) (*sleepers_.begin())->wake();
+  });
   while (!connection->greeted() && !connection->closed()) {
     deadline.check(kDoing);
-    wait(lock, *connection, deadline);
+    wait(lock, waiter, *connection, deadline);
   }
 
   if (!connection->closed()) {
-    const uint32_t stream = connection->open(make_call());
+    const uint32_t stream = connection->open(make_call(), [&waiter] { waiter.wake(); });
     if (polling_ && (connection->interest().events & POLLOUT) != 0) eventfd_write(wake_poller_.get(), 1);
     while (!connection->closed() && !deadline.expired()) {
-      wait(lock, *connection, deadline);
+      wait(lock, waiter, *connection, deadline);
       if (std::optional<guest::Message> answer = connection->take_answer(stream)) return answer;
     }
     connection->abandon(stream);
     // The daemon may have lost its place, which only a new greeting mends. The other calls are made again.
-    if (!deadline.stop().stop_requested()) connection->close();
+    if (!deadline.stop().stop_requested() && !connection->has_passed(stream)) connection->close();
   }
   if (connection->fault()) throw Error(*connection->fault());
   return std::nullopt;
 }
 
-void Channel::wait(Lock& lock, ChannelConnection& connection, const Deadline& deadline) {
-  const Duration limit = std::min(deadline.remaining(), kSlice);
-  if (polling_) {
-    changed_.wait_for(lock, limit);
-    return;
-  }
+void Channel::wait(Lock& lock, Waiter& waiter, ChannelConnection& connection, const Deadline& deadline) {
+  if (!polling_) return poll_for_all(lock, connection, deadline);
+  waiter.woken = false;
+  sleepers_.insert(&waiter);
+  waiter.bell.wait_until(lock, deadline.stop(), deadline.end(), [&] { return waiter.woken; });
+  sleepers_.erase(&waiter);
+}
+
+void Channel::poll_for_all(Lock& lock, ChannelConnection& connection, const Deadline& deadline) {
   std::array<pollfd, 2> watched{connection.interest(), {.fd = wake_poller_.get(), .events = POLLIN}};
   polling_ = true;
   lock.unlock();
-  poll(watched.data(), watched.size(), static_cast<int>(limit.count()));
+  {
+    const std::stop_callback on_stop(deadline.stop(), [this] { eventfd_write(wake_poller_.get(), 1); });
+    poll(watched.data(), watched.size(), static_cast<int>(std::min(deadline.remaining(), kLongestPoll).count()));
+  }
   eventfd_t ignored = 0;
   if (watched[1].revents != 0) eventfd_read(wake_poller_.get(), &ignored);
   lock.lock();
   polling_ = false;
+  const bool was_greeted = connection.greeted();
   connection.exchange();
-  changed_.notify_all();
+  if (connection.greeted() != was_greeted) wake_all();
+}
+
+void Channel::wake_all() {
+  for (Waiter* sleeper : sleepers_) sleeper->wake();
 }
 
 }  // namespace space::agent

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "agent/wire/exec.hpp"
+#include "guest/protocol/commands.hpp"
 #include "support/base/text.hpp"
 
 namespace space::agent {
@@ -45,15 +46,19 @@ void ChannelConnection::close(std::optional<Error> fault) {
   shutdown(socket_.get(), SHUT_RDWR);
 }
 
-uint32_t ChannelConnection::open(const guest::Call& call) {
+uint32_t ChannelConnection::open(const guest::Call& call, std::function<void()> on_answer) {
   if (std::ranges::find(operations_, call.operation) == operations_.end()) {
     throw Error("old_daemon", fmt::format("the sandbox's daemon is too old for {}", call.operation),
                 "stop the sandbox and start it again, which boots the current daemon");
   }
-  if (streams_.size() >= guest::kMaxOpenCalls) throw Error("busy", "too many calls are waiting for the sandbox");
+  // Readers must not take the room that a ping or a kill needs.
+  const bool reads = call.operation == guest::Read::kOperation || call.operation == guest::Follow::kOperation;
+  if (streams_.size() >= guest::kMaxOpenCalls + (reads ? 0 : guest::kExtraShortCalls)) {
+    throw Error("busy", "too many calls are waiting for the sandbox");
+  }
   const std::string body = guest::encode(call);
   if (body.size() > guest::kMaxMessage) wire::throw_oversized_command();
-  streams_[++last_stream_] = {.credit = call.credit};
+  streams_[++last_stream_] = {.credit = call.credit, .on_answer = std::move(on_answer)};
   outgoing_.add(guest::Kind::kCall, last_stream_, body);
   send();
   return last_stream_;
@@ -66,7 +71,7 @@ std::optional<guest::Message> ChannelConnection::take_answer(uint32_t stream) {
 }
 
 void ChannelConnection::abandon(uint32_t stream) {
-  if (!take_answer(stream)) streams_.at(stream).abandoned = true;
+  if (!take_answer(stream)) streams_.at(stream).on_answer = nullptr;
 }
 
 void ChannelConnection::say_hello() {
@@ -132,10 +137,12 @@ void ChannelConnection::take(guest::Message message) {
     wire::throw_bad_guest("sent a message that nobody asked for");
   }
   if (message.body.size() > found->second.credit) wire::throw_bad_guest("sent more than it had credit for");
-  if (found->second.abandoned) {
-    streams_.erase(found);
-  } else {
+  latest_answered_ = std::max(latest_answered_, message.stream);
+  if (found->second.on_answer) {
     found->second.answer = std::move(message);
+    found->second.on_answer();
+  } else {
+    streams_.erase(found);
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -34,16 +35,18 @@ class ChannelConnection {
   bool closed() const { return closed_; }
   const std::optional<Error>& fault() const { return fault_; }
 
-  // Once greeted. Returns the call's stream.
-  uint32_t open(const guest::Call& call);
+  // Once greeted. Returns the call's stream. An exchange calls `on_answer`, unless the stream was abandoned.
+  uint32_t open(const guest::Call& call, std::function<void()> on_answer);
   std::optional<guest::Message> take_answer(uint32_t stream);
   // Its answer will be thrown away.
   void abandon(uint32_t stream);
+  // Whether a later call has been answered, which shows that the daemon has read this one.
+  bool has_passed(uint32_t stream) const { return latest_answered_ > stream; }
 
  private:
   struct Stream {
     uint32_t credit = 0;
-    bool abandoned = false;
+    std::function<void()> on_answer;  // empty once abandoned
     std::optional<guest::Message> answer;
   };
 
@@ -63,6 +66,7 @@ class ChannelConnection {
   std::vector<std::string> operations_;
   std::map<uint32_t, Stream> streams_;
   uint32_t last_stream_ = 0;
+  uint32_t latest_answered_ = 0;
   bool closed_ = false;
   std::optional<Error> fault_;
 };

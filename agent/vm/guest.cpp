@@ -138,6 +138,11 @@ GuestActivity Guest::activity(const Deadline& deadline) {
   return {activity.commands, activity.connections, activity.transfers};
 }
 
+std::string Guest::work_mark(const Deadline& deadline) {
+  const guest::Activity activity = ask(*this, guest::AskActivity{}, deadline);
+  return std::to_string(activity.changes) + "." + std::to_string(activity.work_us);
+}
+
 void Guest::halt(const Deadline& deadline) { run_task(guest::task::kHalt, {}, {}, deadline); }
 
 int Guest::run(const std::vector<std::string>& argv, const wire::CommandDefaults& defaults,

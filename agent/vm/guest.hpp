@@ -63,6 +63,9 @@ class Guest {
   ThawReport thaw(const std::string& freeze_id, const Deadline& deadline);
   // One round trip, which starts no process.
   GuestActivity activity(const Deadline& deadline);
+  // A short text that stays the same for as long as no command or service runs for an instant, and no caller uses the
+  // guest. The agent's own calls, such as a sync or a freeze, leave it alone.
+  std::string work_mark(const Deadline& deadline);
   // Ends all processes and leaves the file system clean, so that the VM can be killed.
   void halt(const Deadline& deadline);
 

@@ -2,10 +2,12 @@
 
 #include <grp.h>
 #include <pwd.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <memory>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "support/base/error.hpp"
@@ -74,6 +76,28 @@ Account find_account(std::string_view user) {
     account.groups = {account.gid};
   }
   return account;
+}
+
+void become(const Account& account) {
+  // So that the user can open /dev/stdout.
+  for (int number = 0; number < 3; ++number) std::ignore = fchown(number, account.uid, -1);
+  check_errno(setgroups(account.groups.size(), account.groups.data()), "set the groups");
+  check_errno(setgid(account.gid), "set the group");
+  check_errno(setuid(account.uid), "set the user");
+}
+
+std::string user_name(uid_t uid) {
+  std::string number = std::to_string(uid);
+  std::string name = find_user(number).name;
+  return name.empty() ? std::move(number) : std::move(name);
+}
+
+std::string group_name(gid_t gid) {
+  const File file(fopen("/etc/group", "re"));
+  while (const group* entry = file ? fgetgrent(file.get()) : nullptr) {
+    if (entry->gr_gid == gid) return entry->gr_name;
+  }
+  return gid == 0 ? "root" : std::to_string(gid);
 }
 
 }  // namespace space::guest

@@ -19,5 +19,11 @@ struct Account {
 // Reads "name", "uid", "user:group" or "" (root) as Docker does, from /etc/passwd and /etc/group. A static program
 // cannot load the guest's own name services.
 Account find_account(std::string_view user);
+// For a child of the daemon, which has no way back.
+void become(const Account& account);
+
+// The number, if it has no name.
+std::string user_name(uid_t uid);
+std::string group_name(gid_t gid);
 
 }  // namespace space::guest

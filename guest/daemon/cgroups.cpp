@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <string_view>
 
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
@@ -77,5 +78,13 @@ Cgroup Cgroups::for_command() {
 }
 
 Cgroup Cgroups::for_task() { return {tasks_, std::to_string(++count_)}; }
+
+uint64_t Cgroups::workload_time() const {
+  constexpr std::string_view kDoing = "read the commands' processor time";
+  const Fd file(check_errno(openat(workload_.get(), "cpu.stat", O_RDONLY | O_CLOEXEC), kDoing));
+  // It starts with "usage_usec N".
+  const std::string counters = read_all(file.get(), 4096, "cpu.stat");
+  return std::stoull(counters.substr(counters.find(' ')));
+}
 
 }  // namespace space::guest

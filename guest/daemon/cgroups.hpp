@@ -35,6 +35,8 @@ class Cgroups {
 
   Cgroup for_command();
   Cgroup for_task();
+  // The microseconds of processor time that all commands have used.
+  uint64_t workload_time() const;
 
  private:
   Fd workload_;

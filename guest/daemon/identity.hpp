@@ -13,10 +13,10 @@ class Identity {
   Identity();
 
   void take(const TakeIdentity& identity) const;
+  void name_host(const std::string& hostname) const;
 
  private:
   void reseed(std::string_view entropy) const;
-  void name_host(const std::string& hostname) const;
 
   Fd random_;
   Fd hostname_;

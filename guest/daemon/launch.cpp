@@ -1,7 +1,6 @@
 #include "guest/daemon/launch.hpp"
 
 #include <fcntl.h>
-#include <grp.h>
 #include <linux/sched.h>
 #include <sched.h>
 #include <sys/ioctl.h>
@@ -17,7 +16,9 @@
 
 #include "guest/daemon/account.hpp"
 #include "guest/daemon/console.hpp"
+#include "guest/daemon/file_task.hpp"
 #include "guest/daemon/tasks.hpp"
+#include "guest/protocol/files.hpp"
 #include "support/base/error.hpp"
 
 namespace space::guest {
@@ -69,14 +70,6 @@ void leave_daemon(const Stdio& stdio, bool terminal) {
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
-void become(const Account& account) {
-  // So that the user can open /dev/stdout.
-  for (int number = 0; number < 3; ++number) std::ignore = fchown(number, account.uid, -1);
-  check_errno(setgroups(account.groups.size(), account.groups.data()), "set the groups");
-  check_errno(setgid(account.gid), "set the group");
-  check_errno(setuid(account.uid), "set the user");
-}
-
 void enter_workdir(const std::string& workdir, const Account& account) {
   if (!workdir.starts_with('/')) std::ignore = chdir(account.home.c_str());
   const std::string doing = "enter the working folder " + workdir;
@@ -120,6 +113,7 @@ int execute(const std::vector<std::string>& argv) {
 int run_child(const Start& start, const Stdio& stdio) {
   try {
     leave_daemon(stdio, start.terminal.has_value());
+    if (start.task == task::kFile) return run_file_task(start);
     // The agent's own tasks must work whatever has become of /etc/passwd.
     if (start.task.empty() || !start.user.empty()) {
       const Account account = find_account(start.user);

@@ -6,23 +6,27 @@
 #include <string>
 #include <vector>
 
+#include "guest/daemon/cgroups.hpp"
+#include "guest/daemon/freezer.hpp"
 #include "guest/daemon/identity.hpp"
+#include "guest/daemon/loop.hpp"
 #include "guest/daemon/process_table.hpp"
 #include "guest/protocol/messages.hpp"
 
 namespace space::guest {
 
-// The answer to a call, which may have to wait for a process.
+// The answer to a call, which may have to wait.
 struct Answer {
-  // Asked at each turn of the loop. Once `overdue`, it must give a reply.
+  // Asked at once, and again whenever the bell has rung. Once `overdue`, it must give a reply or throw.
   std::function<std::optional<std::string>(bool overdue)> attempt;
-  uint32_t wait_ms = 0;
+  Bell* bell = nullptr;
+  Duration wait{};
 };
 
 // What each call means.
 class Operations {
  public:
-  Operations(const Identity& identity, ProcessTable& processes);
+  Operations();
 
   // With the tasks, for the hello.
   const std::vector<std::string>& names() const { return names_; }
@@ -34,6 +38,14 @@ class Operations {
   template <typename Request, typename Handler>
   void add(Handler handler);
 
+  void add_process_calls();
+  void add_command_calls();
+  void add_lifecycle_calls();
+
+  Identity identity_;
+  Cgroups cgroups_;
+  ProcessTable processes_{cgroups_};
+  Freezer freezer_{cgroups_};
   std::map<std::string, std::function<Answer(const Call&)>> handlers_;
   std::vector<std::string> names_;
 };

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "guest/daemon/watches.hpp"
+#include "guest/daemon/loop.hpp"
 #include "guest/protocol/frames.hpp"
 #include "support/base/fd.hpp"
 
@@ -15,7 +15,8 @@ class Port {
   static std::unique_ptr<Port> open();
   virtual ~Port() = default;
 
-  virtual void watch(Watches& watches) = 0;
+  // Before each turn of the loop.
+  virtual void watch() = 0;
   virtual void on_sigio() {}
   virtual void flush() = 0;
 
@@ -23,7 +24,7 @@ class Port {
   FrameWriter& outgoing() { return outgoing_; }
 
  protected:
-  short wanted_events() const { return outgoing_.unsent().empty() ? POLLIN : POLLIN | POLLOUT; }
+  uint32_t wanted_events() const { return outgoing_.unsent().empty() ? EPOLLIN : EPOLLIN | EPOLLOUT; }
   void send_to(const Fd& stream);
   // False at the end of the stream.
   bool receive_from(const Fd& stream);

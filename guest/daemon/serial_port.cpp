@@ -26,20 +26,17 @@ Fd open_device() {
 
 }  // namespace
 
-SerialPort::SerialPort() : device_(open_device()) {
-  check_errno(fcntl(device_.get(), F_SETOWN, getpid()), "own the port");
-  check_errno(fcntl(device_.get(), F_SETFL, O_NONBLOCK | O_ASYNC), "set up the port");
+SerialPort::SerialPort() : device_(open_device(), [this](uint32_t events) { on_ready(events); }) {
+  check_errno(fcntl(device_.fd().get(), F_SETOWN, getpid()), "own the port");
+  check_errno(fcntl(device_.fd().get(), F_SETFL, O_NONBLOCK | O_ASYNC), "set up the port");
 }
 
-void SerialPort::watch(Watches& watches) {
-  if (hung_up_) return;
-  watches.add(device_, wanted_events(), [this](short events) {
-    if ((events & POLLIN) != 0) {
-      receive_from(device_);
-    } else {
-      hung_up_ = (events & POLLHUP) != 0;
-    }
-  });
+void SerialPort::on_ready(uint32_t events) {
+  if ((events & EPOLLIN) != 0) {
+    receive_from(device_.fd());
+  } else {
+    hung_up_ = (events & EPOLLHUP) != 0;
+  }
 }
 
 }  // namespace space::guest

@@ -10,13 +10,15 @@ class SerialPort final : public Port {
  public:
   SerialPort();
 
-  void watch(Watches& watches) override;
-  // With no host, poll reports a hang-up without end. So the port is left unwatched until SIGIO tells of a change.
+  void watch() override { device_.want(hung_up_ ? 0 : wanted_events()); }
+  // With no host, epoll reports a hang-up without end. So the port is left unwatched until SIGIO tells of a change.
   void on_sigio() override { hung_up_ = false; }
-  void flush() override { send_to(device_); }
+  void flush() override { send_to(device_.fd()); }
 
  private:
-  Fd device_;
+  void on_ready(uint32_t events);
+
+  WatchedFd device_;
   bool hung_up_ = false;
 };
 

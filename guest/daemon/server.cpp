@@ -5,7 +5,10 @@
 
 #include <array>
 #include <csignal>
+#include <span>
+#include <utility>
 
+#include "guest/daemon/child.hpp"
 #include "support/base/error.hpp"
 
 namespace space::guest {
@@ -23,39 +26,43 @@ Fd open_signals() {
 
 }  // namespace
 
-Server::Server() : signals_(open_signals()), operations_(identity_, processes_), port_(Port::open()) {}
+Server::OpenCall::OpenCall(Server& server, uint64_t serial, uint32_t stream, Answer answer)
+    : stream(stream),
+      answer(std::move(answer)),
+      overdue(this->answer.wait == 0ms),
+      listener(this->answer.bell, [&server, serial] { server.queue(serial); }),
+      due([this, &server, serial] {
+        overdue = true;
+        server.queue(serial);
+      }) {
+  if (!overdue) due.set(this->answer.wait);
+}
+
+Server::Server() : signals_(open_signals(), [this](uint32_t /*events*/) { signalled_ = true; }), port_(Port::open()) {
+  signals_.want(EPOLLIN);
+}
 
 void Server::run() {
   while (true) {
-    wait();
+    port_->watch();
+    turn_loop();
+    // After the port's turn, so that a hang-up never hides the SIGIO that follows it.
+    if (std::exchange(signalled_, false)) take_signals();
     while (const std::optional<Message> message = port_->incoming().next()) {
       if (message->kind == Kind::kHello) greet(*message);
       if (message->kind == Kind::kCall) open_call(*message);
     }
-    processes_.tidy();
     answer_calls();
   }
 }
 
-void Server::wait() {
-  Watches watches;
-  // The port comes before the signals, so that a hang-up never hides the SIGIO that follows it.
-  port_->watch(watches);
-  watches.add(signals_, POLLIN, [this](short) { take_signals(); });
-  processes_.watch(watches);
-  if (!congested()) {
-    for (const OpenCall& call : calls_) watches.wake_at(call.due);
-  }
-  watches.wait();
-}
-
 void Server::take_signals() {
   std::array<signalfd_siginfo, 4> signals{};
-  const ssize_t size = read(signals_.get(), signals.data(), sizeof signals);
+  const ssize_t size = read(signals_.fd().get(), signals.data(), sizeof signals);
   if (size <= 0) return;
   for (const signalfd_siginfo& signal : std::span(signals).first(size / sizeof(signalfd_siginfo))) {
     if (signal.ssi_signo == SIGIO) port_->on_sigio();
-    if (signal.ssi_signo == SIGCHLD) processes_.reap();
+    if (signal.ssi_signo == SIGCHLD) Child::reap();
   }
 }
 
@@ -63,6 +70,7 @@ void Server::greet(const Message& message) {
   const std::optional<Hello> hello = decode<Hello>(message.body);
   if (!hello) return;
   calls_.clear();
+  queued_.clear();
   port_->outgoing().restart();
   port_->outgoing().add(Kind::kHello, 0, encode(Hello{.nonce = hello->nonce, .operations = operations_.names()}));
 }
@@ -71,35 +79,47 @@ void Server::open_call(const Message& message) {
   try {
     const std::optional<Call> call = decode<Call>(message.body);
     if (!call) throw Error("bad_request", "the call is malformed");
-    if (calls_.size() >= kMaxOpenCalls) throw Error("busy", "too many calls are waiting for the sandbox");
+    if (calls_.size() >= kMaxOpenCalls + kExtraShortCalls) {
+      throw Error("busy", "too many calls are waiting for the sandbox");
+    }
     Answer answer = operations_.begin(*call);
-    const Duration wait(std::min(answer.wait_ms, kMaxWaitMs));
-    calls_.push_back({message.stream, std::move(answer), Clock::now() + wait});
+    const bool has_turn = queued_.empty() && !congested();
+    if (has_turn && try_to_answer(message.stream, answer, answer.wait == 0ms)) return;
+    const uint64_t serial = ++last_serial_;
+    calls_.try_emplace(serial, *this, serial, message.stream, std::move(answer));
+    if (!has_turn) queue(serial);
   } catch (const std::exception& error) {
     refuse(message.stream, error);
   }
 }
 
-// Oldest first, so that a busy stream, whose next call joins the end, starves no other.
-void Server::answer_calls() {
-  port_->flush();
-  for (auto call = calls_.begin(); call != calls_.end() && !congested();) {
-    if (try_to_answer(*call)) {
-      call = calls_.erase(call);
-      port_->flush();
-    } else {
-      ++call;
-    }
-  }
+void Server::queue(uint64_t serial) {
+  if (!std::exchange(calls_.at(serial).queued, true)) queued_.push_back(serial);
 }
 
-bool Server::try_to_answer(const OpenCall& call) {
+// In the order in which they were queued, so that a busy stream, whose next call joins the end, starves no other.
+void Server::answer_calls() {
+  do {
+    while (!queued_.empty() && !congested()) {
+      const auto call = calls_.find(queued_.front());
+      queued_.pop_front();
+      if (try_to_answer(call->second.stream, call->second.answer, call->second.overdue)) {
+        calls_.erase(call);
+      } else {
+        call->second.queued = false;
+      }
+    }
+    port_->flush();
+  } while (!queued_.empty() && !congested());
+}
+
+bool Server::try_to_answer(uint32_t stream, const Answer& answer, bool overdue) {
   try {
-    const std::optional<std::string> reply = call.answer.attempt(Clock::now() >= call.due);
-    if (reply) port_->outgoing().add(Kind::kReply, call.stream, *reply);
+    const std::optional<std::string> reply = answer.attempt(overdue);
+    if (reply) port_->outgoing().add(Kind::kReply, stream, *reply);
     return reply.has_value();
   } catch (const std::exception& error) {
-    refuse(call.stream, error);
+    refuse(stream, error);
     return true;
   }
 }

@@ -1,5 +1,6 @@
 #include "guest/daemon/streams.hpp"
 
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -33,59 +34,76 @@ void Buffer::append(std::string_view bytes) {
 void Buffer::drop(size_t count) {
   bytes_.erase(0, count);
   total_size -= count;
+  dropped_ += count;
   if (bytes_.size() < bytes_.capacity() / 4) bytes_.shrink_to_fit();
 }
 
-void OutputStream::watch(Watches& watches) {
-  if (source_ && (ended_ || buffer_.room() > 0)) watches.add(source_, POLLIN, [this](short) { pull(); });
-}
-
-std::string_view OutputStream::from(uint64_t offset) {
-  if (offset < start_ || offset - start_ > buffer_.bytes().size()) {
+void Buffer::drop_before(uint64_t offset) {
+  if (offset < dropped_ || offset - dropped_ > bytes_.size()) {
     throw Error("bad_offset", "the output at byte " + std::to_string(offset) + " is not held");
   }
-  buffer_.drop(offset - start_);
-  start_ = offset;
-  // No event says that a pipe is empty, so look.
-  while (left_ && !ended_ && buffer_.room() > 0) pull();
-  return buffer_.bytes();
+  drop(offset - dropped_);
 }
 
-void OutputStream::finish() { left_ = kLargestPipe; }
+OutputStream::OutputStream(Fd source, OutputSink& sink, std::function<void()> on_change)
+    : source_(std::move(source),
+              [this](uint32_t /*events*/) {
+                pull();
+                resume();
+                on_change_();
+              }),
+      sink_(source_ ? &sink : nullptr),
+      on_change_(std::move(on_change)) {
+  resume();
+}
+
+void OutputStream::resume() {
+  // No event says that a pipe is empty, so look.
+  while (left_ && !ended() && sink_->room() > 0) pull();
+  source_.want(ended() || sink_->room() > 0 ? EPOLLIN : 0U);
+}
+
+void OutputStream::finish() {
+  left_ = kLargestPipe;
+  resume();
+}
 
 void OutputStream::discard() {
-  buffer_.drop(buffer_.bytes().size());
-  ended_ = true;
+  sink_ = nullptr;
+  resume();
 }
 
 void OutputStream::pull() {
   static std::array<char, 64 << 10> scratch;
-  const size_t wanted = ended_ ? scratch.size() : std::min(scratch.size(), buffer_.room());
+  const size_t wanted = ended() ? scratch.size() : std::min(scratch.size(), sink_->room());
   if (wanted == 0) return;
-  const ssize_t count = read(source_.get(), scratch.data(), wanted);
+  const ssize_t count = read(source_.fd().get(), scratch.data(), wanted);
   if (count < 0 && errno == EAGAIN) {
-    ended_ = ended_ || left_;
+    if (left_) sink_ = nullptr;
   } else if (count <= 0) {
-    source_.close();
-    ended_ = true;
-  } else if (!ended_) {
+    broken_ = count < 0;
+    source_.reset();
+    sink_ = nullptr;
+  } else if (!ended()) {
     const auto size = static_cast<size_t>(count);
-    buffer_.append({scratch.data(), size});
+    sink_->append({scratch.data(), size});
     if (left_) *left_ -= std::min(*left_, size);
-    ended_ = left_ == 0U;
+    if (left_ == 0U) sink_ = nullptr;
   }
 }
 
-void InputStream::watch(Watches& watches) {
-  if (!sink_ || buffer_.bytes().empty()) return;
-  watches.add(sink_, POLLOUT, [this](short events) {
-    if ((events & POLLOUT) != 0) {
-      push();
-    } else {
-      close();
-    }
-  });
-}
+InputStream::InputStream(Fd sink, Type type, std::function<void()> on_change)
+    : sink_(std::move(sink),
+            [this](uint32_t events) {
+              if ((events & EPOLLOUT) != 0) {
+                push();
+              } else {
+                close();
+              }
+              on_change_();
+            }),
+      type_(type),
+      on_change_(std::move(on_change)) {}
 
 void InputStream::accept(const Write& write) {
   if (!sink_ || ended_) return;
@@ -93,18 +111,24 @@ void InputStream::accept(const Write& write) {
     throw Error("bad_offset", "the input has a gap after byte " + std::to_string(received_));
   }
   const size_t repeated = std::min(received_ - write.offset, write.bytes.size());
-  const std::string_view fresh = std::string_view(write.bytes).substr(repeated, buffer_.room());
+  take(std::string_view(write.bytes).substr(repeated), write.last);
+}
+
+size_t InputStream::take(std::string_view bytes, bool last) {
+  if (!sink_ || ended_) return 0;
+  const std::string_view fresh = bytes.substr(0, buffer_.room());
   buffer_.append(fresh);
   received_ += fresh.size();
   if (!fresh.empty()) mid_line_ = fresh.back() != '\n';
-  ended_ = write.last && received_ >= write.offset + write.bytes.size();
+  ended_ = last && fresh.size() == bytes.size();
   // A terminal has no end but the key, whose first press only hands over an unfinished line.
-  if (ended_ && terminal_) buffer_.append(std::string(mid_line_ ? 2 : 1, kEndOfFileKey));
+  if (ended_ && type_ == Type::kTerminal) buffer_.append(std::string(mid_line_ ? 2 : 1, kEndOfFileKey));
   push();
+  return fresh.size();
 }
 
 void InputStream::close() {
-  sink_.close();
+  sink_.reset();
   buffer_.drop(buffer_.bytes().size());
 }
 
@@ -116,13 +140,15 @@ InputState InputStream::state() const {
 }
 
 void InputStream::push() {
-  const ssize_t count = ::write(sink_.get(), buffer_.bytes().data(), buffer_.bytes().size());
-  if (count >= 0) {
-    buffer_.drop(count);
-    if (ended_ && !terminal_ && buffer_.bytes().empty()) close();
-  } else if (errno != EAGAIN) {
-    close();
+  if (!buffer_.bytes().empty()) {
+    const ssize_t count = ::write(sink().get(), buffer_.bytes().data(), buffer_.bytes().size());
+    if (count < 0 && errno != EAGAIN) return close();
+    if (count > 0) buffer_.drop(count);
   }
+  sink_.want(buffer_.bytes().empty() ? 0U : EPOLLOUT);
+  if (!ended_ || type_ == Type::kTerminal || !buffer_.bytes().empty()) return;
+  if (type_ == Type::kSocket) shutdown(sink().get(), SHUT_WR);
+  close();
 }
 
 }  // namespace space::guest

@@ -1,78 +1,99 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "guest/daemon/watches.hpp"
+#include "guest/daemon/loop.hpp"
 #include "guest/protocol/messages.hpp"
 #include "support/base/fd.hpp"
 
 namespace space::guest {
 
-// Bytes on their way to or from a process. All buffers share one allowance of memory, and each keeps a little room
-// when that is spent, so that stalled streams slow the others at worst.
-class Buffer {
+// Where output goes. While it has no room, whatever writes that output waits.
+class OutputSink {
  public:
-  Buffer() = default;
-  Buffer(const Buffer&) = delete;
-  Buffer& operator=(const Buffer&) = delete;
-  ~Buffer() { drop(bytes_.size()); }
+  OutputSink() = default;
+  OutputSink(const OutputSink&) = delete;
+  OutputSink& operator=(const OutputSink&) = delete;
+  virtual ~OutputSink() = default;
+
+  virtual size_t room() const = 0;
+  virtual void append(std::string_view bytes) = 0;
+};
+
+// Bytes on their way to or from a process or a port. All buffers share one allowance of memory, and each keeps a little
+// room when that is spent, so that stalled streams slow the others at worst.
+class Buffer final : public OutputSink {
+ public:
+  ~Buffer() override { drop(bytes_.size()); }
 
   std::string_view bytes() const { return bytes_; }
-  size_t room() const;
-  void append(std::string_view bytes);
+  size_t room() const override;
+  void append(std::string_view bytes) override;
   void drop(size_t count);
+  // Drops all before an offset, which counts from the first byte that it ever held. Throws "bad_offset".
+  void drop_before(uint64_t offset);
 
  private:
   static inline size_t total_size = 0;
   std::string bytes_;
+  uint64_t dropped_ = 0;
 };
 
-// A process's stdout or stderr. Bytes stay until a reader asks for later ones.
+// Moves a process's stdout or stderr, or what a socket receives, to a sink.
 class OutputStream {
  public:
-  explicit OutputStream(Fd source) : source_(std::move(source)), ended_(!source_) {}
+  OutputStream(Fd source, OutputSink& sink, std::function<void()> on_change);
 
-  void watch(Watches& watches);
-  // Frees all before `offset`, and returns what is held from there on.
-  std::string_view from(uint64_t offset);
+  // The sink may have room again.
+  void resume();
   // The process has exited, so the stream ends with what its pipe holds now, even if a child keeps that open.
   void finish();
+  // Lets go of the sink.
   void discard();
 
-  bool ended() const { return ended_; }
+  bool ended() const { return sink_ == nullptr; }
+  // Whether it ended with an error.
+  bool broken() const { return broken_; }
   // Whether something may still write. After the end that is read and thrown away, so that it gets no SIGPIPE.
   bool open() const { return static_cast<bool>(source_); }
 
  private:
   void pull();
 
-  Fd source_;
-  Buffer buffer_;
-  uint64_t start_ = 0;
+  WatchedFd source_;
+  OutputSink* sink_;
+  std::function<void()> on_change_;
   std::optional<size_t> left_;  // after finish(), the most that the process can have written
-  bool ended_;
+  bool broken_ = false;
 };
 
-// A process's stdin.
+// A process's stdin, or what a socket sends.
 class InputStream {
  public:
-  InputStream(Fd sink, bool terminal) : sink_(std::move(sink)), terminal_(terminal) {}
+  enum class Type { kPipe, kTerminal, kSocket };
 
-  void watch(Watches& watches);
+  InputStream(Fd sink, Type type, std::function<void()> on_change);
+
   void accept(const Write& write);
+  // Returns how many of the bytes fitted. `last` counts only if all did.
+  size_t take(std::string_view bytes, bool last);
   void close();
 
   InputState state() const;
-  const Fd& sink() const { return sink_; }
+  // Whether it has been given its last bytes, and still holds some.
+  bool flushing() const { return ended_ && !buffer_.bytes().empty(); }
+  const Fd& sink() const { return sink_.fd(); }
 
  private:
   void push();
 
-  Fd sink_;
-  bool terminal_;
+  WatchedFd sink_;
+  Type type_;
+  std::function<void()> on_change_;
   Buffer buffer_;
   uint64_t received_ = 0;
   bool mid_line_ = false;

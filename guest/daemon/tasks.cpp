@@ -12,8 +12,10 @@
 
 #include "guest/daemon/boot.hpp"
 #include "guest/daemon/console.hpp"
+#include "guest/daemon/freezer.hpp"
 #include "guest/daemon/identity.hpp"
 #include "guest/daemon/trust.hpp"
+#include "guest/protocol/files.hpp"
 #include "guest/protocol/messages.hpp"
 #include "guest/protocol/tree.hpp"
 #include "guest/protocol/trust.hpp"
@@ -26,9 +28,8 @@ namespace {
 
 using Arguments = std::vector<std::string>;
 
-// EXT4_IOC_RESIZE_FS and FIFREEZE. Debian 12's headers lack the first, and the second's clashes with <sys/mount.h>.
+// EXT4_IOC_RESIZE_FS, which Debian 12's headers lack.
 constexpr unsigned long kResizeExt4 = _IOW('f', 16, uint64_t);
-constexpr unsigned long kFreeze = _IOWR('X', 119, int);
 
 void sync_disk(const Arguments& /*none*/) { check_errno(syncfs(Fd::open("/", O_RDONLY).get()), "flush the disk"); }
 
@@ -40,8 +41,7 @@ void halt(const Arguments& /*none*/) {
   while (mount(nullptr, "/", nullptr, MS_REMOUNT | MS_RDONLY, nullptr) != 0) {
     if (deadline.pause(10ms)) continue;
     // The kernel itself holds a file open, as for a loop device. Freezing leaves the disk clean too.
-    check_errno(ioctl(Fd::open("/", O_RDONLY).get(), kFreeze, 0), "leave the disk clean");
-    return;
+    return freeze_disk();
   }
 }
 
@@ -81,13 +81,13 @@ constexpr std::array kTasks{
     Task{task::kSync, sync_disk},     Task{task::kHalt, halt},
     Task{task::kGrowDisk, grow_disk}, Task{task::kPack, pack},
     Task{task::kUnpack, unpack},      Task{task::kWriteFile, write_input_to_file},
+    Task{task::kFreeze, freeze_for_a_time}, Task{task::kThaw, thaw_disk},
 };
 
 }  // namespace
 
 std::vector<std::string> task_names() {
-  std::vector<std::string> names;
-  names.reserve(kTasks.size());
+  std::vector<std::string> names{std::string(task::kFile)};
   for (const Task& task : kTasks) names.emplace_back(task.name);
   return names;
 }

@@ -9,14 +9,14 @@ class VsockPort final : public Port {
  public:
   VsockPort();
 
-  void watch(Watches& watches) override;
+  void watch() override { connection_.want(wanted_events()); }
   void flush() override;
 
  private:
   void accept_host();
 
-  Fd listener_;
-  Fd connection_;
+  WatchedFd listener_;
+  WatchedFd connection_;
 };
 
 }  // namespace space::guest

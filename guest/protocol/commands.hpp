@@ -15,13 +15,16 @@ namespace space::guest {
 constexpr size_t kWindowSize = 1 << 20;
 // Past this, the largest windows give up their oldest output.
 constexpr size_t kAllWindowsSize = 8 << 20;
-// A process that has exited is forgotten after this long, or once this many others have.
+// A process that has exited is forgotten once no call has named it for this long, or to leave no more than this many
+// as another starts.
 constexpr uint32_t kKeepExitedMs = 15 * 60'000;
 constexpr size_t kMaxExited = 256;
 constexpr size_t kMaxReaders = 1024;  // of one process, at once
 constexpr uint32_t kMaxHoldMs = 5 * 60'000;
 // For the calls here and for Read, on a daemon that has these calls.
 constexpr uint32_t kMaxLongWaitMs = 30'000;
+// Beyond kMaxOpenCalls, for the calls that do not wait for output.
+constexpr size_t kExtraShortCalls = 256;
 // The longest id, tag, reader's name or key.
 constexpr size_t kMaxNameLength = 128;
 

@@ -52,12 +52,14 @@ struct Thaw {
   SPACE_FIELDS(id)
 };
 
-// Services and the agent's own tasks are in none of these.
+// Services and the agent's own tasks are in none of the counts.
 struct Activity {
   uint32_t commands = 0;  // that run
   uint32_t connections = 0;
   uint32_t transfers = 0;  // copies, file operations and watches
-  SPACE_FIELDS(commands, connections, transfers)
+  uint64_t changes = 0;    // grows as any of those begins or is released
+  uint64_t work_us = 0;    // the processor time of all commands and services so far
+  SPACE_FIELDS(commands, connections, transfers, changes, work_us)
 };
 
 struct AskActivity {
