@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "agent/wire/snapshots.hpp"
 #include "providers/sdk/types.hpp"
 #include "providers/template/local_image.hpp"
 #include "providers/template/registry_login.hpp"
@@ -42,6 +43,13 @@ std::string mirror_url(std::string_view text) {
   return std::string(text);
 }
 
+std::string snapshot_id(std::string_view text) {
+  if (!wire::is_snapshot_id(text)) {
+    throw Error("bad_snapshot", in_quotes(text) + " is not the id of a snapshot", "`space snapshot ls` lists them");
+  }
+  return std::string(text);
+}
+
 Json read_archive(const Value& value, Reading& reading) {
   return reading.upload(reading.local_path(value, value.text));
 }
@@ -58,11 +66,11 @@ Json read_image(const Value& value, Reading& reading) {
 
 Json check_origin(Json origin, const Value& value, Reading& reading) {
   const auto is_there = [&](const char* key) { return value.find(key) != nullptr; };
-  const auto sources = std::ranges::count_if(std::array{"builtin", "archive", "debian", "image", "template"}, is_there);
+  const auto sources = std::ranges::count_if(std::array{"builtin", "archive", "debian", "image", "template", "snapshot"}, is_there);
   // Any other key has been reported as unknown, and may be the source, misspelt.
   const bool has_other = std::ssize(value.children) > sources + is_there("packages") + is_there("mirror");
   if (sources > 1 || (sources == 0 && !has_other)) {
-    throw Error("bad_source", "from takes exactly one of builtin, archive, debian, image and template",
+    throw Error("bad_source", "from takes exactly one of builtin, archive, debian, image, template and snapshot",
                 "write, for example, from: {builtin: busybox}");
   }
   for (const char* key : {"packages", "mirror"}) {
@@ -99,7 +107,10 @@ Type origin() {
         .doc = "An OCI image in a registry, or a local layout if it starts with `./` or `../`. Both take `:tag`."},
        {.name = "template",
         .type = types::reference("template"),
-        .doc = "Another template, whose disk, sizes, `env`, `user` and `workdir` this one starts with."}}};
+        .doc = "Another template, whose disk, sizes, `env`, `user`, `workdir` and `services` this one starts with."},
+       {.name = "snapshot",
+        .type = types::parsed("snapshot id", snapshot_id),
+        .doc = "A snapshot of one of the fleet's sandboxes, whose disk this one starts with."}}};
   Type type = types::refined(types::record(record), check_origin);
   type.convert = [convert = std::move(type.convert)](const Value& value, Reading& reading) {
     if (value.is_text()) {

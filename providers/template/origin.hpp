@@ -5,8 +5,8 @@
 
 namespace space::providers {
 
-// A template's `from`. Its canonical form has one of the keys builtin, archive, debian, image, image_layout and
-// template. Beside the last stands template_hash.
+// A template's `from`. Its canonical form has one of the keys builtin, archive, debian, image, image_layout, snapshot
+// and template. Beside the last stands template_hash.
 Type origin();
 
 wire::Source source_of(const Json& origin, const IdOf& id_of);

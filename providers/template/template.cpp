@@ -1,13 +1,12 @@
 #include "providers/template/template.hpp"
 
-#include <algorithm>
-
 #include "agent/wire/goals.hpp"
 #include "providers/egress/egress.hpp"
 #include "providers/sdk/types.hpp"
 #include "providers/template/guest_files.hpp"
 #include "providers/template/origin.hpp"
 #include "providers/template/registry_login.hpp"
+#include "providers/template/services.hpp"
 #include "providers/template/sizes.hpp"
 #include "support/base/error.hpp"
 #include "support/crypto/hash.hpp"
@@ -17,18 +16,10 @@ namespace {
 
 constexpr size_t kHashDigits = 16;
 
-std::string user_name(std::string_view text) {
-  const auto fits = [](char c) { return c > ' ' && c < 0x7F && c != '/'; };
-  if (text.empty() || text.starts_with('-') || !std::ranges::all_of(text, fits)) {
-    throw Error("bad_user", in_quotes(text) + " is not a user", "write a name or a number, such as root or 1000");
-  }
-  return std::string(text);
-}
-
 // A change of this hash replaces every sandbox of the template, so what goes into it can never change.
 std::string recipe_hash(const Json& attributes) {
   Json recipe = Json::object({{"from", hashed_part_of(attributes["from"])}});
-  for (const char* key : {"files", "run", "env", "user", "workdir", "revision"}) {
+  for (const char* key : {"files", "run", "env", "user", "workdir", "revision", "services"}) {
     if (const Json* part = attributes.find(key)) recipe.set(key, *part);
   }
   const std::string digest = crypto::digest_of(recipe.dump());
@@ -67,8 +58,10 @@ void complete(Json& attributes, const Value& body, Reading& reading) {
   pin_image(attributes, body, reading);
   const Json from = attributes["from"];
   if (const Json* parent = from.find("template")) inherit_from_parent(attributes, *parent, body, reading);
-  // Only an image or a template can name another user, so for the other sources this writes out a default.
-  const bool may_inherit_user = from.find("image") || from.find("image_layout") || from.find("template");
+  check_service_count(attributes, body, reading);
+  // Only these sources can name another user, so for the others this writes out a default.
+  const bool may_inherit_user =
+      from.find("image") || from.find("image_layout") || from.find("template") || from.find("snapshot");
   if (attributes["user"] == "root" && !may_inherit_user) attributes.erase("user");
   attributes.set("hash", recipe_hash(attributes));
 }
@@ -78,7 +71,7 @@ Schema template_schema() {
   std::vector<Field> fields{
       {.name = "from",
        .type = origin(),
-       .doc = "Where the root file system comes from: one of `builtin`, `archive`, `debian`, `image` and `template`.",
+       .doc = "The root file system: one of `builtin`, `archive`, `debian`, `image`, `template` and `snapshot`.",
        .required = true,
        .effect = kReplace},
       {.name = "files",
@@ -100,6 +93,10 @@ Schema template_schema() {
        .doc = "Where commands start.",
        .fallback_doc = "the image's, or the user's home",
        .effect = kReplace},
+      {.name = "services",
+       .type = services(),
+       .doc = "Programs that are up before a sandbox starts, and start again if they end, by name.",
+       .effect = kReplace},
       {.name = "revision",
        .type = types::text(Bytes(256)),
        .doc = "Change it to build again, as for a security update.",
@@ -116,7 +113,7 @@ Schema template_schema() {
   return {.kind = "template",
           .section = "templates",
           .doc = "A disk image that sandboxes are cloned from.",
-          .body = {std::move(fields), {"services"}},
+          .body = {std::move(fields)},
           .complete = complete,
           .derived = {{"hash", kReplace}}};
 }
@@ -131,7 +128,8 @@ class TemplateProvider final : public SchemaProvider {
     return to_json(wire::TemplateSpec{.recipe = {.source = source_of(attributes["from"], id_of),
                                                  .files = files_of(attributes["files"]),
                                                  .run = from_json<std::vector<std::string>>(attributes["run"]),
-                                                 .defaults = from_json<wire::CommandDefaults>(attributes)},
+                                                 .defaults = from_json<wire::CommandDefaults>(attributes),
+                                                 .services = services_of(attributes["services"])},
                                       .sizes = sizes_of(attributes),
                                       .policies = policy_ids(attributes["egress"], id_of)});
   }

@@ -80,6 +80,12 @@ std::string BareVm::shell(const std::string& script) {
   return output;
 }
 
+std::string BareVm::output_of(const std::string& id) {
+  std::string output;
+  for (const guest::Piece& piece : ask(guest::Follow{.id = id}).pieces) output += piece.bytes;
+  return output;
+}
+
 Finished finish(wire::GuestProcess& process) {
   const Deadline deadline(kLimit);
   Finished finished;

@@ -5,6 +5,7 @@
 
 #include "agent/vm/guest.hpp"
 #include "agent/wire/exec.hpp"
+#include "guest/protocol/commands.hpp"
 #include "support/base/files.hpp"
 #include "support/base/process.hpp"
 
@@ -45,6 +46,9 @@ class BareVm {
   wire::GuestProcess start(const std::string& script) { return {caller(), {.argv = {"sh", "-c", script}}, kLimit}; }
   // The stdout and stderr of a script, which must succeed.
   std::string shell(const std::string& script);
+  // These two are for a spawned command or a service. The second gives the first page of its window.
+  guest::ProcessInfo describe(const std::string& id) { return ask(guest::ListProcesses{id}).processes.at(0); }
+  std::string output_of(const std::string& id);
 
  private:
   int memory_mib_;
