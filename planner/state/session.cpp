@@ -2,16 +2,20 @@
 
 #include <fmt/core.h>
 #include <libpq-fe.h>
+#include <poll.h>
 
 #include <map>
 #include <optional>
 #include <pqxx/pqxx>
 
 #include "support/base/error.hpp"
+#include "support/base/fd.hpp"
 #include "support/base/text.hpp"
 
 namespace space::planner {
 namespace {
+
+constexpr size_t kMostPrepared = 256;
 
 using Options = std::map<std::string, std::string>;
 
@@ -64,15 +68,19 @@ std::string first_line(const std::exception& failure) { return printable(trim(sp
               "check that PostgreSQL runs and that SPACE_DATABASE_URL, if set, is right; then run this again");
 }
 
-pqxx::result execute(pqxx::work& transaction, const std::string& sql, const std::vector<std::string>& parameters) {
-  if (parameters.empty()) return transaction.exec(sql);
+auto values_of(const std::vector<std::string>& parameters) {
 #if PQXX_VERSION_MAJOR >= 7
   pqxx::params values;
   for (const std::string& parameter : parameters) values.append(parameter);
-  return transaction.exec_params(sql, values);
+  return values;
 #else
-  return transaction.exec_params(sql, pqxx::prepare::make_dynamic_params(parameters));
+  return pqxx::prepare::make_dynamic_params(parameters);
 #endif
+}
+
+pqxx::result execute(pqxx::transaction_base& transaction, const std::string& sql,
+                     const std::vector<std::string>& parameters) {
+  return parameters.empty() ? transaction.exec(sql) : transaction.exec_params(sql, values_of(parameters));
 }
 
 std::vector<Row> rows_of(const pqxx::result& result) {
@@ -101,6 +109,8 @@ struct Session::Connection {
   pqxx::connection link;
   pqxx::quiet_errorhandler quiet;  // or notices would go to stderr
   std::optional<pqxx::work> held;
+  std::optional<bool> pooled;
+  std::map<std::string, std::string> prepared;  // each statement's name
 };
 
 Session::Session(const std::string& url) : url_(url) {
@@ -117,6 +127,29 @@ Session::~Session() = default;
 void Session::read(const std::function<void(const Query&)>& work) { transact("REPEATABLE READ, READ ONLY", work); }
 
 void Session::write(const std::function<void(const Query&)>& work) { transact("READ COMMITTED", work); }
+
+std::vector<Row> Session::run(const std::string& sql, const std::vector<std::string>& parameters) {
+  if (!connection_->pooled) connection_->pooled = is_pooled();
+  std::vector<Row> rows;
+  translating_errors([&] {
+    auto& prepared = connection_->prepared;
+    auto found = prepared.find(sql);
+    if (found == prepared.end() && !*connection_->pooled && prepared.size() < kMostPrepared) {
+      const std::string name = fmt::format("s{}", prepared.size());
+      connection_->link.prepare(name, sql);
+      found = prepared.emplace(sql, name).first;
+    }
+    pqxx::nontransaction alone(connection_->link);
+    rows = rows_of(found == prepared.end() ? execute(alone, sql, parameters)
+                                           : alone.exec_prepared(found->second, values_of(parameters)));
+  });
+  return rows;
+}
+
+// We listen for no notice, so all that can come unasked is the word that it ends.
+bool Session::has_ended() const {
+  return !connection_->link.is_open() || wait_for(connection_->link.sock(), POLLIN, 0ms);
+}
 
 Query Session::hold() {
   translating_errors([&] { connection_->held.emplace(connection_->link); });

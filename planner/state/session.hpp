@@ -35,6 +35,8 @@ class Session {
 
   // Whether a pooler stands in between, so that each transaction may run in another of the server's sessions.
   bool is_pooled();
+  // Between calls: whether the server has ended the connection. It sends nothing.
+  bool has_ended() const;
   // A second connection to the same database.
   std::unique_ptr<Session> another() const { return std::make_unique<Session>(url_); }
 

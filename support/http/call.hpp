@@ -28,7 +28,7 @@ struct ReplyHead {
 // be hostile. Calls throw what the stream does, "unreachable" if it ends early, and "bad_reply" if it is not HTTP.
 class Call {
  public:
-  // The head is sent with the first of the calls below. Throws "bad_request" for a line break in it.
+  // The head is sent with the first write() or end_body(). Throws "bad_request" for a line break in it.
   Call(Duplex& peer, const RequestHead& head);
   ~Call();
 

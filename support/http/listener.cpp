@@ -1,235 +1,137 @@
 #include "support/http/listener.hpp"
 
 #include <fmt/core.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <poll.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
-#include <map>
-#include <thread>
-#include <utility>
-
-// Asio needs <utility> first.
-#include <boost/asio/executor_work_guard.hpp>
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/post.hpp>
-#include <boost/asio/ssl.hpp>
-#include <boost/asio/steady_timer.hpp>
-#include <boost/asio/write.hpp>
+#include <algorithm>
 
 #include "support/base/error.hpp"
-#include "support/base/fd.hpp"
-#include "support/base/log.hpp"
+#include "support/base/undo.hpp"
 
 namespace space::http {
 namespace {
 
-namespace asio = boost::asio;
-using Tcp = asio::ip::tcp;
-using Failure = boost::system::error_code;
-
 constexpr size_t kMaxConnections = 8192;
 constexpr size_t kMaxHandshakes = 2048;
-constexpr Duration kHandshakeLimit = 30s;
+constexpr int kAcceptsInOneTurn = 32;
 
-asio::ssl::context tls_context(const Tls& tls) try {
-  asio::ssl::context context(asio::ssl::context::tls_server);
-  SSL_CTX* native = context.native_handle();
-  SSL_CTX_set_min_proto_version(native, TLS1_2_VERSION);
-  // With no session to resume, each connection shows its certificate.
-  SSL_CTX_set_options(native, SSL_OP_NO_TICKET | SSL_OP_NO_RENEGOTIATION);
-  SSL_CTX_set_session_cache_mode(native, SSL_SESS_CACHE_OFF);
-  SSL_CTX_set_num_tickets(native, 0);
-  context.use_certificate_chain(asio::buffer(tls.certificate));
-  context.use_private_key(asio::buffer(tls.key), asio::ssl::context::pem);
-  if (!tls.ca.empty()) {
-    context.add_certificate_authority(asio::buffer(tls.ca));
-    context.set_verify_mode(asio::ssl::verify_peer | asio::ssl::verify_fail_if_no_peer_cert);
+Fd listen_on(const ServerOptions& options) {
+  const addrinfo hints{.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (getaddrinfo(options.address.c_str(), std::to_string(options.port).c_str(), &hints, &found) != 0) {
+    throw Error("bad_address", fmt::format("cannot listen on {}: it is no IP address", options.address));
   }
-  return context;
-} catch (const boost::system::system_error& failure) {
-  throw Error("bad_certificate", fmt::format("cannot use the TLS files: {}", failure.what()),
-              "give a certificate, its key and the CA's certificate, each in PEM");
-}
-
-Tcp::endpoint endpoint_of(const ServerOptions& options) {
-  Failure failure;
-  const auto address = asio::ip::make_address(options.address, failure);
-  if (failure) throw Error("bad_address", fmt::format("cannot listen on {}: it is no IP address", options.address));
-  return {address, options.port};
-}
-
-// Asio would make its sockets without close-on-exec.
-Fd listen_on(const Tcp::endpoint& endpoint) {
-  const std::string doing = fmt::format("listen on {} port {}", endpoint.address().to_string(), endpoint.port());
-  Fd listener(check_errno(socket(endpoint.protocol().family(), SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), doing));
+  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> address(found, freeaddrinfo);
+  const std::string doing = fmt::format("listen on {} port {}", options.address, options.port);
+  Fd listener(check_errno(socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), doing));
   const int on = 1;
   check_errno(setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on), doing);
-  // Accepted sockets inherit these two.
-  check_errno(setsockopt(listener.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on), doing);
-  check_errno(setsockopt(listener.get(), SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on), doing);
-  check_errno(bind(listener.get(), endpoint.data(), endpoint.size()), doing);
-  check_errno(listen(listener.get(), SOMAXCONN), doing);
-  return listener;
+  tune_socket(listener.get());
+  if (bind(listener.get(), address->ai_addr, address->ai_addrlen) == 0 && listen(listener.get(), SOMAXCONN) == 0) {
+    return listener;
+  }
+  if (errno != EADDRINUSE) throw_errno(doing);
+  throw Error("address_in_use", fmt::format("cannot {}: Address already in use", doing), "choose another port");
 }
 
-class Socket final : public Connection, public std::enable_shared_from_this<Socket> {
- public:
-  Socket(asio::io_context& io, const Tcp& protocol, Fd accepted) : io_(&io), tcp_(io), timer_(io) {
-    tcp_.assign(protocol, accepted.get());
-    accepted.release();
-  }
+uint16_t port_of(const Fd& listener) {
+  // The port has the same place in both families.
+  sockaddr_in6 address{};
+  socklen_t size = sizeof address;
+  check_errno(getsockname(listener.get(), reinterpret_cast<sockaddr*>(&address), &size), "read a socket's port");
+  return ntohs(address.sin6_port);
+}
 
-  void shake_hands(asio::ssl::context& context, const std::function<void(bool)>& done) {
-    tls_.emplace(tcp_, context);
-    const auto finish = limited(kHandshakeLimit, [done](size_t succeeded) { done(succeeded != 0); });
-    tls_->async_handshake(asio::ssl::stream_base::server, [finish](const Failure& failure) { finish(failure, 1); });
-  }
-
-  void read_some(std::span<char> buffer, Duration limit, Done done) override {
-    asio::post(*io_, [this, self = shared_from_this(), buffer, limit, done = std::move(done)] {
-      const auto room = asio::buffer(buffer.data(), buffer.size());
-      tls_ ? tls_->async_read_some(room, limited(limit, done)) : tcp_.async_read_some(room, limited(limit, done));
-    });
-  }
-
-  void write(std::string_view bytes, Duration limit, Done done) override {
-    asio::post(*io_, [this, self = shared_from_this(), bytes, limit, done = std::move(done)] {
-      const auto data = asio::buffer(bytes.data(), bytes.size());
-      tls_ ? asio::async_write(*tls_, data, limited(limit, done)) : asio::async_write(tcp_, data, limited(limit, done));
-    });
-  }
-
-  void close() {
-    Failure ignored;
-    std::ignore = tcp_.close(ignored);
-  }
-
- private:
-  // Starts the clock of one operation, and returns its completion handler.
-  std::function<void(const Failure&, size_t)> limited(Duration limit, Done done) {
-    timer_.expires_after(limit);
-    timer_.async_wait([weak = weak_from_this()](const Failure& cancelled) {
-      if (const auto self = weak.lock(); self && !cancelled) self->close();
-    });
-    return [self = shared_from_this(), done = std::move(done)](const Failure& failure, size_t count) {
-      self->timer_.cancel();
-      done(failure ? 0 : count);
-    };
-  }
-
-  asio::io_context* io_;
-  Tcp::socket tcp_;
-  std::optional<asio::ssl::stream<Tcp::socket&>> tls_;
-  asio::steady_timer timer_;
-};
-
-// By order of arrival.
-using Sockets = std::map<uint64_t, std::weak_ptr<Socket>>;
+// Handlers need descriptors too.
+size_t most_connections() {
+  rlimit limit{};
+  check_errno(getrlimit(RLIMIT_NOFILE, &limit), "read the limit on descriptors");
+  return std::min<size_t>(kMaxConnections, limit.rlim_cur - (limit.rlim_cur / 4));
+}
 
 }  // namespace
 
-class Listener::Loop {
- public:
-  Loop(const ServerOptions& options, OnConnection on_connection)
-      : endpoint_(endpoint_of(options)), on_connection_(std::move(on_connection)) {
-    if (options.tls) tls_.emplace(tls_context(*options.tls));
-    acceptor_.assign(endpoint_.protocol(), listen_on(endpoint_).release());
-    endpoint_ = acceptor_.local_endpoint();
-    await_clients();
-    thread_ = std::jthread([this] { run(); });
+Listener::Listener(const ServerOptions& options, EventLoop& loop, OnConnection on_connection)
+    : loop_(&loop),
+      on_connection_(std::move(on_connection)),
+      handshake_limit_(options.head_limit),
+      most_connections_(most_connections()) {
+  if (options.tls) tls_.emplace(*options.tls, Side::kServer);
+  fd_ = listen_on(options);
+  port_ = port_of(fd_);
+}
+
+// The port is free at once, and accept() fails with EINVAL.
+void Listener::stop_accepting() { shutdown(fd_.get(), SHUT_RDWR); }
+
+void Listener::close_connections() {
+  for (const auto& [number, weak] : sockets_.copy()) {
+    if (const auto socket = weak.lock()) socket->close();
   }
+}
 
-  ~Loop() { io_.stop(); }
+void Listener::await_clients() {
+  loop_->watch(fd_.get(), POLLIN, EventLoop::Time::max(), [this](bool /*ready*/) { accept_clients(); });
+}
 
-  uint16_t port() const { return endpoint_.port(); }
-
-  void stop_accepting() {
-    asio::post(io_, [this] { acceptor_.close(); });
-  }
-
-  void close_connections() {
-    asio::post(io_, [this] {
-      for (const auto& [number, weak] : sockets_) {
-        if (const auto socket = weak.lock()) socket->close();
-      }
-    });
-  }
-
- private:
-  void run() {
-    const auto keep_running = asio::make_work_guard(io_);
-    while (!io_.stopped()) {
-      try {
-        io_.run();
-      } catch (const std::exception& failure) {
-        log::error("dropped a connection: {}", failure.what());
-      }
-    }
-  }
-
-  void await_clients() {
-    acceptor_.async_wait(Tcp::acceptor::wait_read, [this](const Failure& /*closed*/) { accept_clients(); });
-  }
-
-  void accept_clients() {
-    if (!acceptor_.is_open()) return;
-    Fd accepted(accept4(acceptor_.native_handle(), nullptr, nullptr, SOCK_CLOEXEC));
-    if (accepted) {
-      asio::post(io_, [this] { accept_clients(); });
+void Listener::accept_clients() {
+  Undo go_on([this] { await_clients(); });
+  for (int turn = 0; turn < kAcceptsInOneTurn; ++turn) {
+    if (Fd accepted{accept4(fd_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
       admit(std::move(accepted));
-    } else if (errno == EAGAIN) {
-      await_clients();
-    } else {
-      // Most likely we are out of descriptors, and clients wait in the kernel's queue until some are free.
-      pause_.expires_after(50ms);
-      pause_.async_wait([this](const Failure& /*cancelled*/) { accept_clients(); });
+      continue;
     }
+    const int reason = errno;
+    if (reason == EAGAIN) return;
+    go_on.commit();
+    // Most likely we are out of descriptors, and clients wait in the kernel's queue until some are free.
+    if (reason != EINVAL) loop_->watch(-1, 0, Deadline(50ms).end(), [this](bool /*ready*/) { accept_clients(); });
+    return;
   }
+}
 
-  void admit(Fd accepted) {
-    const uint64_t number = ++admitted_;
-    if (number % 256 == 0 || sockets_.size() >= kMaxConnections) {
-      std::erase_if(sockets_, [](const auto& entry) { return entry.second.expired(); });
-    }
-    if (sockets_.size() >= kMaxConnections) return;
-    const auto socket = std::make_shared<Socket>(io_, endpoint_.protocol(), std::move(accepted));
-    sockets_.emplace(number, socket);
-    if (!tls_) {
-      on_connection_(socket);
-      return;
-    }
-    // The oldest stranger makes way, so that those who never finish a handshake cannot keep others out.
-    if (strangers_.size() >= kMaxHandshakes) {
-      if (const auto oldest = strangers_.extract(strangers_.begin()).mapped().lock()) oldest->close();
-    }
-    strangers_.emplace(number, socket);
-    socket->shake_hands(*tls_, [this, number, socket](bool trusted) {
-      strangers_.erase(number);
-      if (trusted) on_connection_(socket);
-    });
+// The oldest idle connection makes way, so that those who never ask anything cannot keep others out.
+bool Listener::make_room() {
+  const auto sockets = sockets_.lock();
+  if (admitted_ % 256 == 0 || sockets->size() >= most_connections_) {
+    std::erase_if(*sockets, [](const auto& entry) { return entry.second.expired(); });
   }
+  if (sockets->size() < most_connections_) return true;
+  for (auto entry = sockets->begin(); entry != sockets->end(); ++entry) {
+    const auto socket = entry->second.lock();
+    if (!socket || !socket->idle) continue;
+    socket->close();
+    sockets->erase(entry);
+    return true;
+  }
+  return false;
+}
 
-  Tcp::endpoint endpoint_;
-  OnConnection on_connection_;
-  std::optional<asio::ssl::context> tls_;
-  asio::io_context io_;
-  Tcp::acceptor acceptor_{io_};
-  asio::steady_timer pause_{io_};
-  uint64_t admitted_ = 0;
-  Sockets sockets_;
-  Sockets strangers_;
-  std::jthread thread_;
-};
+void Listener::admit(Fd accepted) {
+  const uint64_t number = ++admitted_;
+  if (strangers_.size() >= std::min(kMaxHandshakes, most_connections_ - 1)) {
+    if (const auto oldest = strangers_.extract(strangers_.begin()).mapped().lock()) oldest->close();
+  }
+  if (!make_room()) return;
+  const auto socket = std::make_shared<Socket>(std::move(accepted), Side::kServer, tls_ ? &*tls_ : nullptr);
+  sockets_.lock()->emplace(number, socket);
+  strangers_.emplace(number, socket);
+  shake_hands(number, socket, Deadline(handshake_limit_).end());
+}
 
-Listener::Listener(const ServerOptions& options, OnConnection on_connection)
-    : loop_(std::make_unique<Loop>(options, std::move(on_connection))) {}
-
-Listener::~Listener() = default;
-
-uint16_t Listener::port() const { return loop_->port(); }
-
-void Listener::stop_accepting() { loop_->stop_accepting(); }
-
-void Listener::close_connections() { loop_->close_connections(); }
+void Listener::shake_hands(uint64_t number, const std::shared_ptr<Socket>& socket, EventLoop::Time until) {
+  Undo no_stranger([&] { strangers_.erase(number); });
+  if (std::chrono::steady_clock::now() >= until) return;
+  if (const short event = socket->try_handshake()) {
+    loop_->watch(socket->fd(), event, until, [=, this](bool /*ready*/) { shake_hands(number, socket, until); });
+    no_stranger.commit();
+  } else {
+    on_connection_(socket);
+  }
+}
 
 }  // namespace space::http

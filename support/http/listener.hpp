@@ -2,45 +2,50 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
-#include <span>
-#include <string_view>
+#include <optional>
 
-#include "support/base/deadline.hpp"
+#include "support/base/guarded.hpp"
+#include "support/http/event_loop.hpp"
 #include "support/http/server.hpp"
+#include "support/http/socket.hpp"
 
 namespace space::http {
 
-// An accepted connection, past its TLS handshake. It closes when the last owner lets go, or when a call reaches its
-// time limit. Any thread may start a call, one at a time; `done` runs on the event loop, and the bytes must last until
-// then.
-class Connection {
- public:
-  virtual ~Connection() = default;
-
-  // Both report the number of bytes, which is 0 once the connection has ended.
-  using Done = std::function<void(size_t)>;
-  virtual void read_some(std::span<char> buffer, Duration limit, Done done) = 0;
-  virtual void write(std::string_view bytes, Duration limit, Done done) = 0;
-};
-
-// A listening socket, and the thread of its event loop.
+// Accepts connections and takes their TLS handshakes, on an event loop, which must stop before this ends.
 class Listener {
  public:
-  using OnConnection = std::function<void(std::shared_ptr<Connection>)>;
+  using OnConnection = std::function<void(std::shared_ptr<Socket>)>;
 
-  Listener(const ServerOptions& options, OnConnection on_connection);
-  // No other thread may hold a connection by now.
-  ~Listener();
+  Listener(const ServerOptions& options, EventLoop& loop, OnConnection on_connection);
 
-  uint16_t port() const;
+  uint16_t port() const { return port_; }
+  void start() { await_clients(); }
   void stop_accepting();
-  // Ends every call that waits, and each later one.
   void close_connections();
 
  private:
-  class Loop;
-  std::unique_ptr<Loop> loop_;
+  // By order of arrival.
+  using Sockets = std::map<uint64_t, std::weak_ptr<Socket>>;
+
+  void await_clients();
+  void accept_clients();
+  bool make_room();
+  void admit(Fd accepted);
+  void shake_hands(uint64_t number, const std::shared_ptr<Socket>& socket, EventLoop::Time until);
+
+  EventLoop* loop_;
+  OnConnection on_connection_;
+  Duration handshake_limit_;
+  std::optional<TlsContext> tls_;
+  Fd fd_;
+  uint16_t port_ = 0;
+  size_t most_connections_;
+  Guarded<Sockets> sockets_;
+  // The loop's alone.
+  uint64_t admitted_ = 0;
+  Sockets strangers_;
 };
 
 }  // namespace space::http

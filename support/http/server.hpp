@@ -62,7 +62,7 @@ class Exchange {
 
 // An Error that a handler throws becomes {"error": {"code", "cause", "remedy"}}, with a status chosen by its code.
 // Once a stream has begun, it breaks the stream off instead. A handler that sends no reply gives 204.
-// The first route that matches is taken.
+// The first route that matches is taken. A bad % escape is refused, except by a route with a {name*}.
 struct Route {
   std::string method;  // or "*" for any
   std::string path;    // such as /v1/fleets/{fleet}/report. A last {name*} matches all the rest, or nothing
@@ -82,12 +82,14 @@ struct ServerOptions {
   Duration head_limit = 30s;    // for a handshake, and from a request's first byte to the end of its headers
   Duration body_limit = 5min;   // of silence within a request's body
   Duration write_limit = 5min;  // for a client that reads nothing
+  Duration shutdown_grace = 3s;  // for replies that are under way
   // Gives errors another form. It is called on the event loop too, so it must not wait.
   std::function<Refusal(const Error&)> refuse;
 };
 
 // Serves from construction to destruction. An event loop takes handshakes, headers and idle connections, so that a
-// stranger holds no thread. Handlers run on a bounded set of workers, where they may wait.
+// stranger holds no thread. Handlers run on a bounded set of workers, where they may wait. A worker does its own reading
+// and writing, and stays with its connection for a moment, so that a busy client's request crosses no other thread.
 class Server {
  public:
   Server(const ServerOptions& options, std::vector<Route> routes);

@@ -1,203 +1,164 @@
 #include "support/http/session.hpp"
 
 #include <fmt/core.h>
+#include <poll.h>
 
-#include <future>
-#include <limits>
+#include <array>
 #include <utility>
 
-// Beast needs <utility> first.
-#include <boost/beast/http/buffer_body.hpp>
-#include <boost/beast/http/parser.hpp>
-
-#include "support/base/text.hpp"
-#include "support/http/errors.hpp"
+#include "support/base/units.hpp"
 
 namespace space::http {
 namespace {
 
-namespace beast = boost::beast::http;
-
-constexpr size_t kHeadLimit = 64 << 10;
-// One TLS record.
-constexpr size_t kReadSize = 16 << 10;
-constexpr size_t kWriteSize = 256 << 10;
-// Longer than clients keep an idle connection, so that they close it first.
-constexpr Duration kIdleLimit = 120s;
-constexpr Duration kStallLimit = 5min;
-constexpr Duration kDiscardLimit = 30s;
-
-template <typename Text>
-std::string_view view_of(const Text& text) {
-  return {text.data(), text.size()};
-}
-
-// Starts an operation on the event loop, and waits for it.
-void complete(const std::function<void(Connection::Done)>& start) {
-  auto promise = std::make_shared<std::promise<size_t>>();
-  std::future<size_t> count = promise->get_future();
-  start([promise = std::move(promise)](size_t done) { promise->set_value(done); });
-  if (count.get() == 0) throw Error("client_gone", "the client has gone");
-}
+// cpprestsdk holds one whole chunk in memory.
+constexpr size_t kChunkSize = 256 << 10;
 
 }  // namespace
 
-struct Session::Parser : beast::request_parser<beast::buffer_body> {
-  Parser() {
-    header_limit(kHeadLimit);
-    // Each handler has its own limit.
-    body_limit(std::numeric_limits<uint64_t>::max());
-  }
-
-  // Takes what it can from the front of `bytes`, and says whether that was anything.
-  bool take(std::string& bytes) {
-    if (bytes.empty()) return false;
-    boost::system::error_code failure;
-    const size_t used = put(boost::asio::const_buffer(bytes.data(), bytes.size()), failure);
-    bytes.erase(0, used);
-    if (failure == beast::error::header_limit || (failure == beast::error::need_more && bytes.size() > kHeadLimit)) {
-      throw Error("too_large", fmt::format("the request's headers are larger than {} bytes", kHeadLimit));
-    }
-    if (failure && failure != beast::error::need_more && failure != beast::error::need_buffer) {
-      throw Error("bad_request", "the request is not HTTP: " + failure.message());
-    }
-    return used > 0;
-  }
-};
-
-Session::Session(std::shared_ptr<Connection> connection, OnRequest on_request)
-    : connection_(std::move(connection)), on_request_(std::move(on_request)) {}
-
-Session::~Session() = default;
-
-void Session::await_request() {
-  parser_ = std::make_unique<Parser>();
-  reply_ = Reply::kNone;
-  read_head(kIdleLimit);
+std::optional<size_t> Connection::receive(Duration limit) {
+  std::array<char, kReadSize> buffer;
+  const auto count = limit > 0ms ? socket->read_some(buffer, limit) : socket->try_read(buffer);
+  unread.append(buffer.data(), count.value_or(0));
+  return count;
 }
 
-void Session::read_head(const Deadline& deadline) {
-  try {
-    parser_->take(unread_);
-    if (parser_->is_header_done()) {
-      if (parser_->get().version() != 11) throw Error("bad_request", "this server speaks HTTP/1.1 only");
-      awaits_continue_ = to_lower(header("Expect").value_or("")) == "100-continue";
-      on_request_(shared_from_this());
-      return;
-    }
-  } catch (const Error& error) {
-    refuse(error);
-    return;
+std::string reply_start(int status, std::string_view content_type) {
+  std::string head = fmt::format("HTTP/1.1 {} {}\r\n", status, reason_of(status));
+  if (!content_type.empty()) append_header(head, "Content-Type", content_type);
+  return head;
+}
+
+Session::Session(Connection& connection, Head head, const ServerOptions& options, EventLoop& loop, std::stop_token stop)
+    : connection_(&connection),
+      options_(&options),
+      loop_(&loop),
+      stop_(std::move(stop)),
+      head_(std::move(head)),
+      reader_(std::move(connection.reader)),
+      awaits_continue_(same_name(header("Expect").value_or(""), "100-continue")),
+      body_done_(reader_->done()) {}
+
+Session::~Session() {
+  if (watch_ != 0) loop_->forget(watch_);
+}
+
+void Session::set_route(Values parameters, HeaderList query) {
+  parameters_ = std::move(parameters);
+  query_ = std::move(query);
+}
+
+std::optional<std::string> Session::query(std::string_view name) const {
+  for (const auto& [key, value] : query_) {
+    if (key == name) return value;
   }
-  receive(deadline.remaining(), [this, deadline](size_t count) {
-    if (count > 0 && !deadline.expired()) read_head(deadline);
+  return std::nullopt;
+}
+
+std::optional<std::string> Session::header(std::string_view name) const {
+  for (const auto& [key, value] : head_.headers) {
+    if (same_name(key, name)) return value;
+  }
+  return std::nullopt;
+}
+
+std::stop_token Session::abandoned() {
+  std::call_once(watched_, [this] {
+    abandoned_ = std::stop_source();
+    on_shutdown_.emplace(stop_, [this] { abandoned_.request_stop(); });
+    watch_ = loop_->watch(connection_->socket->fd(), POLLRDHUP, EventLoop::Time::max(),
+                          [source = abandoned_](bool /*ready*/) mutable { source.request_stop(); });
   });
+  return abandoned_.get_token();
 }
 
-void Session::refuse(const Error& error) {
-  parser_ = std::make_unique<Parser>();
-  const std::string body = error_body(error).dump();
-  const auto message =
-      std::make_shared<std::string>(start_reply(Reply::kWhole, status_of(error), kJsonType, body.size()) + body);
-  connection_->write(*message, kDiscardLimit,
-                     [self = shared_from_this(), message](size_t /*count*/) { self->discard_input(kDiscardLimit); });
-}
-
-// Closing with input unread would reset the connection, and a client that is still sending would lose our reply.
-void Session::discard_input(const Deadline& deadline) {
-  unread_.clear();
-  receive(deadline.remaining(), [this, deadline](size_t count) {
-    if (count > 0 && !deadline.expired()) discard_input(deadline);
-  });
-}
-
-void Session::receive(Duration limit, Connection::Done done) {
-  const size_t kept = unread_.size();
-  unread_.resize(kept + kReadSize);
-  connection_->read_some(std::span(unread_).subspan(kept), limit,
-                         [self = shared_from_this(), kept, done = std::move(done)](size_t count) {
-                           self->unread_.resize(kept + count);
-                           done(count);
-                         });
+size_t Session::read_some(std::span<char> buffer) {
+  size_t count = 0;
+  while (count == 0 && !buffer.empty() && !body_done_) {
+    count = reader_->take_body(connection_->unread, buffer);
+    body_done_ = reader_->done();
+    if (count == 0 && !body_done_) receive_more();
+  }
+  return count;
 }
 
 void Session::receive_more() {
-  if (std::exchange(awaits_continue_, false) && !has_replied()) send("HTTP/1.1 100 Continue\r\n\r\n");
-  complete([this](Connection::Done done) { receive(kStallLimit, std::move(done)); });
+  if (std::exchange(awaits_continue_, false)) {
+    const std::scoped_lock lock(sending_);
+    if (status_ == 0) connection_->socket->write("HTTP/1.1 100 Continue\r\n\r\n", options_->write_limit);
+  }
+  const auto count = connection_->receive(options_->body_limit);
+  if (!count) {
+    throw Error("request_timeout",
+                "no more of the request's body has come for " + format_duration(options_->body_limit));
+  }
+  if (*count == 0) connection_->socket->fail("the request's body ended early");
 }
 
 void Session::send(std::string_view bytes) {
-  for (size_t sent = 0; sent < bytes.size(); sent += kWriteSize) {
-    complete([&](Connection::Done done) {
-      connection_->write(bytes.substr(sent, kWriteSize), kStallLimit, std::move(done));
-    });
-  }
+  const std::scoped_lock lock(sending_);
+  connection_->socket->write(bytes, options_->write_limit);
 }
 
-std::string_view Session::method() const { return view_of(parser_->get().method_string()); }
-
-std::string_view Session::target() const { return view_of(parser_->get().target()); }
-
-std::optional<std::string> Session::header(std::string_view name) const {
-  const auto found = parser_->get().find(boost::beast::string_view(name.data(), name.size()));
-  if (found == parser_->get().end()) return std::nullopt;
-  return std::string(view_of(found->value()));
+void Session::add_header(std::string_view name, std::string_view value) {
+  if (!is_framing(name) && !same_name(name, "Connection")) append_header(added_headers_, name, value);
 }
 
-size_t Session::read_body(std::span<char> buffer) {
-  auto& room = parser_->get().body();
-  room.data = buffer.data();
-  room.size = buffer.size();
-  while (!buffer.empty() && !parser_->is_done() && room.size == buffer.size()) {
-    if (!parser_->take(unread_)) receive_more();
-  }
-  return buffer.size() - room.size;
-}
-
-std::string Session::start_reply(Reply kind, int status, std::string_view content_type, size_t length) {
-  if (has_replied()) throw Error("internal", "a handler replied twice");
-  reply_ = kind;
-  keep_alive_ = parser_->is_done() && parser_->keep_alive();
-  std::string head =
-      fmt::format("HTTP/1.1 {} {}\r\n", status, view_of(beast::obsolete_reason(beast::int_to_status(status))));
-  if (!content_type.empty()) head += fmt::format("Content-Type: {}\r\n", content_type);
-  if (kind == Reply::kStream) {
-    head += "Transfer-Encoding: chunked\r\n";
-  } else if (status != 204) {
-    head += fmt::format("Content-Length: {}\r\n", length);
-  }
+std::string Session::start_reply(int status, std::string_view content_type, std::optional<uint64_t> length) {
+  if (status_ != 0) throw Error("internal", "a handler replied twice");
+  std::string head = reply_start(status, content_type) + added_headers_;
+  status_ = status;
+  keep_alive_ = body_done_ && head_.keep_alive && !stop_.stop_requested();
+  const bool has_body = status != 204 && status != 304 && method() != "HEAD";
+  body_ = length ? Body::kCounted : Body::kChunked;
+  if (!has_body) body_ = Body::kDropped;
+  left_ = length.value_or(0);
+  if (length && status != 204) head += fmt::format("Content-Length: {}\r\n", *length);
+  if (body_ == Body::kChunked) head += "Transfer-Encoding: chunked\r\n";
   return head + (keep_alive_ ? "\r\n" : "Connection: close\r\n\r\n");
 }
 
 void Session::reply(int status, std::string_view content_type, std::string_view body) {
-  std::string message = start_reply(Reply::kWhole, status, content_type, body.size());
-  if (status == 204 || method() == "HEAD") body = {};
+  std::string message = start_reply(status, content_type, body.size());
+  if (std::exchange(body_, Body::kNone) == Body::kDropped) body = {};
   // A small reply goes in one packet, and a large one is not copied.
   const std::string_view first = body.substr(0, kReadSize);
   send(message.append(first));
   send(body.substr(first.size()));
 }
 
-void Session::begin_stream(int status, std::string_view content_type) {
-  send(start_reply(Reply::kStream, status, content_type, 0));
+void Session::begin_stream(int status, std::string_view content_type, std::optional<uint64_t> length) {
+  send(start_reply(status, content_type, length));
 }
 
 void Session::write(std::string_view bytes) {
-  if (reply_ != Reply::kStream) throw Error("internal", "a handler wrote to a stream that it had not begun");
-  // Our client holds one whole chunk in memory.
-  for (size_t sent = 0; sent < bytes.size(); sent += kWriteSize) {
-    const std::string_view chunk = bytes.substr(sent, kWriteSize);
-    send(fmt::format("{:x}\r\n{}\r\n", chunk.size(), chunk));
+  if (body_ == Body::kNone) throw Error("internal", "a handler wrote to a stream that it had not begun");
+  if (body_ == Body::kCounted) {
+    if (bytes.size() > left_) throw Error("internal", "a reply is longer than its handler said");
+    left_ -= bytes.size();
+    send(bytes);
+  }
+  for (size_t sent = 0; body_ == Body::kChunked && sent < bytes.size(); sent += kChunkSize) {
+    std::string chunk;
+    append_chunk(chunk, bytes.substr(sent, kChunkSize));
+    send(chunk);
   }
 }
 
-void Session::finish() {
-  if (reply_ == Reply::kStream) send("0\r\n\r\n");
-  if (keep_alive_) {
-    await_request();
-  } else if (!parser_->is_done()) {
-    discard_input(kDiscardLimit);
-  }
+Duplex& Session::take_over(std::string_view protocol) {
+  if (status_ != 0) throw Error("internal", "a handler replied twice");
+  if (!body_done_) throw Error("bad_request", "a request for an upgrade cannot have a body");
+  std::string head = reply_start(101, {}) + added_headers_;
+  append_header(head, "Upgrade", protocol);
+  status_ = 101;
+  send(head + "Connection: Upgrade\r\n\r\n");
+  return taken_over_.emplace(connection_->socket, SocketDuplex::kNoLimit, std::exchange(connection_->unread, {}));
+}
+
+bool Session::finish() {
+  if (body_ == Body::kCounted && left_ > 0) throw Error("internal", "a reply is shorter than its handler said");
+  if (body_ == Body::kChunked) send("0\r\n\r\n");
+  return keep_alive_;
 }
 
 }  // namespace space::http

@@ -1,60 +1,97 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
-#include "support/base/error.hpp"
-#include "support/http/listener.hpp"
+#include "support/http/event_loop.hpp"
+#include "support/http/message.hpp"
+#include "support/http/server.hpp"
+#include "support/http/socket.hpp"
+#include "support/http/target.hpp"
 
 namespace space::http {
 
-// HTTP/1.1 on one connection, a request at a time. The event loop waits for each request's head. From there until
-// finish() one worker has the session, and its calls block. They throw "client_gone".
-class Session : public std::enable_shared_from_this<Session> {
+// An accepted connection, and what has come on it that no request has taken.
+struct Connection {
+  // Adds to `unread`, and returns as Socket::read_some(). With no time, it does not wait.
+  std::optional<size_t> receive(Duration limit);
+
+  std::shared_ptr<Socket> socket;
+  std::string unread;
+  // These two are set from a request's first byte to the end of its head.
+  std::unique_ptr<MessageReader> reader;
+  EventLoop::Time head_due;
+};
+
+// One request on a connection, from the end of its head to the end of its reply, on a worker's thread.
+class Session final : public Exchange {
  public:
-  using OnRequest = std::function<void(std::shared_ptr<Session>)>;
+  // It takes the connection's reader. The rest must outlive it.
+  Session(Connection& connection, Head head, const ServerOptions& options, EventLoop& loop, std::stop_token stop);
+  ~Session() override;
 
-  Session(std::shared_ptr<Connection> connection, OnRequest on_request);
-  ~Session();
+  void set_route(Values parameters, HeaderList query);
+  // Ends the reply. Without it, the client sees a stream break off. Returns whether another request may follow.
+  bool finish();
+  bool has_unread_body() const { return !body_done_; }
 
-  // These two do not block. A refusal ends the connection.
-  void await_request();
-  void refuse(const Error& error);
-
-  std::string_view method() const;
-  std::string_view target() const;
-  std::optional<std::string> header(std::string_view name) const;
-  size_t read_body(std::span<char> buffer);
-
-  bool has_replied() const { return reply_ != Reply::kNone; }
-  void reply(int status, std::string_view content_type, std::string_view body);
-  void begin_stream(int status, std::string_view content_type);
-  void write(std::string_view bytes);
-  // Ends the reply and waits for the next request. Without it, the client sees a stream break off.
-  void finish();
+  std::string_view method() const override { return head_.method; }
+  std::string_view target() const override { return head_.target; }
+  std::string parameter(std::string_view name) const override { return parameters_.at(std::string(name)); }
+  std::optional<std::string> query(std::string_view name) const override;
+  const HeaderList& queries() const override { return query_; }
+  std::optional<std::string> header(std::string_view name) const override;
+  HeaderList headers() const override { return head_.headers; }
+  std::stop_token stop() const override { return stop_; }
+  std::stop_token abandoned() override;
+  size_t read_some(std::span<char> buffer) override;
+  void add_header(std::string_view name, std::string_view value) override;
+  void reply(int status, std::string_view content_type, std::string_view body) override;
+  void begin_stream(int status, std::string_view content_type, std::optional<uint64_t> length) override;
+  void write(std::string_view bytes) override;
+  Duplex& take_over(std::string_view protocol) override;
+  int status() const override { return status_; }
 
  private:
-  enum class Reply { kNone, kWhole, kStream };
-  struct Parser;
+  enum class Body { kNone, kDropped, kCounted, kChunked };
 
-  void read_head(const Deadline& deadline);
-  void discard_input(const Deadline& deadline);
-  void receive(Duration limit, Connection::Done done);
   void receive_more();
   void send(std::string_view bytes);
-  std::string start_reply(Reply kind, int status, std::string_view content_type, size_t length);
+  std::string start_reply(int status, std::string_view content_type, std::optional<uint64_t> length);
 
-  std::shared_ptr<Connection> connection_;
-  OnRequest on_request_;
-  std::unique_ptr<Parser> parser_;
-  std::string unread_;
-  Reply reply_ = Reply::kNone;
+  Connection* connection_;
+  const ServerOptions* options_;
+  EventLoop* loop_;
+  std::stop_token stop_;
+  Head head_;
+  Values parameters_;
+  HeaderList query_;
+  // The reading thread's.
+  std::unique_ptr<MessageReader> reader_;
+  bool awaits_continue_;
+  std::atomic<bool> body_done_;
+  // The writing thread's.
+  std::mutex sending_;
+  std::atomic<int> status_ = 0;
+  std::string added_headers_;
+  Body body_ = Body::kNone;
+  uint64_t left_ = 0;
   bool keep_alive_ = false;
-  bool awaits_continue_ = false;
+  std::optional<SocketDuplex> taken_over_;
+  // These are made by the first call of abandoned().
+  std::once_flag watched_;
+  std::stop_source abandoned_{std::nostopstate};
+  std::optional<std::stop_callback<std::function<void()>>> on_shutdown_;
+  uint64_t watch_ = 0;
 };
+
+// A reply's first line and headers, up to those that frame its body.
+std::string reply_start(int status, std::string_view content_type);
 
 }  // namespace space::http
