@@ -1,7 +1,6 @@
 #include "agent/api/agent.hpp"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,10 +8,10 @@
 
 #include "cli/command.hpp"
 #include "cli/stack/agent_record.hpp"
+#include "cli/stack/listen.hpp"
 #include "cli/stack/settings.hpp"
 #include "cli/stack/tls_files.hpp"
 #include "cli/terminal.hpp"
-#include "support/base/text.hpp"
 
 namespace space::cli {
 namespace {
@@ -26,28 +25,13 @@ struct AgentArguments {
 };
 
 http::ServerOptions server_options(const AgentArguments& arguments) {
-  const size_t colon = arguments.listen.rfind(':');
-  const int64_t port = colon == std::string::npos ? -1 : parse_integer(arguments.listen.substr(colon + 1)).value_or(-1);
-  if (!std::in_range<uint16_t>(port)) {
-    throw Error("usage", fmt::format("--listen is `{}`", arguments.listen),
-                "write ADDRESS:PORT, such as 127.0.0.1:7443");
-  }
-  std::string address = arguments.listen.substr(0, colon);
-  if (address.starts_with('[') && address.ends_with(']')) address = address.substr(1, address.size() - 2);
+  const auto listen = ListenAddress::parse(arguments.listen, "--listen");
   http::Tls tls = TlsFiles{.ca = arguments.ca, .certificate = arguments.certificate, .key = arguments.key}.read();
   // A server with no CA would let every client in.
   if (tls.ca.empty()) {
     throw Error("bad_certificate", arguments.ca + " is empty", "give --tls-ca the certificate of the clients' CA");
   }
-  return {.address = address, .port = static_cast<uint16_t>(port), .tls = std::move(tls)};
-}
-
-// Each VM and each client takes descriptors, and the usual soft limit is 1,024.
-void allow_many_descriptors() {
-  rlimit limit{};
-  check_errno(getrlimit(RLIMIT_NOFILE, &limit), "read the limit on descriptors");
-  limit.rlim_cur = limit.rlim_max;
-  check_errno(setrlimit(RLIMIT_NOFILE, &limit), "raise the limit on descriptors");
+  return {.address = listen.address, .port = listen.port, .tls = std::move(tls)};
 }
 
 int serve(const AgentArguments& arguments) {

@@ -5,11 +5,12 @@
 
 #include "agent/wire/journal_client.hpp"
 #include "cli/audit/collect.hpp"
-#include "cli/audit/collector.hpp"
 #include "cli/command.hpp"
 #include "cli/stack/agent_launch.hpp"
 #include "cli/stack/database.hpp"
 #include "cli/stack/local_agent.hpp"
+#include "cli/stack/local_server.hpp"
+#include "cli/stack/serving.hpp"
 #include "cli/stack/settings.hpp"
 #include "cli/stack/tls_files.hpp"
 #include "cli/terminal.hpp"
@@ -45,10 +46,12 @@ struct Status {
   std::string home;
   bool running = false;  // any part of it
   Text ca;
-  Text server;
+  Text server;  // its URL
+  std::optional<int> server_pid;
+  std::string server_log;
   DatabaseStatus database;
   AgentStatus agent;
-  SPACE_FIELDS(home, running, ca, server, database, agent)
+  SPACE_FIELDS(home, running, ca, server, server_pid, server_log, database, agent)
 };
 
 DatabaseStatus database_status(const Home& home) {
@@ -96,13 +99,22 @@ std::string describe(const Status& status) {
   add("  driver:", status.agent.driver);
   add("  accelerator:", status.agent.accelerator);
   add("  log:", status.agent.log);
+  add("Server:", state(status.server_pid));
+  add("  url:", status.server);
+  add("  ca:", status.ca);
+  add("  log:", status.server_log);
   return table(rows);
 }
 
 int show_status(const std::string& format) {
   const Home home = Home::find();
   Status status{.home = home.path(), .database = database_status(home), .agent = agent_status(home)};
-  status.running = status.agent.running || running_database(home);
+  status.server_log = home.server_log();
+  if (const auto server = running_server(home)) {
+    status.server = server->url;
+    status.server_pid = server->process.pid;
+  }
+  status.running = status.agent.running || status.server || running_database(home);
   if (const fs::path ca = client_tls_files(home).ca; fs::exists(ca)) status.ca = ca;
   print(format == "json" ? to_json(status).dump_indented() + "\n" : describe(status));
   return 0;
@@ -125,12 +137,12 @@ void collect_last_entries(const Home& home) {
 
 bool stop_stack(const Home& home) {
   const Fd lock = home.lock();
-  stop_collector(home);
+  const bool had_server = stop_server(home);
   Undo stop_database_anyway([&home] { stop_database(home); });
   collect_last_entries(home);
   const bool had_agent = stop_agent(home);
   stop_database_anyway.commit();
-  return stop_database(home) || had_agent;
+  return stop_database(home) || had_agent || had_server;
 }
 
 int go_down() {
@@ -149,9 +161,10 @@ void add_local(Command& root) {
   local.subcommand("status", "Show what runs, without starting anything")
       .choice("--format", *format, {"text", "json"}, "How to print the result")
       .action([format] { return show_status(*format); });
-  local.subcommand("down", "Power the VMs off and stop the agent and the database, keeping all data").action(go_down);
-  local.subcommand("collect", "").action([] {
-    run_collector(Home::find());
+  local.subcommand("down", "Power the VMs off and stop the server, the agent and the database, keeping all data").action(go_down);
+  const auto setup = std::make_shared<std::string>();
+  local.subcommand("serve", "").required("SETUP", *setup, "").action([setup] {
+    serve_for_stack(*setup);
     return 0;
   });
   local.subcommand("launch-agent", "").action([] {

@@ -19,7 +19,7 @@ struct AgentRecord {
   ProcessIdentity process;
   std::optional<std::string> accelerator;  // as SPACE_ACCEL asked
   // Raised when an earlier agent would pass over a part of a goal that narrows it, such as a rule's paths.
-  int goals_version = 2;
+  int goals_version = 3;
   SPACE_FIELDS(format_version, url, process, accelerator, goals_version)
 
   bool is_outdated() const { return goals_version < AgentRecord().goals_version; }

@@ -108,6 +108,11 @@ std::string ServiceLog::news() const {
   return printable(last_lines(read_all(file.get(), kDefaultFileLimit, "the log"), 12));
 }
 
+void ServiceLog::rotate_stderr(const fs::path& path) {
+  if (std::cmp_less_equal(lseek(STDERR_FILENO, 0, SEEK_END), kLogLimit)) return;
+  check_errno(dup2(ServiceLog(path).fd(), STDERR_FILENO), "open a new log");
+}
+
 bool try_lock(const Fd& file) {
   if (flock(file.get(), LOCK_EX | LOCK_NB) == 0) return true;
   if (errno != EWOULDBLOCK) throw_errno("lock a file in the home");

@@ -21,6 +21,8 @@ class Home {
   fs::path agent_data() const { return path_ / "agent"; }
   fs::path agent_log() const { return path_ / "agent.log"; }
   fs::path agent_records() const { return path_ / "agent.jsonl"; }
+  fs::path server_log() const { return path_ / "server.log"; }
+  fs::path server_records() const { return path_ / "server.jsonl"; }
   fs::path operator_file() const { return path_ / "operator.yaml"; }
   fs::path credential_key() const { return path_ / "credential.key"; }
   // It is there while the database may have a value or an operator's file that the agent lacks.
@@ -44,6 +46,8 @@ class ServiceLog {
   int fd() const { return file_.get(); }
   // The last lines since this was opened, printable.
   std::string news() const;
+  // For the service itself, now and then: sets a large log aside, and moves stderr to a new one.
+  static void rotate_stderr(const fs::path& path);
 
  private:
   fs::path path_;

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "cli/audit/collector.hpp"
 #include "cli/stack/agent_launch.hpp"
 #include "cli/stack/database.hpp"
 #include "cli/stack/local_agent.hpp"
+#include "cli/stack/local_server.hpp"
 #include "cli/stack/settings.hpp"
 #include "cli/terminal.hpp"
 #include "support/base/error.hpp"
@@ -25,14 +25,15 @@ std::string embedded_database_url(Need need, const Home& home) {
 }
 
 std::optional<AgentRecord> agent_for(Need need, const Home& home) {
-  if (auto running = running_agent(home); running && (need != Need::kChange || !running->is_outdated())) return running;
+  const bool sends_goals = need == Need::kChange || need == Need::kServe;
+  if (auto running = running_agent(home); running && !(sends_goals && running->is_outdated())) return running;
   check_may_start(need);
   if (need == Need::kObserve && !(fs::exists(home.agent_data()) && has_root_at_hand())) return std::nullopt;
   try {
     const Fd lock = home.lock();
     return start_agent(home);
   } catch (const Error& error) {
-    if (need == Need::kChange) throw;
+    if (sends_goals) throw;
     // What is recorded can still be shown, with the node's part unknown.
     tell("warning: " + error.cause());
     return std::nullopt;
@@ -48,6 +49,7 @@ Installation open_installation(Need need) {
   const auto accelerator = accelerator_setting();
   store_size_setting();
   keep_disks_setting();
+  listen_setting();
   const Home home = Home::find();
 
   Installation installation{
@@ -57,7 +59,9 @@ Installation open_installation(Need need) {
   if (const auto agent = agent_for(need, home)) {
     check_accelerator(home, *agent);
     installation.node = endpoint_of(home, *agent);
-    if (need != Need::kRunning) resume_collector(home);
+    if (need == Need::kChange) start_server(home, installation.database_url);
+    if (need == Need::kObserve && !agent->is_outdated()) resume_server(home, installation.database_url);
+    if (need == Need::kServe) stop_collector(home);
   }
   return installation;
 }
@@ -67,13 +71,11 @@ wire::Endpoint reconnect_to_agent() {
   auto agent = running_agent(home);
   if (!agent) {
     // A shutdown holds the lock until it has emptied the agent's records, so they are only read under it.
-    Fd lock = home.lock();
+    const Fd lock = home.lock();
     if (!last_agent(home))
       throw Error("not_running", "the embedded stack was shut down", "`space apply` starts it again");
     if (!has_root_at_hand()) throw Error("unreachable", "the agent is not running", "`space apply` starts it");
     agent = start_agent(home);
-    lock.close();
-    resume_collector(home);
   }
   return endpoint_of(home, *agent);
 }

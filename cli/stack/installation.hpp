@@ -12,7 +12,8 @@ namespace space::cli {
 enum class Need {
   kRunning,  // as kObserve, but it throws "not_running" rather than start anything
   kObserve,  // the database, and the agent only if this home has had one and it can start without asking for root
-  kChange,   // the database and the agent
+  kChange,   // the database, the agent and the server
+  kServe,    // the database and the agent, for a server
 };
 
 // Where state is kept and where VMs run.

@@ -44,4 +44,13 @@ void make_tls_files(const Home& home) {
   sync_path(home.path());
 }
 
+http::Tls issue_server_tls(const Home& home, std::vector<std::string> hosts) {
+  const http::Tls authority = files_of(home.tls_folder(), "ca").read();
+  hosts.insert(hosts.end(), {"127.0.0.1", "::1", "localhost"});
+  const crypto::Certified issued = crypto::issue_certificate(
+      {.certificate = authority.certificate, .key = authority.key},
+      {.role = crypto::Role::kServer, .name = "server", .hosts = std::move(hosts), .lifetime = kLifetime});
+  return {.certificate = issued.certificate, .key = issued.key};
+}
+
 }  // namespace space::cli

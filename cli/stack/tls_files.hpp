@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "cli/stack/home.hpp"
 #include "support/http/tls.hpp"
 
@@ -19,5 +22,7 @@ TlsFiles client_tls_files(const Home& home);
 
 // Gives a home its own CA and both certificates, unless it has them. The caller holds the home's lock.
 void make_tls_files(const Home& home);
+// A new certificate from that CA, for loopback and these names or addresses. It is not saved.
+http::Tls issue_server_tls(const Home& home, std::vector<std::string> hosts);
 
 }  // namespace space::cli

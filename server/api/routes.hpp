@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -12,10 +13,12 @@
 #include "server/runtime/nodes.hpp"
 #include "support/base/deadline.hpp"
 #include "support/base/json.hpp"
+#include "support/base/secret.hpp"
 #include "support/http/server.hpp"
 
 namespace space::server {
 
+class Ledger;
 class Metrics;
 struct ServerOptions;
 
@@ -27,10 +30,11 @@ struct Request {
   Json parameters;
   Json body;  // with the document's defaults; null where the operation takes no JSON
   // 24 of a-z and 0-9: the same for each retry with one idempotency key, and else random. Name what the request makes
-  // after it, so that a retry after a server's death finds that again.
+  // after it, so that a retry after a server's death finds that again. A GET that answers in JSON has none.
   std::string change_id;
   std::stop_token stop;  // fires when the server shuts down
   std::string id;        // the request's, as in the log and in errors
+  Secret token;          // from the Authorization header
 };
 
 struct Reply {
@@ -44,6 +48,7 @@ struct Services {
   Databases* databases;
   Nodes* nodes;
   Metrics* metrics;
+  Ledger* ledger;
 };
 
 // Each file routes/NAME.cpp defines `void add_NAME_routes(Routes& routes)`, and the build lists them. Each route has an
@@ -66,7 +71,13 @@ class Routes {
                        std::function<void(const Request&, http::Exchange&)> handler) = 0;
   // Work in the background, on a thread of its own, which every copy of the server does. What it throws is logged.
   virtual void every(Duration interval, std::function<void(const std::stop_token&)> chore) = 0;
+
+  // The OpenAPI document of the routes that have been added.
+  virtual Json document() const = 0;
 };
+
+// What the Authorization header holds.
+std::optional<Secret> bearer_token(const http::Exchange& exchange);
 
 // Calls every add_NAME_routes. The build writes it.
 void add_all_routes(Routes& routes);

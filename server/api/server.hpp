@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 
+#include "planner/installation/store.hpp"
 #include "server/runtime/nodes.hpp"
 #include "support/http/tls.hpp"
 
@@ -16,7 +18,8 @@ struct ServerOptions {
   http::Tls tls;      // its certificate and key
   std::string database_url;
   Nodes::Locate locate_nodes;
-  std::filesystem::path home;  // SPACE_HOME
+  std::function<planner::KeySource()> keys;  // what seals credentials
+  std::filesystem::path home;                // SPACE_HOME
 };
 
 // Migrates the database, then serves from construction to destruction, which lets requests under way end first.

@@ -14,6 +14,7 @@ namespace space::server {
 class Nodes {
  public:
   // Where each listens now. It is asked again after a call has failed, since a restarted agent has another port.
+  // One that has no agent has an empty URL.
   using Locate = std::function<std::vector<wire::Endpoint>()>;
 
   explicit Nodes(Locate locate);

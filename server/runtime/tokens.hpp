@@ -12,6 +12,8 @@
 
 namespace space::server {
 
+// The migration that made their table.
+constexpr size_t kTokensVersion = 3;
 constexpr std::chrono::seconds kDefaultTokenLife = std::chrono::days(90);
 constexpr std::chrono::seconds kLongestTokenLife = std::chrono::days(3650);
 
@@ -42,6 +44,9 @@ struct NewToken {
   Token token;
   Secret secret;
 };
+
+// With its pools as addresses. Throws "bad_request".
+TokenRequest checked_request(TokenRequest request);
 
 // One statement, and no cache, so a revocation holds at once. Throws "unauthorized" or "token_expired".
 Caller authenticate(Databases& databases, const Secret& secret);

@@ -42,6 +42,8 @@ class Exchange {
 
   // The next bytes of the body: 0 at its end.
   virtual size_t read_some(std::span<char> buffer) = 0;
+  // Any thread may call it. A read_some() that waits throws "cancelled", and the connection ends after the reply.
+  virtual void stop_reading() = 0;
   // The whole body. Throws "too_large" past the limit.
   std::string read_body(size_t limit);
 

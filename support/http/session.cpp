@@ -87,7 +87,12 @@ void Session::receive_more() {
     const std::scoped_lock lock(sending_);
     if (status_ == 0) connection_->socket->write("HTTP/1.1 100 Continue\r\n\r\n", options_->write_limit);
   }
-  const auto count = connection_->receive(options_->body_limit);
+  std::optional<size_t> count;
+  // In slices, since to shut the socket's reading down would lose the reply to a reset.
+  for (const Deadline deadline(options_->body_limit); !count && !deadline.expired();) {
+    if (reading_stopped_) throw Error("cancelled", "the rest of the request's body is not wanted");
+    count = connection_->receive(100ms);
+  }
   if (!count) {
     throw Error("request_timeout",
                 "no more of the request's body has come for " + format_duration(options_->body_limit));

@@ -39,7 +39,6 @@ class Session final : public Exchange {
   void set_route(Values parameters, HeaderList query);
   // Ends the reply. Without it, the client sees a stream break off. Returns whether another request may follow.
   bool finish();
-  bool has_unread_body() const { return !body_done_; }
 
   std::string_view method() const override { return head_.method; }
   std::string_view target() const override { return head_.target; }
@@ -51,6 +50,7 @@ class Session final : public Exchange {
   std::stop_token stop() const override { return stop_; }
   std::stop_token abandoned() override;
   size_t read_some(std::span<char> buffer) override;
+  void stop_reading() override { reading_stopped_ = true; }
   void add_header(std::string_view name, std::string_view value) override;
   void reply(int status, std::string_view content_type, std::string_view body) override;
   void begin_stream(int status, std::string_view content_type, std::optional<uint64_t> length) override;
@@ -76,6 +76,7 @@ class Session final : public Exchange {
   std::unique_ptr<MessageReader> reader_;
   bool awaits_continue_;
   std::atomic<bool> body_done_;
+  std::atomic<bool> reading_stopped_ = false;
   // The writing thread's.
   std::mutex sending_;
   std::atomic<int> status_ = 0;

@@ -6,7 +6,7 @@
 # anything but a GET, `Idempotency-Key`, `Prefer` and the 202. It may have:
 #   x-body-limit: N       the most bytes of a JSON body, in place of 1 MiB
 #   x-any-method: true    it takes every method
-#   x-secret-reply: true  its reply is never stored, so a retry runs the handler again, and it is never an operation
+#   x-raw-body: true      its handler reads and checks the JSON body itself
 # A last path parameter with `x-rest: true` takes all the rest of the path. A query parameter may be an array, which
 # is given by repeating it.
 #
@@ -110,7 +110,6 @@ x-errors:
   stale_goal: {status: 409, retryable: true, description: A later change came first.}
   in_progress: {status: 409, retryable: true, description: A request with this idempotency key is still running.}
   too_large: {status: 413, description: The body or the headers are over their limit.}
-  unsupported_media_type: {status: 415, description: The body is of a type that the operation does not take.}
   idempotency_key_reused: {status: 422, description: This idempotency key came with another request before.}
   internal: {status: 500, description: A fault in the server.}
   database_error: {status: 500, description: The database refused a statement.}

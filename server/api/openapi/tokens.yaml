@@ -7,11 +7,8 @@ paths:
     post:
       operationId: createToken
       summary: Make a token
-      description: >-
-        It cannot have more fleets or pools than the caller's, or outlive it. The secret is not stored, so a retry with
-        one idempotency key gives the same token a new secret.
+      description: It cannot have more fleets or pools than the caller's, or outlive it.
       x-role: admin
-      x-secret-reply: true
       requestBody:
         required: true
         content:

@@ -23,6 +23,8 @@ class Api {
  public:
   // `token_flags` are for `space token create`.
   explicit Api(const Home& home, const Arguments& token_flags = {"--role", "admin"});
+  // Of any server, with any token. An empty one is left out.
+  Api(std::string url, fs::path ca, std::string token);
 
   const std::string& url() const { return url_; }
   const fs::path& ca() const { return ca_; }
@@ -39,10 +41,20 @@ class Api {
   Json checked(const std::string& method, const std::string& target, const Json& body = {}) const;
 
  private:
+  void connect(std::string url);
+
   std::string url_;
   fs::path ca_;
   std::string token_;
   std::unique_ptr<http::Link> link_;
 };
+
+// `space server` on a port of its own, beside the embedded one.
+struct ServerCopy {
+  Started started;
+  std::string url;
+};
+
+ServerCopy start_server_copy(Home& home);
 
 }  // namespace space::test

@@ -53,7 +53,7 @@ Home::Home(Environment environment)
   // A developer's own settings must not turn a test on their real state.
   for (const char* name : {"SPACE_DATABASE_URL", "SPACE_SERVER", "SPACE_TOKEN", "SPACE_CA", "SPACE_STORE_SIZE",
                            "SPACE_KEEP_DISKS", "SPACE_OPERATOR_FILE", "SPACE_CREDENTIAL_KEY", "SPACE_DRIVER",
-                           "SPACE_DISK_RATE", "SPACE_DISK_IOPS", "SPACE_NETWORK_RATE"}) {
+                           "SPACE_DISK_RATE", "SPACE_DISK_IOPS", "SPACE_NETWORK_RATE", "SPACE_LISTEN"}) {
     unsetenv(name);
   }
   const char* accelerator = std::getenv("SPACE_ACCEL");
@@ -74,6 +74,7 @@ Home::~Home() {
 void Home::tear_down() {
   if (failed_assertions() > failures_before_ || std::uncaught_exceptions() > 0) {
     std::cerr << "--- the end of the agent's log\n" << last_lines(agent_log(), 60) << "\n---\n";
+    std::cerr << "--- the end of the server's log\n" << last_lines(server_log(), 20) << "\n---\n";
   }
   const Undo clear_the_rest([this] { clear_leftovers(path_.parent_path()); });
   for (const ProcessIdentity& identity : started_) {
@@ -163,6 +164,16 @@ void Home::kill_agent() const { Process::adopt(identify_process(agent_pid()).val
 fs::path Home::agent_data() const { return path_ / "agent"; }
 
 std::string Home::agent_log() const { return read_file_if_present(path_ / "agent.log").value_or(""); }
+
+pid_t Home::server_pid() const {
+  const Json pid = json({"local", "status"})["server_pid"];
+  if (pid.is_null()) FAIL("the server is not running");
+  return static_cast<pid_t>(pid.as_integer());
+}
+
+void Home::kill_server() const { Process::adopt(identify_process(server_pid()).value()).value().kill(); }
+
+std::string Home::server_log() const { return read_file_if_present(path_ / "server.log").value_or(""); }
 
 std::string Home::database_url() const {
   if (environment_.contains("SPACE_DATABASE_URL")) return environment_.at("SPACE_DATABASE_URL");

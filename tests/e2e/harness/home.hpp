@@ -76,6 +76,10 @@ class Home {
   void kill_agent() const;
   fs::path agent_data() const;
   std::string agent_log() const;
+  // The same two for the embedded server, which the next command brings back on the same port.
+  pid_t server_pid() const;
+  void kill_server() const;
+  std::string server_log() const;
   // For libpq and psql. The embedded database runs once a command such as plan has needed it.
   std::string database_url() const;
 

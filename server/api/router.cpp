@@ -1,0 +1,224 @@
+#include "server/api/router.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "server/api/errors.hpp"
+#include "server/api/metrics.hpp"
+#include "server/runtime/tokens.hpp"
+#include "support/base/log_json.hpp"
+#include "support/base/text.hpp"
+#include "support/base/undo.hpp"
+
+namespace space::server {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr Metric kRequests{"space_http_requests_total", "Requests that have ended, by operation and status."};
+constexpr Metric kLatency{"space_http_request_duration_seconds", "From a request's headers to the end of its reply."};
+constexpr Metric kStreams{"space_http_open_streams", "Requests under way that stream their body or their reply."};
+// As nginx has it, for a client that left before any reply.
+constexpr int kClientLeft = 499;
+
+std::string new_request_id() { return to_hex(random_bytes(8)); }
+
+bool is_change(const Operation& operation) { return operation.method() != "get" && operation.role(); }
+
+void send(http::Exchange& exchange, const Reply& reply) {
+  for (const auto& [name, value] : headers_for(reply.status)) exchange.add_header(name, value);
+  reply.body.is_null() ? exchange.reply(reply.status, {}, {}) : exchange.reply(reply.status, reply.body);
+}
+
+// The query is left out, and so is a path that may hold a secret or a user's text.
+Json log_fields(const Operation& operation, const Request& request, const http::Exchange& exchange) {
+  const bool is_plain = !operation.takes_rest() && !request.caller.token_id.empty();
+  const std::string_view path = exchange.target().substr(0, std::min<size_t>(exchange.target().find('?'), 300));
+  Json fields = Json::object({{"method", exchange.method().substr(0, 20)},
+                              {"operation", operation.id()},
+                              {"path", is_plain ? printable(path) : operation.path()}});
+  if (!request.caller.token_id.empty()) fields.set("token_id", request.caller.token_id);
+  return fields;
+}
+
+// A failure that lasts is logged once.
+void repeat(Duration interval, const std::function<void(const std::stop_token&)>& work, const std::stop_token& stop) {
+  for (std::string last_failure; !stop.stop_requested(); Deadline(interval, stop).pause(interval)) {
+    try {
+      work(stop);
+      last_failure.clear();
+    } catch (const std::exception& failure) {
+      if (last_failure != failure.what() && !stop.stop_requested()) log::warning("in the background: {}", failure.what());
+      last_failure = failure.what();
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<Secret> bearer_token(const http::Exchange& exchange) {
+  constexpr std::string_view kScheme = "bearer ";
+  const auto header = exchange.header("Authorization");
+  if (!header || to_lower(header->substr(0, kScheme.size())) != kScheme) return std::nullopt;
+  return Secret(std::string(trim(std::string_view(*header).substr(kScheme.size()))));
+}
+
+Router::Router(const Json& document, Services services, std::stop_token give_up)
+    : document_(&document),
+      services_(services),
+      give_up_(std::move(give_up)),
+      validator_(document),
+      changes_(*services.ledger) {
+  for (const auto& [path, methods] : document["paths"].members()) {
+    for (const auto& method : methods.members()) {
+      const Operation operation(document, validator_, path, method.first);
+      if (!operations_.emplace(operation.id(), operation).second) {
+        throw Error("bad_document", "two of the API's operations are called " + operation.id());
+      }
+    }
+  }
+}
+
+void Router::add(std::string_view operation_id, Handler handler) {
+  bindings_.emplace(operation_id, Binding{.json = std::move(handler)});
+}
+
+void Router::add_raw(std::string_view operation_id, std::function<void(const Request&, http::Exchange&)> handler) {
+  add_raw(operation_id, nullptr, std::move(handler));
+}
+
+void Router::add_raw(std::string_view operation_id, std::function<Caller(http::Exchange&)> identify,
+                     std::function<void(const Request&, http::Exchange&)> handler) {
+  bindings_.emplace(operation_id, Binding{.raw = std::move(handler), .identify = std::move(identify)});
+}
+
+void Router::every(Duration interval, std::function<void(const std::stop_token&)> chore) {
+  chores_.push_back({.interval = interval, .work = std::move(chore)});
+}
+
+Json Router::document() const {
+  Json paths = Json::object();
+  for (const auto& [id, operation] : operations_) {
+    const auto binding = bindings_.find(id);
+    if (binding == bindings_.end()) continue;
+    Json methods = paths[operation.path()];
+    methods.set(operation.method(), operation.published(binding->second.json && is_change(operation)));
+    paths.set(operation.path(), std::move(methods));
+  }
+  Json document = *document_;
+  document.set("paths", std::move(paths));
+  return document;
+}
+
+std::vector<std::string> Router::faults() const {
+  std::vector<std::string> faults;
+  for (const auto& [id, operation] : operations_) {
+    if (!bindings_.contains(id)) faults.push_back(fmt::format("the operation {} has no handler", id));
+  }
+  for (const auto& [id, binding] : bindings_) {
+    if (!operations_.contains(id)) faults.push_back(fmt::format("the handler of {} has no operation", id));
+  }
+  return faults;
+}
+
+std::vector<http::Route> Router::table() {
+  std::vector<http::Route> routes;
+  for (const auto& [id, operation] : operations_) {
+    const auto binding = bindings_.find(id);
+    if (binding == bindings_.end()) continue;
+    routes.push_back(operation.route());
+    routes.back().handler = std::bind_front(&Router::serve, this, std::cref(operation), std::cref(binding->second));
+  }
+  // A brace sorts after letters, so a fixed segment is tried before a parameter in its place.
+  std::ranges::stable_sort(routes, {}, &http::Route::path);
+  return routes;
+}
+
+http::Refusal Router::refuse(const Error& error) const {
+  const std::string id = new_request_id();
+  const int status = status_of(error);
+  http::Refusal refusal{.status = status, .headers = headers_for(status), .body = error_json(error, id)};
+  refusal.headers.emplace_back("X-Request-Id", id);
+  services_.metrics->count(kRequests, {{"operation", "none"}, {"status", std::to_string(status)}});
+  log::write(log::Level::kInfo, "request",
+             Json::object({{"code", error.code()}, {"request_id", id}, {"status", status}}));
+  return refusal;
+}
+
+std::vector<std::jthread> Router::start_chores() const {
+  std::vector<std::jthread> threads;
+  threads.reserve(chores_.size());
+  for (const Chore& chore : chores_) {
+    threads.emplace_back([&chore](const std::stop_token& stop) { repeat(chore.interval, chore.work, stop); });
+  }
+  return threads;
+}
+
+void Router::admit(const Operation& operation, const Binding& binding, http::Exchange& exchange,
+                   Request& request) const {
+  if (binding.identify) {
+    request.caller = binding.identify(exchange);
+  } else if (operation.role()) {
+    auto token = bearer_token(exchange);
+    if (!token) throw Error("unauthorized", "the request has no token", "send `Authorization: Bearer TOKEN`");
+    request.caller = authenticate(*services_.databases, *token);
+    request.token = std::move(*token);
+  }
+  if (operation.role() && !request.caller.has(*operation.role())) {
+    throw Error("forbidden", fmt::format("{} needs the role {}, and this token has the role {}", operation.id(),
+                                         name_of(*operation.role()), name_of(request.caller.role)));
+  }
+  request.parameters = operation.read_parameters(exchange);
+  request.body = operation.read_body(exchange);
+}
+
+void Router::run_raw(const Operation& operation, const Binding& binding, http::Exchange& exchange,
+                     Request& request) const {
+  request.change_id = is_change(operation) && !operation.takes_rest() ? lasting_change_id(request, exchange) : random_id();
+  request.stop = exchange.stop();
+  const Labels labels = {{"operation", operation.id()}};
+  services_.metrics->adjust(kStreams, labels, 1);
+  const Undo closed([&] { services_.metrics->adjust(kStreams, labels, -1); });
+  binding.raw(request, exchange);
+  if (exchange.status() == 0) send(exchange, {.status = 204});
+}
+
+void Router::serve(const Operation& operation, const Binding& binding, http::Exchange& exchange) {
+  const Clock::time_point start = Clock::now();
+  Request request{.stop = give_up_, .id = new_request_id()};
+  const log::InRequest in_request(request.id);
+  exchange.add_header("X-Request-Id", request.id);
+  std::optional<Error> error;
+  const Undo account([&] {
+    const std::chrono::duration<double> time = Clock::now() - start;
+    const int status = exchange.status() != 0 ? exchange.status() : kClientLeft;
+    services_.metrics->count(kRequests, {{"operation", operation.id()}, {"status", std::to_string(status)}});
+    services_.metrics->observe(kLatency, {{"operation", operation.id()}}, time);
+    Json fields = log_fields(operation, request, exchange);
+    fields.set("status", status);
+    fields.set("duration_ms", static_cast<double>(static_cast<int64_t>(time.count() * 1e6)) / 1e3);
+    if (error) fields.set("code", error->code());
+    // The cause of a client's mistake may quote what it sent.
+    if (error && error->code() != "client_gone" && status_of(*error) >= 500) {
+      fields.set("cause", printable(error->cause()));
+    }
+    log::write(status >= 500 ? log::Level::kWarning : log::Level::kInfo, "request", std::move(fields));
+  });
+  try {
+    admit(operation, binding, exchange, request);
+    if (binding.raw) {
+      run_raw(operation, binding, exchange, request);
+    } else {
+      send(exchange, is_change(operation) ? changes_.run(operation.id(), request, exchange, binding.json)
+                                          : binding.json(request));
+    }
+  } catch (const std::exception& failure) {
+    error = as_error(failure);
+    // This breaks a stream off, with no second entry in the log.
+    if (exchange.status() != 0 || error->code() == "client_gone") throw Error("client_gone", error->cause());
+    send(exchange, {.status = status_of(*error), .body = error_json(*error, request.id)});
+  }
+}
+
+}  // namespace space::server

@@ -1,0 +1,81 @@
+#include "server/api/server.hpp"
+
+#include <optional>
+#include <thread>
+
+#include "planner/audit/collect.hpp"
+#include "planner/state/migrations.hpp"
+#include "server/api/document.hpp"
+#include "server/api/metrics.hpp"
+#include "server/api/router.hpp"
+#include "support/base/log.hpp"
+
+namespace space::server {
+namespace {
+
+constexpr Duration kBodyLimit = 60s;
+// At a shutdown, how long calls under way may go on, and how long they then have to say that they were cancelled.
+constexpr Duration kPatience = 10s;
+constexpr Duration kLastWords = 3s;
+
+// A full journal stops a fleet's credentials, so its entries must not wait for a command.
+void collect_audit(Databases& databases, Nodes& nodes) {
+  for (const std::string& name : nodes.names()) {
+    const wire::Endpoint node = nodes.endpoint(name);
+    databases.with_session([&](planner::Session& session) {
+      for (const std::string& warning : planner::collect_journals(session, node)) log::warning("{}", warning);
+    });
+  }
+}
+
+}  // namespace
+
+struct Server::State {
+  explicit State(ServerOptions given) : options(std::move(given)) {
+    databases.with_session(planner::migrate);
+    router.emplace(
+        api_document(),
+        Services{.options = &options, .databases = &databases, .nodes = &nodes, .metrics = &metrics, .ledger = &ledger},
+        give_up.get_token());
+    add_all_routes(*router);
+    router->every(1min, [this](const std::stop_token& /*stop*/) { collect_audit(databases, nodes); });
+    for (const std::string& fault : router->faults()) log::warning("{}", fault);
+    http.emplace(http::ServerOptions{.address = options.address,
+                                     .port = options.port,
+                                     .tls = options.tls,
+                                     .body_limit = kBodyLimit,
+                                     .shutdown_grace = kPatience + kLastWords,
+                                     .refuse = std::bind_front(&Router::refuse, &*router)},
+                 router->table());
+    chores = router->start_chores();
+  }
+
+  ~State() {
+    const std::jthread timer([this](const std::stop_token& done) {
+      Deadline(kPatience, done).pause(kPatience);
+      give_up.request_stop();
+    });
+    for (std::jthread& chore : chores) chore.request_stop();
+    http.reset();
+    chores.clear();
+    router.reset();
+  }
+
+  ServerOptions options;
+  Databases databases{options.database_url};
+  Nodes nodes{options.locate_nodes};
+  Metrics metrics;
+  Ledger ledger{databases};
+  std::stop_source give_up;
+  std::optional<Router> router;
+  std::optional<http::Server> http;
+  std::vector<std::jthread> chores;
+};
+
+Server::Server(ServerOptions options) : state_(std::make_unique<State>(std::move(options))) {}
+
+Server::~Server() = default;
+
+uint16_t Server::port() const { return state_->http->port(); }
+
+}  // namespace space::server
