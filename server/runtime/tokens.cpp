@@ -6,6 +6,7 @@
 
 #include "providers/sdk/address.hpp"
 #include "server/runtime/sql_time.hpp"
+#include "support/base/deadline.hpp"
 #include "support/base/error.hpp"
 #include "support/base/source.hpp"
 #include "support/base/text.hpp"
