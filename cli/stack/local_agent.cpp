@@ -12,11 +12,12 @@
 #include "cli/stack/settings.hpp"
 #include "cli/stack/tls_files.hpp"
 #include "support/base/error.hpp"
+#include "support/store/aws/environment.hpp"
 
 namespace space::cli {
 namespace {
 
-// The agent gets no other variable, and so never the database's password.
+// With its rates and AWS's, the agent gets no other variable, and so never the database's password.
 constexpr std::array kPassedOn = {"SPACE_STORE_SIZE", "SPACE_KEEP_DISKS", "http_proxy", "HTTP_PROXY",
                                   "https_proxy",      "HTTPS_PROXY",      "no_proxy",   "NO_PROXY",
                                   "SSL_CERT_FILE",    "SSL_CERT_DIR"};
@@ -56,6 +57,7 @@ AgentRecord start_with(const Home& home, std::optional<agent::Vmm> vmm) {
   };
   std::ranges::for_each(kPassedOn, pass_on);
   std::ranges::for_each(agent::kRateSettings, pass_on);
+  for (const auto& [name, value] : aws::environment()) launch.environment[name] = value;
   if (const auto program = agent::driver_settings().firecracker) launch.environment["SPACE_FIRECRACKER"] = *program;
   if (vmm) launch.environment["SPACE_DRIVER"] = name_of(*vmm);
   // A killed agent's successor takes over its VMs, and so its accelerator.

@@ -1,6 +1,5 @@
 #include "support/http/duplex.hpp"
 
-#include <array>
 #include <exception>
 #include <thread>
 
@@ -9,7 +8,7 @@ namespace {
 
 void copy(Duplex& from, Duplex& to) {
   try {
-    std::array<char, 16384> buffer;
+    std::string buffer(256 << 10, '\0');
     while (const size_t count = from.read_some(buffer)) to.write({buffer.data(), count});
     to.end_writing();
   } catch (const std::exception&) {

@@ -10,6 +10,10 @@
 namespace space::http {
 namespace {
 
+// Loopback, and where a cloud machine asks for its own credentials.
+constexpr std::string_view kNeverProxied =
+    "localhost,127.0.0.0/8,[::1],169.254.169.254,169.254.170.2,169.254.170.23,[fd00:ec2::254],[fd00:ec2::23],";
+
 // Whether `host` is an IPv4 address in a range such as "10.0.0.0/8".
 bool in_range(const std::string& host, std::string_view range) {
   const auto parts = split(range, '/');
@@ -40,7 +44,7 @@ std::optional<std::string> proxy_for(std::string_view scheme, std::string_view h
       scheme == "https" ? either("https_proxy", "HTTPS_PROXY") : either("http_proxy", "HTTP_PROXY");
   if (proxy.empty()) return std::nullopt;
   const std::string name = to_lower(host);
-  const std::string exempt = "localhost,127.0.0.0/8,[::1]," + to_lower(either("no_proxy", "NO_PROXY"));
+  const std::string exempt = std::string(kNeverProxied) + to_lower(either("no_proxy", "NO_PROXY"));
   for (const std::string_view entry : split(exempt, ',')) {
     if (covers(trim(entry), name, port)) return std::nullopt;
   }

@@ -10,6 +10,7 @@
 #include "support/base/undo.hpp"
 #include "tests/e2e/harness/failures.hpp"
 #include "tests/e2e/harness/leftovers.hpp"
+#include "tests/e2e/harness/s3_server.hpp"
 #include "tests/kit/catch.hpp"
 #include "tests/kit/paths.hpp"
 
@@ -56,6 +57,7 @@ Home::Home(Environment environment)
                            "SPACE_DISK_RATE", "SPACE_DISK_IOPS", "SPACE_NETWORK_RATE", "SPACE_LISTEN"}) {
     unsetenv(name);
   }
+  for (const auto& [name, value] : aws_environment()) setenv(name.c_str(), value.c_str(), 1);
   const char* accelerator = std::getenv("SPACE_ACCEL");
   environment_.emplace("SPACE_ACCEL", accelerator != nullptr ? accelerator : "tcg");
   environment_.emplace("SPACE_HOME", path_);
