@@ -1,0 +1,20 @@
+#include "support/crypto/hmac.hpp"
+
+#include <openssl/evp.h>
+#include <openssl/hmac.h>
+
+#include "support/base/error.hpp"
+
+namespace space::crypto {
+
+std::string hmac_sha256(std::string_view key, std::string_view message) {
+  std::string code(32, '\0');
+  if (HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()),
+           reinterpret_cast<const unsigned char*>(message.data()), message.size(),
+           reinterpret_cast<unsigned char*>(code.data()), nullptr) == nullptr) {
+    throw Error("crypto", "OpenSSL could not compute HMAC-SHA256");
+  }
+  return code;
+}
+
+}  // namespace space::crypto
