@@ -26,9 +26,23 @@ class KeyResource final : public Watched {
   void prove(const ShelfEntry& entry, const std::optional<ShelfEntry>& /*last*/, bool /*thorough*/,
              const std::stop_token& stop) override {
     const auto key = shelves().services().key(fleet(), *entry.key);
-    store::within({kServiceLimit, stop}, "key_unreachable", key->name(),
-                  [&](const auto& limited) { key->wrap(keys::new_data_key(), {fleet(), "proof"}, 0, limited); });
+    store::within({kServiceLimit, stop}, "key_unreachable", key->name(), [&](const auto& limited) {
+      key->wrap(keys::new_data_key(), {fleet(), "proof"}, 0, limited);
+      check_credentials(*key, limited);
+    });
     check_data_keys(shelves(), fleet(), key, stop);
+  }
+
+  void check_credentials(keys::CustomerKey& key, const std::stop_token& stop) const {
+    for (const wire::CredentialKey& locking : shelves().services().credential_keys()) {
+      if (locking.fleet != fleet() || locking.key.name() != key.name()) continue;
+      try {
+        key.open_afresh(keys::Envelope::parse(locking.envelope), {fleet(), kCredentialsPurpose}, stop);
+      } catch (Error& error) {
+        error.add_context("the values of its credentials");
+        throw;
+      }
+    }
   }
 
   void settle(const ShelfEntry& entry, const std::stop_token& stop) override {

@@ -6,12 +6,17 @@
 #include <mutex>
 
 #include "agent/node/workers.hpp"
+#include "agent/shelf/token_renewal.hpp"
 #include "support/base/diagnostic.hpp"
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
 #include "support/base/text.hpp"
+#include "support/keys/aws_kms.hpp"
 #include "support/keys/key_file.hpp"
+#include "support/keys/vault_transit.hpp"
+#include "support/store/aws/credentials.hpp"
 #include "support/store/folder_store.hpp"
+#include "support/store/s3_store.hpp"
 
 namespace space::agent {
 namespace {
@@ -57,16 +62,38 @@ struct ShelfServices::State {
     throw Error("not_permitted", path + " lies in the agent's own folder", "choose a place outside it");
   }
 
+  std::shared_ptr<aws::CredentialCache> aws_credentials(const std::string& profile, const std::string& region) {
+    return once(logins, profile + '@' + region, [&] {
+      return std::make_shared<aws::CredentialCache>(aws::Login{aws::environment(), profile, region});
+    });
+  }
+
   std::shared_ptr<store::ObjectStore> make_store(const std::string& fleet, const wire::StoreSpec& spec) {
     if (!spec.s3) {
       require_outside_data(spec.folder);
       return store::folder_store(fs::path(spec.folder) / part_of(fleet, spec), store::IfMissing::kUnreachable);
     }
-    throw Error("store_refused", "S3 is not supported yet");
+    const wire::S3Spec& s3 = *spec.s3;
+    return store::s3_store({.bucket = s3.bucket,
+                            .prefix = s3.prefix + part_of(fleet, spec) + '/',
+                            .region = s3.region,
+                            .endpoint = s3.endpoint,
+                            .path_style = s3.path_style,
+                            .ca = s3.ca,
+                            .credentials = aws_credentials(s3.profile, s3.region)});
   }
 
   std::unique_ptr<keys::Wrapper> make_wrapper(const wire::KeySpec& spec) {
-    if (spec.file.empty()) throw Error("key_refused", "this service is not supported yet");
+    if (const auto& transit = spec.vault_transit) {
+      return keys::vault_transit([this] { return vault_login(terms()); }, transit->mount, transit->name);
+    }
+    if (const auto& kms = spec.aws_kms) {
+      return keys::aws_kms({.key = kms->key,
+                            .region = kms->region,
+                            .endpoint = kms->endpoint,
+                            .ca = kms->ca,
+                            .credentials = aws_credentials(kms->profile, kms->region)});
+    }
     require_outside_data(spec.file);
     return keys::key_file(spec.file);
   }
@@ -83,12 +110,15 @@ struct ShelfServices::State {
 
   fs::path data;
   OperatorTerms terms;
+  CredentialKeys credential_keys = [] { return std::vector<wire::CredentialKey>(); };
   std::mutex making_own_key;
+  Guarded<std::map<std::string, std::shared_ptr<aws::CredentialCache>>> logins;
   Guarded<std::map<std::string, std::shared_ptr<store::ObjectStore>>> stores;
   Guarded<std::map<std::string, std::shared_ptr<keys::CustomerKey>>> customer_keys;
   std::jthread forgetter = repeat_every(1s, [this] {
     for (const auto& [name, key] : customer_keys.copy()) key->forget_expired();
   });
+  std::jthread renewer = renew_vault_token(terms);
 };
 
 ShelfServices::ShelfServices(const fs::path& data, OperatorTerms terms)
@@ -134,5 +164,9 @@ std::shared_ptr<store::ObjectStore> ShelfServices::own_store(const std::string& 
 std::shared_ptr<keys::CustomerKey> ShelfServices::own_key() {
   return once(state_->customer_keys, "", [&] { return state_->make_own_key(); });
 }
+
+void ShelfServices::find_credential_keys_with(CredentialKeys find) { state_->credential_keys = std::move(find); }
+
+std::vector<wire::CredentialKey> ShelfServices::credential_keys() const { return state_->credential_keys(); }
 
 }  // namespace space::agent

@@ -4,7 +4,9 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
+#include "agent/wire/credentials.hpp"
 #include "agent/wire/operator.hpp"
 #include "agent/wire/shelves.hpp"
 #include "support/keys/customer_key.hpp"
@@ -14,6 +16,11 @@ namespace space::agent {
 
 // The terms that are in force now. It must not block.
 using OperatorTerms = std::function<wire::Operator()>;
+
+// The data keys that the node's values of credentials need. It must not block.
+using CredentialKeys = std::function<std::vector<wire::CredentialKey>()>;
+
+constexpr const char* kCredentialsPurpose = "credentials";
 
 // How long a store or a key's service gets for one proof, listing or rewrapping.
 constexpr Duration kServiceLimit = 30s;
@@ -38,6 +45,10 @@ class ShelfServices {
   std::shared_ptr<store::ObjectStore> own_store(const std::string& fleet);
   // It is made at its first use.
   std::shared_ptr<keys::CustomerKey> own_key();
+
+  // Before any other thread calls.
+  void find_credential_keys_with(CredentialKeys find);
+  std::vector<wire::CredentialKey> credential_keys() const;
 
  private:
   struct State;

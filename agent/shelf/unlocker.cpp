@@ -20,10 +20,11 @@ Duration cache_time(const wire::CredentialKey& key) { return key.key.cache_secon
 
 }  // namespace
 
-Unlocker::Unlocker(ShelfServices& services, Needed needed, Enforce enforce)
-    : services_(&services), needed_(std::move(needed)), enforce_(std::move(enforce)) {
+Unlocker::Unlocker(ShelfServices& services, CredentialKeys needed, Enforce enforce)
+    : services_(&services), enforce_(std::move(enforce)) {
+  services.find_credential_keys_with(std::move(needed));
   ticker_ = repeat_every(kTick, [this] { tick(); });
-  announce(needed_());
+  announce(services.credential_keys());
 }
 
 Unlocker::~Unlocker() { stopping_.request_stop(); }
@@ -42,7 +43,7 @@ void Unlocker::announce(const std::vector<wire::CredentialKey>& keys) {
 }
 
 void Unlocker::tick() {
-  const std::vector<wire::CredentialKey> needed = needed_();
+  const std::vector<wire::CredentialKey> needed = services_->credential_keys();
   {
     const Time now = Clock::now();
     const auto entries = entries_.lock();

@@ -15,19 +15,15 @@
 
 namespace space::agent {
 
-constexpr const char* kCredentialsPurpose = "credentials";
-
 // Keeps the data keys of credentials in memory for as long as their customers' keys allow. It asks again at half the
 // cache time, and drops a key when it is refused, or when that time is over with no answer. Any thread may call it.
 class Unlocker {
  public:
-  // The keys that the node's values need. It must not block.
-  using Needed = std::function<std::vector<wire::CredentialKey>()>;
   // Puts these keys, and no others, in force.
   using Enforce = std::function<void(const wire::DataKeys&)>;
 
   // It waits a moment for the first answers, so that a new agent does not take values from running gateways.
-  Unlocker(ShelfServices& services, Needed needed, Enforce enforce);
+  Unlocker(ShelfServices& services, CredentialKeys needed, Enforce enforce);
   ~Unlocker();
 
   // Of keys that values are about to need. It waits a moment for those that are new to it.
@@ -52,7 +48,6 @@ class Unlocker {
   void enforce();
 
   ShelfServices* services_;
-  Needed needed_;
   Enforce enforce_;
   Guarded<std::map<std::string, Entry>> entries_;
   std::mutex enforcing_;
