@@ -11,6 +11,7 @@
 #include "cli/installation/delivery.hpp"
 #include "cli/installation/sources.hpp"
 #include "cli/terminal.hpp"
+#include "planner/installation/following.hpp"
 #include "support/base/fd.hpp"
 #include "support/base/text.hpp"
 
@@ -98,7 +99,14 @@ int set_value(const Options& options) {
   const ChosenValue& chosen = edit.chosen();
   const Secret value = value_for(chosen.slot.name, read_input(chosen));
   bool was_revoked = false;
-  edit.commit([&](Store& store) { was_revoked = store.set(chosen.slot, value); }, fmt::format("Set {}.", chosen.text));
+  const auto set = [&](Store& store) {
+    if (!chosen.slot.fleet.empty()) {
+      store.use_keys(chosen.slot.fleet, planner::applied_key(edit.known().state, chosen.slot.name),
+                     [] { return open_installation(Need::kChange).node.value(); });
+    }
+    was_revoked = store.set(chosen.slot, value);
+  };
+  edit.commit(set, fmt::format("Set {}.", chosen.text));
   if (was_revoked) tell("warning: this very value had been revoked, and is in use again.");
   if (!chosen.is_declared) {
     tell(planner::one_line(fmt::format("warning: {} is not declared yet, so the value waits for it{}{}",

@@ -1,9 +1,13 @@
 #include "planner/installation/following.hpp"
 
+#include <fmt/core.h>
+
 #include <map>
 #include <set>
 
 #include "providers/credential/credential.hpp"
+#include "providers/key/key.hpp"
+#include "support/base/error.hpp"
 
 namespace space::planner {
 namespace {
@@ -63,6 +67,30 @@ void follow_plan(Store& store, const Plan& plan, const Observed& observed) {
       store.unset(slot);
     }
   }
+}
+
+void follow_keys(Store& store, const Plan& plan, const wire::Endpoint& node) {
+  WantedKeys wanted;
+  for (const providers::Resource& resource : plan.desired) {
+    if (!is_credential(resource.address)) continue;
+    const Json& address = resource.attributes["key"];
+    if (address.is_null()) {
+      wanted[resource.address.text()] = std::nullopt;
+    } else if (const providers::Resource* key = find_resource(plan.desired, providers::Address::from_json(address))) {
+      wanted[resource.address.text()] = providers::key_of(key->attributes);
+    }
+  }
+  store.move_to_keys(plan.state->fleet, std::move(wanted), [node] { return node; });
+}
+
+WantedKeys applied_key(const FleetState& state, const std::string& credential) {
+  const Record* record = state.find(providers::Address::parse(credential));
+  if (record == nullptr || record->attributes["key"].is_null()) return {};
+  const Record* key = state.find(providers::Address::from_json(record->attributes["key"]));
+  if (key != nullptr) return {{credential, providers::key_of(key->attributes)}};
+  throw Error("not_found",
+              fmt::format("state lacks {}, the key of {}", record->attributes["key"].as_string(), credential),
+              "run `space apply` first");
 }
 
 }  // namespace space::planner

@@ -14,4 +14,11 @@ namespace space::planner {
 // - A credential that is now read from Vault loses the value that its last source gave, which would hide Vault's.
 void follow_plan(Store& store, const Plan& plan, const Observed& observed);
 
+// Call it after follow_plan(), and before any value is offered. Each value of the plan's credentials ends up under the
+// key that it names, or under none. The node must have the operator's terms, and is called only if something changes.
+void follow_keys(Store& store, const Plan& plan, const wire::Endpoint& node);
+
+// The key of one credential, as it was last applied.
+WantedKeys applied_key(const FleetState& state, const std::string& credential);
+
 }  // namespace space::planner

@@ -80,6 +80,12 @@ std::vector<Slot> deliver_values(Session& session, const KeySource& keys, wire::
   return damaged;
 }
 
+void announce_keys(Session& session, const wire::Endpoint& node) {
+  std::vector<wire::CredentialKey> keys;
+  session.read([&](const Query& query) { keys = stored_keys(query, ""); });
+  if (!keys.empty()) wire::ShelvesClient(node).announce(keys);
+}
+
 std::vector<std::string> fleets_elsewhere(const Query& query, const std::string& node, const std::string& node_id) {
   std::vector<std::string> fleets;
   for (const Row& row : query(R"(

@@ -29,6 +29,8 @@ bool put_in_force(Store& store, const OperatorFile& file);
 void deliver_operator(Session& session, const KeySource& keys, wire::AgentClient& node);
 // Returns the slots whose rows are damaged. Unless told to `overwrite`, it throws as wire::check_succession() does.
 std::vector<Slot> deliver_values(Session& session, const KeySource& keys, wire::AgentClient& node, bool overwrite);
+// Before deliver_values(), so that the node can open at once the values that are under a customer's key.
+void announce_keys(Session& session, const wire::Endpoint& node);
 
 // The fleets that have resources on another machine than the one that has this name and id.
 std::vector<std::string> fleets_elsewhere(const Query& query, const std::string& node, const std::string& node_id);

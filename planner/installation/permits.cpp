@@ -7,6 +7,8 @@
 
 #include "providers/credential/credential.hpp"
 #include "providers/egress/rules.hpp"
+#include "providers/key/key.hpp"
+#include "providers/store/store.hpp"
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
 
@@ -14,6 +16,7 @@ namespace space::planner {
 namespace {
 
 constexpr size_t kMostShown = 20;
+constexpr const char* kVaultServer = "vault: {url: URL, token: {env: VAULT_TOKEN}}";
 
 bool is_credential(const providers::Resource& resource) { return resource.address.kind == providers::kCredentialKind; }
 
@@ -52,8 +55,20 @@ class Search {
     if (path == nullptr) return;
     add(credential, "from", why_vault_forbidden(*terms_, *fleet_, path->as_string()), "vault_paths", path->as_string());
     if (terms_->vault) return;
-    add(credential, "from", "it is read from Vault, and the operator's file names no server",
-        "vault: {url: URL, token: {env: VAULT_TOKEN}}");
+    add(credential, "from", "it is read from Vault, and the operator's file names no server", kVaultServer);
+  }
+
+  void in_store(const providers::Resource& store) {
+    const wire::StoreSpec spec = providers::store_of(store.attributes);
+    add(store, "service", why_store_forbidden(*terms_, *fleet_, spec), "stores", spec.permit());
+  }
+
+  void in_key(const providers::Resource& key) {
+    const wire::KeySpec spec = providers::key_of(key.attributes);
+    add(key, "service", why_key_forbidden(*terms_, *fleet_, spec), "keys", spec.permit());
+    if (spec.vault_transit && !terms_->vault) {
+      add(key, "service", "it is in Vault, and the operator's file names no server", kVaultServer);
+    }
   }
 
   std::vector<Unpermitted> found() && { return std::move(found_); }
@@ -103,6 +118,8 @@ std::vector<Unpermitted> find_unpermitted(const std::string& fleet, std::span<co
   for (const providers::Resource& resource : resources) {
     if (resource.address.kind == "egress" && !file.path.empty()) search.in_policy(resource);
     if (is_credential(resource)) search.in_credential(resource);
+    if (resource.address.kind == providers::kStoreKind) search.in_store(resource);
+    if (resource.address.kind == providers::kKeyKind) search.in_key(resource);
   }
   return std::move(search).found();
 }

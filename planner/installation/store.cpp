@@ -19,10 +19,10 @@ constexpr std::string_view kIsSlot = "fleet = $1 AND name = $2 AND scope = $3 AN
 constexpr std::string_view kReplaceRow = R"(
   ON CONFLICT (fleet, name, scope, holder) DO UPDATE SET
     sealed = excluded.sealed, revoked = excluded.revoked, source = excluded.source, author = excluded.author,
-    changed_at = excluded.changed_at, generation = excluded.generation)";
+    changed_at = excluded.changed_at, generation = excluded.generation, data_key = excluded.data_key)";
 constexpr std::string_view kInsertRow = R"(
   INSERT INTO space.credential_values AS held (fleet, name, scope, holder, sealed, revoked, source, author, changed_at,
-                                               generation))";
+                                               generation, data_key))";
 constexpr const char* kHasLostItsResource = R"(
   goes_with <> '' AND NOT EXISTS (
     SELECT 1 FROM space.resources WHERE id = goes_with AND (id = holder OR address = name)))";
@@ -48,7 +48,14 @@ Error key_error(std::string code, const std::string& problem) {
 struct Store::Contents {
   std::optional<SecretField> value;
   std::vector<std::string> revoked;  // digests, oldest first. They are sealed too, so nobody can try guesses on them.
-  SPACE_FIELDS(value, revoked)
+  std::optional<wire::LockedValue> locked;  // in place of `value`
+  std::string locked_digest;  // so that an apply can tell an unchanged source while the customer's key is away
+  SPACE_FIELDS(value, revoked, locked, locked_digest)
+
+  // Empty if there is no value.
+  std::string digest() const { return value ? crypto::digest_of(value->secret.reveal()) : locked_digest; }
+  std::string data_key() const { return locked ? locked->key_id : ""; }
+  std::string is_revoked() const { return value || locked ? "f" : "t"; }
 };
 
 std::vector<StoredValue> stored_values(const Query& query, const std::string& fleet) {
@@ -79,7 +86,9 @@ void Store::change(Session& session, const KeySource& keys, const std::function<
     Store store(query, keys, "UPDATE");
     store.remove_where(kHasLostItsResource, {});
     work(store);
+    if (store.moves_values_) store.move_values();
     if (!store.is_changed_) return;
+    query("DELETE FROM space.credential_keys WHERE id NOT IN (SELECT data_key FROM space.credential_values)", {});
     query("UPDATE space.credential_store SET generation = generation + 1, key_id = $1", {store.key_id_});
   });
 }
@@ -100,6 +109,11 @@ const crypto::SealingKey& Store::key() {
     key_id_ = found->id();
   }
   if (!found) throw key_error("no_key", keys_->place + " is missing");
+  if (found->id() != key_id_ && keys_->earlier) {
+    for (const crypto::SealingKey& earlier : keys_->earlier()) {
+      if (earlier.id() == key_id_) found = earlier;
+    }
+  }
   if (found->id() != key_id_) throw key_error("wrong_key", keys_->place + " is not the key that sealed them");
   return key_.emplace(std::move(*found));
 }
@@ -116,11 +130,75 @@ Store::Contents Store::contents_of(const Slot& slot) {
   return rows.empty() ? Contents() : open(slot, rows[0][0]).value_or(Contents());
 }
 
+std::string Store::sealed(const Slot& slot, const Contents& contents) {
+  return key().seal(Secret(to_json(contents).dump()), context_of(slot));
+}
+
+bool Store::is_as_wanted(const Slot& slot, const Contents& contents) const {
+  return !locks_ || locks_->fleet() != slot.fleet || locks_->is_as_wanted(slot.name, contents.data_key());
+}
+
+void Store::put_value(const Slot& slot, Contents& contents, const Secret& value) {
+  contents.locked = locks_ && locks_->fleet() == slot.fleet ? locks_->lock(slot.name, value) : std::nullopt;
+  contents.locked_digest = contents.locked ? crypto::digest_of(value.reveal()) : "";
+  contents.value = contents.locked ? std::nullopt : std::optional(SecretField{value});
+}
+
+void Store::use_keys(const std::string& fleet, WantedKeys wanted, FindNode node) {
+  locks_ = std::make_unique<ValueLocks>(query(), fleet, std::move(wanted), std::move(node));
+}
+
+void Store::move_to_keys(const std::string& fleet, WantedKeys wanted, FindNode node) {
+  use_keys(fleet, std::move(wanted), std::move(node));
+  is_changed_ = locks_->update_keys() || is_changed_;
+  moves_values_ = true;
+  // The caller may have to note a change before the transaction's end.
+  is_changed_ = is_changed_ || !misplaced().empty();
+}
+
+std::vector<Slot> Store::misplaced() const {
+  std::vector<Slot> slots;
+  for (const Row& row : query()(
+           "SELECT fleet, name, scope, holder, data_key FROM space.credential_values WHERE fleet = $1 AND NOT revoked",
+           {locks_->fleet()})) {
+    if (!locks_->is_as_wanted(row[1], row[4])) slots.push_back(slot_of(row));
+  }
+  return slots;
+}
+
+// It comes last, so that a source which has given a value anew spares a visit to a key that may be gone.
+void Store::move_values() {
+  for (const Slot& slot : misplaced()) {
+    Contents contents = contents_of(slot);
+    if (contents.digest().empty()) continue;
+    put_value(slot, contents,
+              contents.locked ? locks_->unlock(slot.name, *contents.locked) : Secret(contents.value->secret));
+    query()(fmt::format("UPDATE space.credential_values SET sealed = $5, data_key = $6 WHERE {}", kIsSlot),
+            columns_of(slot, {sealed(slot, contents), contents.data_key()}));
+  }
+}
+
+size_t Store::reseal(const crypto::SealingKey& next) {
+  size_t count = 0;
+  for (const Row& row : query()("SELECT fleet, name, scope, holder, sealed FROM space.credential_values", {})) {
+    const Slot slot = slot_of(row);
+    const std::optional<Secret> plain = key().open(row[4], context_of(slot));
+    if (!plain) continue;
+    query()(fmt::format("UPDATE space.credential_values SET sealed = $5 WHERE {}", kIsSlot),
+            columns_of(slot, {next.seal(*plain, context_of(slot))}));
+    ++count;
+  }
+  key_ = next;
+  key_id_ = next.id();
+  is_changed_ = true;
+  return count;
+}
+
 void Store::save(const Slot& slot, const Contents& contents, const std::string& source) {
   const LockHolder us = this_process();
-  query()(fmt::format("{} VALUES ($1, $2, $3, $4, $5, $6, $7, $8, now(), $9) {}", kInsertRow, kReplaceRow),
-          columns_of(slot, {key().seal(Secret(to_json(contents).dump()), context_of(slot)), contents.value ? "f" : "t",
-                            source, us.user + "@" + us.host, std::to_string(generation_ + 1)}));
+  query()(fmt::format("{} VALUES ($1, $2, $3, $4, $5, $6, $7, $8, now(), $9, $10) {}", kInsertRow, kReplaceRow),
+          columns_of(slot, {sealed(slot, contents), contents.is_revoked(), source, us.user + "@" + us.host,
+                            std::to_string(generation_ + 1), contents.data_key()}));
   is_changed_ = true;
 }
 
@@ -137,13 +215,14 @@ std::optional<Secret> Store::value_of(const Slot& slot) {
 }
 
 wire::CredentialValues Store::all_values(std::vector<Slot>& damaged) {
-  wire::CredentialValues all{.generation = generation_, .store = id_};
+  wire::CredentialValues all{.generation = generation_, .store = id_, .keys = stored_keys(query(), "")};
   for (const Row& row :
        query()("SELECT fleet, name, scope, holder, sealed FROM space.credential_values ORDER BY 1, 2, 3, 4", {})) {
     const Slot slot = slot_of(row);
-    const std::optional<Contents> contents = open(slot, row[4]);
-    if (!contents) damaged.push_back(slot);
-    all.values.push_back({slot.name, slot.scope, slot.fleet, slot.holder, contents ? contents->value : std::nullopt});
+    const std::optional<Contents> opened = open(slot, row[4]);
+    if (!opened) damaged.push_back(slot);
+    const Contents contents = opened.value_or(Contents());
+    all.values.push_back({slot.name, slot.scope, slot.fleet, slot.holder, contents.value, contents.locked});
   }
   return all;
 }
@@ -151,30 +230,30 @@ wire::CredentialValues Store::all_values(std::vector<Slot>& damaged) {
 Store::Offer Store::offer(const Slot& slot, const Secret& value, const std::string& source) {
   Contents contents = contents_of(slot);
   if (std::ranges::count(contents.revoked, crypto::digest_of(value.reveal())) != 0) return Offer::kWasRevoked;
-  if (contents.value == SecretField{value}) {
+  const bool is_same = contents.digest() == crypto::digest_of(value.reveal());
+  if (is_same && is_as_wanted(slot, contents)) {
     query()(fmt::format("UPDATE space.credential_values SET source = $5 WHERE {} AND source <> $5", kIsSlot),
             columns_of(slot, {source}));
     return Offer::kUnchanged;
   }
-  contents.value = {value};
+  put_value(slot, contents, value);
   save(slot, contents, source);
-  return Offer::kStored;
+  return is_same ? Offer::kUnchanged : Offer::kStored;
 }
 
 bool Store::set(const Slot& slot, const Secret& value) {
   Contents contents = contents_of(slot);
   const bool was_revoked = std::erase(contents.revoked, crypto::digest_of(value.reveal())) != 0;
-  contents.value = {value};
+  put_value(slot, contents, value);
   save(slot, contents, "");
   return was_revoked;
 }
 
 void Store::revoke(const Slot& slot) {
   Contents contents = contents_of(slot);
-  if (contents.value) contents.revoked.push_back(crypto::digest_of(contents.value->secret.reveal()));
+  if (!contents.digest().empty()) contents.revoked.push_back(contents.digest());
   if (contents.revoked.size() > kMostRevocationsKept) contents.revoked.erase(contents.revoked.begin());
-  contents.value.reset();
-  save(slot, contents, "");
+  save(slot, {.revoked = contents.revoked}, "");
 }
 
 bool Store::unset(const Slot& slot) { return remove_where(std::string(kIsSlot), columns_of(slot)) != 0; }
@@ -186,11 +265,10 @@ void Store::copy(const Slot& slot, const std::string& name) {
   other.name = name;
   const Contents contents = contents_of(slot);
   const auto copied = query()(
-      fmt::format("{} SELECT fleet, $5, scope, holder, $6, $7, source, author, changed_at, generation "
+      fmt::format("{} SELECT fleet, $5, scope, holder, $6, $7, source, author, changed_at, generation, data_key "
                   "FROM space.credential_values WHERE {} {} WHERE held.generation < excluded.generation RETURNING 1",
                   kInsertRow, kIsSlot, kReplaceRow),
-      columns_of(slot,
-                 {name, key().seal(Secret(to_json(contents).dump()), context_of(other)), contents.value ? "f" : "t"}));
+      columns_of(slot, {name, sealed(other, contents), contents.is_revoked()}));
   is_changed_ = is_changed_ || !copied.empty();
 }
 

@@ -3,11 +3,13 @@
 #include <compare>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "agent/wire/credentials.hpp"
+#include "planner/installation/credential_keys.hpp"
 #include "planner/state/session.hpp"
 #include "support/crypto/sealing.hpp"
 
@@ -37,6 +39,8 @@ struct KeySource {
   std::string place;  // for messages
   std::function<std::optional<crypto::SealingKey>()> find;
   std::function<crypto::SealingKey()> make;  // called only while nothing is sealed
+  // Those before the one that find() gives. One of them is in use until the store has been sealed anew.
+  std::function<std::vector<crypto::SealingKey>()> earlier;
 };
 
 // A fleet's values and the installation's, sorted by slot.
@@ -55,10 +59,19 @@ class Store {
   bool is_changed() const { return is_changed_; }
   void note_change() { is_changed_ = true; }
 
-  // The value, or nothing if there is none, it is revoked, or its row is damaged.
+  // The value, or nothing if there is none, it is revoked or under a customer's key, or its row is damaged.
   std::optional<Secret> value_of(const Slot& slot);
   // Everything, for a node. A damaged row counts as revoked, and is added to `damaged`.
   wire::CredentialValues all_values(std::vector<Slot>& damaged);
+
+  // From now on, a value of one of these credentials is stored under its key.
+  void use_keys(const std::string& fleet, WantedKeys wanted, FindNode node);
+  // The same, and those that are stored already are moved there before the transaction ends.
+  void move_to_keys(const std::string& fleet, WantedKeys wanted, FindNode node);
+  // The installation's key that is in use.
+  const crypto::SealingKey& key();
+  // Puts every value under another, and returns their number. A damaged row is left as it is.
+  size_t reseal(const crypto::SealingKey& next);
 
   enum class Offer { kStored, kUnchanged, kWasRevoked };
   // From a source. It stores no value that was once revoked in this slot.
@@ -82,9 +95,13 @@ class Store {
   struct Contents;
 
   Store(const Query& query, const KeySource& keys, const char* lock);
-  const crypto::SealingKey& key();
   std::optional<Contents> open(const Slot& slot, const std::string& sealed);
   Contents contents_of(const Slot& slot);
+  std::string sealed(const Slot& slot, const Contents& contents);
+  bool is_as_wanted(const Slot& slot, const Contents& contents) const;
+  void put_value(const Slot& slot, Contents& contents, const Secret& value);
+  std::vector<Slot> misplaced() const;
+  void move_values();
   void save(const Slot& slot, const Contents& contents, const std::string& source);
   size_t remove_where(const std::string& condition, const std::vector<std::string>& parameters);
 
@@ -94,6 +111,8 @@ class Store {
   int64_t generation_ = 0;
   std::string key_id_;
   std::optional<crypto::SealingKey> key_;
+  std::unique_ptr<ValueLocks> locks_;
+  bool moves_values_ = false;
   bool is_changed_ = false;
 };
 

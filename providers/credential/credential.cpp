@@ -114,6 +114,10 @@ void complete(Json& attributes, const Value& body, Reading& reading) {
   }
   const Value* source = body.find("from");
   reading.note_place("from", source != nullptr ? source->place() : body.place());
+  if (const Value* key = body.find("key"); key != nullptr && attributes["from"].find("vault") != nullptr) {
+    reading.error({key->key_span, "key is for stored values, and Vault holds this one",
+                   "remove key: to revoke the value, take it or the token's right to it away in Vault"});
+  }
 }
 
 Schema credential_schema() {
@@ -143,7 +147,11 @@ Schema credential_schema() {
                     {.name = "from",
                      .type = credential_source(),
                      .doc = "Where the fleet's value comes from.",
-                     .fallback_doc = "`space credential set`"}}},
+                     .fallback_doc = "`space credential set`"},
+                    {.name = "key",
+                     .type = types::reference("key"),
+                     .doc = "A key of yours that its stored values are encrypted under, so that you can revoke them.",
+                     .fallback_doc = "the installation's alone"}}},
           .complete = complete};
 }
 
@@ -151,8 +159,10 @@ class CredentialProvider final : public SchemaProvider {
  public:
   CredentialProvider() : SchemaProvider(credential_schema()) {}
 
-  Json goal(const Resource& resource, const IdOf& /*id_of*/) const override {
-    return to_json(credential_of(resource.address, resource.attributes));
+  Json goal(const Resource& resource, const IdOf& id_of) const override {
+    wire::CredentialSpec spec = credential_of(resource.address, resource.attributes);
+    if (const Json* key = resource.attributes.find("key")) spec.key_id = id_of(Address::from_json(*key));
+    return to_json(spec);
   }
 };
 
