@@ -11,12 +11,6 @@
 namespace space::cli {
 namespace {
 
-// An address starts with a kind and a dot, and no kind has a dash in it.
-bool could_be_id(std::string_view text) {
-  return text.find('-') < text.find('.') &&
-         text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-.") == std::string_view::npos;
-}
-
 FoundSandbox found(const ControlPlane& control, const planner::Record& record) {
   const std::string address = record.address.text();
   if (!planner::is_sandbox(record)) {
@@ -28,6 +22,9 @@ FoundSandbox found(const ControlPlane& control, const planner::Record& record) {
 // A pool's members have no rows, so only their node knows them.
 std::optional<FoundSandbox> find_by_id(ControlPlane& control, const std::string& id) {
   if (const auto record = control.database().find(id)) return found(control, *record);
+  if (const auto claim = planner::find_claim(control.database().session(), id)) {
+    return FoundSandbox{id, id, control.endpoint_of(claim->node)};
+  }
   for (const std::string& fleet : control.database().fleets()) {
     const planner::FleetState state = control.database().read(fleet);
     const auto sandboxes = planner::list_sandboxes(state, planner::refresh(state, control.nodes()), true);
@@ -47,6 +44,12 @@ std::string fleet_for_suggestion(const std::string& id) {
 }
 
 }  // namespace
+
+// An address starts with a kind and a dot, and no kind has a dash in it.
+bool could_be_id(std::string_view text) {
+  return text.find('-') < text.find('.') &&
+         text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-.") == std::string_view::npos;
+}
 
 FoundSandbox find_sandbox(const std::string& address_or_id) {
   // The folder is read first, so that a wrong one starts no stack.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "agent/wire/client.hpp"
 
@@ -8,9 +9,12 @@ namespace space::cli {
 
 struct FoundSandbox {
   std::string id;
-  std::string address;
+  std::string address;  // for a claimed sandbox, its id
   wire::Endpoint node;
 };
+
+// As opposed to an address.
+bool could_be_id(std::string_view text);
 
 // Finds a sandbox by its id, or by its address in the fleet of the current folder. Throws "not_found", with a
 // suggestion.

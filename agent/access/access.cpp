@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "agent/access/authority.hpp"
+#include "agent/access/caller_egress.hpp"
 #include "agent/access/policy_book.hpp"
 #include "agent/access/sealed_folder.hpp"
 #include "agent/vault/vault.hpp"
@@ -35,17 +36,30 @@ struct DeclaredCredential {
   wire::CredentialSpec spec;
 };
 
+struct Claimant {
+  std::string pool_id;
+  std::optional<wire::Narrowing> egress;
+};
+
 // All by id. Each fleet has its own, so that none can name another's.
 struct Fleet {
   void drop(const std::string& id) {
     book.drop(id);
     users.erase(id);
+    claims.erase(id);
     credentials.erase(id);
     addresses.erase(id);
   }
 
+  // The user whose policies this one has.
+  const std::string& source_of(const std::string& user_id) const {
+    const auto claim = claims.find(user_id);
+    return claim == claims.end() ? user_id : claim->second.pool_id;
+  }
+
   PolicyBook book;
   std::map<std::string, Holder> users;
+  std::map<std::string, Claimant> claims;
   std::map<std::string, DeclaredCredential> credentials;
   std::map<std::string, std::string> addresses;
 };
@@ -58,6 +72,7 @@ struct Known {
   uint64_t operator_revision = 0;
   std::map<std::string, VaultReading> readings;  // by the credential's id
   Authority authority;
+  wire::DataKeys data_keys;
 
   Secret vault_value(const std::string& id, const wire::CredentialSpec& spec) const {
     const auto found = readings.find(id);
@@ -203,17 +218,21 @@ void Access::set_user(const std::string& fleet, const wire::Goal& goal, std::vec
                           .sandbox = goal.kind == "sandbox" ? goal.id : ""};
 }
 
+void Access::set_claim(const std::string& fleet, const std::string& id, const wire::Claim& claim) {
+  Claimant claimant{claim.pool_id, from_json<std::optional<wire::Narrowing>>(claim.egress)};
+  state_->known.lock()->fleets[fleet].claims[id] = std::move(claimant);
+}
+
 void Access::drop_user(const std::string& fleet, const std::string& id) {
   state_->known.lock()->fleets[fleet].drop(id);
 }
 
 void Access::set_values(const wire::CredentialValues& values) {
-  ValueIndex index(values.values);
   {
     const auto known = state_->known.lock();
     wire::check_succession(known->values, values);
     known->values = values;
-    known->index = std::move(index);
+    known->index = ValueIndex(wire::unlocked(values.values, known->data_keys));
   }
   do_all({[&] { state_->save(kValuesFile, &Known::values); }, [&] { state_->enforcer.terms_changed({}); }});
 }
@@ -229,6 +248,19 @@ void Access::set_operator(const wire::Operator& terms) {
 }
 
 uint64_t Access::operator_revision() const { return state_->known.lock()->operator_revision; }
+
+wire::Operator Access::operator_terms() const { return state_->known.lock()->operator_terms; }
+
+std::vector<wire::CredentialKey> Access::credential_keys() const { return state_->known.lock()->values.keys; }
+
+void Access::set_data_keys(const wire::DataKeys& keys) {
+  {
+    const auto known = state_->known.lock();
+    known->data_keys = keys;
+    known->index = ValueIndex(wire::unlocked(known->values.values, keys));
+  }
+  state_->enforcer.terms_changed({});
+}
 
 void Access::read_vault(const std::string& fleet, const std::string& credential_id, std::stop_token stop) {
   const wire::VaultSource source = state_->known.lock()->fleets[fleet].credentials.at(credential_id).spec.vault.value();
@@ -252,15 +284,26 @@ bool Access::has_vault_value(const std::string& fleet, const std::string& creden
 Entitlement Access::entitlement(const std::string& fleet, const std::string& user_id, const Entitlement& last) const {
   const auto known = state_->known.lock();
   const Fleet& owner = known->fleets[fleet];
-  const auto user = owner.users.find(user_id);
+  const auto user = owner.users.find(owner.source_of(user_id));
   if (user == owner.users.end()) return {};
-  return entitle(user->second, owner.book.policies_of(user_id, last.declared), known->credentials_by_address(owner),
-                 known->index, known->operator_terms);
+  const auto claim = owner.claims.find(user_id);
+  Holder holder = user->second;
+  if (claim != owner.claims.end()) holder.sandbox = user_id;
+  Entitlement made = entitle(holder, owner.book.policies_of(user->first, last.declared),
+                             known->credentials_by_address(owner), known->index, known->operator_terms);
+  if (claim == owner.claims.end()) return made;
+  made.terms.sandbox_id = user_id;
+  // Last, since a narrower rule might get past the operator's terms where the pool's own did not.
+  if (claim->second.egress) hold_to(*claim->second.egress, made.terms);
+  return made;
 }
 
 bool Access::affects(const AccessChange& change, const std::string& fleet, const std::string& user_id) const {
   if (!change.fleet.empty() && change.fleet != fleet) return false;
-  return change.policy_id.empty() || state_->known.lock()->fleets[fleet].book.uses(user_id, change.policy_id);
+  if (change.policy_id.empty()) return true;
+  const auto known = state_->known.lock();
+  const Fleet& owner = known->fleets[fleet];
+  return owner.book.uses(owner.source_of(user_id), change.policy_id);
 }
 
 std::optional<std::string> Access::why_forbidden(const std::string& fleet, const std::string& policy_id) const {

@@ -46,6 +46,8 @@ class Access {
   void drop_credential(const std::string& fleet, const std::string& id);
   // A sandbox, pool or template. It is for the caller to enforce the change on the user's machines.
   void set_user(const std::string& fleet, const wire::Goal& goal, std::vector<std::string> policy_ids);
+  // A claimed sandbox, which has what its pool has at each moment, less what `claim.egress` leaves out.
+  void set_claim(const std::string& fleet, const std::string& id, const wire::Claim& claim);
   void drop_user(const std::string& fleet, const std::string& id);
 
   // Throws as wire::check_succession().
@@ -53,6 +55,10 @@ class Access {
   void set_operator(const wire::Operator& terms);
   // Rises with each change of the operator's terms.
   uint64_t operator_revision() const;
+  wire::Operator operator_terms() const;
+  // The data keys that its values are locked with, and those of them that are open now, which it keeps in memory alone.
+  std::vector<wire::CredentialKey> credential_keys() const;
+  void set_data_keys(const wire::DataKeys& keys);
   // Blocks while it reads the credential's source, which is in Vault. A refusal drops the last value, and any other
   // failure keeps it. Both are thrown.
   void read_vault(const std::string& fleet, const std::string& credential_id, std::stop_token stop);

@@ -5,7 +5,6 @@
 #include <sys/file.h>
 
 #include "agent/api/backend.hpp"
-#include "agent/api/claim_routes.hpp"
 #include "agent/api/journal_routes.hpp"
 #include "agent/api/routes.hpp"
 #include "agent/api/shelf_routes.hpp"
@@ -66,17 +65,20 @@ void run_agent(const AgentOptions& options, const std::function<void(uint16_t)>&
   const std::string id = claim_folder(options.data, simulated);
   Blobs blobs(options.data / "blobs");
   Access access(options.data / "access");
-  Shelves shelves(options.data);
+  Shelves shelves(options.data, [&] { return access.operator_terms(); });
   const auto backend = simulated ? make_simulated_backend() : make_vm_backend(options, blobs, access, shelves);
 
   const std::stop_source shutdown;
   {
+    Unlocker unlocker(
+        shelves.services(), [&] { return access.credential_keys(); },
+        [&](const wire::DataKeys& keys) { access.set_data_keys(keys); });
     Node node(options.data / kRecords, kinds_of(*backend, access, shelves));
     backend->watch();
     std::vector<http::Route> routes = agent_routes(id, node, *backend, blobs, access, shutdown);
     add_journal_routes(routes, options.data / "gateways");
-    add_claim_routes(routes, node, *backend);
     add_shelf_routes(routes, node, shelves);
+    add_credential_key_routes(routes, shelves.services(), unlocker);
     backend->add_routes(routes, node);
     const http::Server server(options.listen, std::move(routes));
     const wire::NodeInfo info = backend->info();

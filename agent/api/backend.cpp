@@ -4,6 +4,8 @@
 
 #include "agent/sandbox/kinds.hpp"
 #include "agent/shelf/shelves.hpp"
+#include "agent/wire/claims.hpp"
+#include "support/base/error.hpp"
 #include "support/policy/policy.hpp"
 
 namespace space::agent {
@@ -16,6 +18,15 @@ Kind kind(const std::string& name, Lane lane, bool resumes, const decltype(Kind:
           .resumes = resumes,
           .check = [](const Json& spec) { from_json<Spec>(spec); },
           .make = make};
+}
+
+Kind claim_kind(const decltype(Kind::make)& make) {
+  const auto check = [](const Json& spec) {
+    const auto claim = from_json<wire::SandboxSpec>(spec).claim;
+    if (!claim || spec["claim"].find("expires_at") == nullptr) throw Error("bad_request", "a claim needs its end");
+    from_json<std::optional<wire::Narrowing>>(claim->egress);
+  };
+  return {.name = wire::kClaimKind, .lane = Lane::kMachines, .check = check, .make = make, .fleeting = true};
 }
 
 }  // namespace
@@ -31,7 +42,7 @@ std::vector<Kind> kinds_of(Backend& backend, Access& access, Shelves& shelves) {
                 kind<wire::TemplateSpec>("template", Lane::kBuilds, false, by_backend("template")),
                 kind<wire::SandboxSpec>("sandbox", Lane::kMachines, true, by_backend("sandbox")),
                 // Before the pools, which erase each member of theirs that nothing has claimed.
-                kind<wire::SandboxSpec>("claim", Lane::kMachines, true, by_backend("claim")),
+                claim_kind(by_backend(wire::kClaimKind)),
                 kind<wire::PoolSpec>("pool", Lane::kMachines, true, by_backend("pool"))});
   return kinds;
 }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "agent/wire/claims.hpp"
+
 namespace space::agent {
 namespace {
 
@@ -32,12 +34,12 @@ wire::Amounts capacity_of(const Store& store) {
 
 wire::Amounts needs_of_others(const Node& node, const std::string& fleet) {
   wire::Amounts total;
-  for (const std::string& id : node.ids()) {
-    const auto record = node.find(id);
-    if (!record || record->fleet == fleet || record->goal.absent) continue;
-    if (record->goal.kind == "sandbox") {
+  for (const auto& record : node.peek_all()) {
+    if (record->fleet == fleet || record->goal.absent) continue;
+    if (record->goal.kind == "sandbox" || record->goal.kind == wire::kClaimKind) {
       const auto spec = from_json<wire::SandboxSpec>(record->goal.spec);
-      add(total, spec.machine.sizes, 1, spec.state != wire::RunState::kStopped);
+      const bool runs = spec.state == wire::RunState::kRunning || spec.state == wire::RunState::kPaused;
+      add(total, spec.machine.sizes, 1, runs);
     } else if (record->goal.kind == "pool") {
       const auto spec = from_json<wire::PoolSpec>(record->goal.spec);
       add(total, spec.machine.sizes, spec.warm, true);

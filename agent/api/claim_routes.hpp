@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "agent/api/backend.hpp"
@@ -8,6 +9,7 @@
 
 namespace space::agent {
 
-void add_claim_routes(std::vector<http::Route>& routes, Node& node, Backend& backend);
+// wire::ClaimsClient is their client. While they live, claims end at their time to live.
+std::vector<http::Route> claim_routes(const std::string& node_id, Node& node, Backend& backend);
 
 }  // namespace space::agent

@@ -7,9 +7,12 @@
 #include <condition_variable>
 
 #include "agent/api/access_routes.hpp"
+#include "agent/api/claim_routes.hpp"
 #include "agent/api/guest_routes.hpp"
+#include "agent/pool/claim_facts.hpp"
 #include "agent/sandbox/kinds.hpp"
 #include "agent/sandbox/machine.hpp"
+#include "agent/wire/claims.hpp"
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
 
@@ -85,8 +88,10 @@ std::shared_ptr<Machine> require_machine(const Backend& backend, const std::stri
 
 RunningGuest find_guest(const Node& node, const Backend& backend, const std::string& id) {
   const auto machine = require_machine(backend, id);
-  const auto record = node.find(id);
-  if (!record || record->goal.kind != "sandbox") {
+  const auto record = node.peek(id);
+  const bool is_claim = record && record->goal.kind == wire::kClaimKind;
+  if (is_claim && has_ended(*record)) throw Error("not_found", fmt::format("{} has ended", id));
+  if (!is_claim && (!record || record->goal.kind != "sandbox")) {
     throw Error("not_running", fmt::format("{} is not a sandbox that takes commands", id),
                 "a pool's members stay untouched until they are claimed");
   }
@@ -99,22 +104,25 @@ RunningGuest find_guest(const Node& node, const Backend& backend, const std::str
     };
     return {.guest = std::move(guest), .defaults = *defaults, .prepare = prepare};
   }
+  const std::string& name = is_claim ? id : record->goal.address;
   if (machine->is_held()) {
-    throw Error("not_running",
-                fmt::format("{} is paused, because the node's store is nearly full", record->goal.address),
+    throw Error("not_running", fmt::format("{} is paused, because the node's store is nearly full", name),
                 "destroy a sandbox to make room");
   }
   const auto report = node.report_of(id);
   const std::string state = report && !report->machines.empty() ? report->machines.front().state : "being deleted";
-  throw Error("not_running", fmt::format("{} is {}", record->goal.address, state),
-              "give it `state: running`, and run `space apply`");
+  throw Error("not_running", fmt::format("{} is {}", name, state),
+              is_claim ? "resume it" : "give it `state: running`, and run `space apply`");
 }
 
 }  // namespace
 
 std::vector<http::Route> agent_routes(const std::string& node_id, Node& node, Backend& backend, Blobs& blobs,
                                       Access& access, const std::stop_source& shutdown) {
-  std::vector<http::Route> routes = guest_routes([&](const std::string& id) { return find_guest(node, backend, id); });
+  std::vector<http::Route> routes =
+      guest_routes([&](const std::string& id) { return find_guest(node, backend, id); },
+                   [&](const std::string& id, const Deadline& deadline) { backend.use(node, id, deadline); });
+  for (http::Route& route : claim_routes(node_id, node, backend)) routes.push_back(std::move(route));
   for (http::Route& route : access_routes(access)) routes.push_back(std::move(route));
   const auto add = [&](const char* method, const char* path, std::function<void(http::Exchange&)> handler) {
     routes.push_back({method, path, std::move(handler)});

@@ -41,7 +41,7 @@ class VmBackend final : public Backend {
         store_guard_(host_),
         snapshots_(host_),
         suspensions_(host_, snapshots_, shelves),
-        pools_(host_) {
+        pools_(host_, cgroups_, capacity_of(store_)) {
     configure_gateways();
     access.enforce_with({.terms_changed = [this](const AccessChange& change) { host_.enforce(change); },
                          .settings_changed = [this] { configure_gateways(); }});
@@ -65,7 +65,8 @@ class VmBackend final : public Backend {
     report.unowned = store_.names();
     const std::vector<std::string> ids = node.ids();
     std::erase_if(report.unowned, [&](const std::string& name) {
-      return std::ranges::binary_search(ids, name.substr(0, name.find('.'))) || !store_.contains(name);
+      return std::ranges::binary_search(ids, name.substr(0, name.find('.'))) || host_.is_bound(name) ||
+             !store_.contains(name);
     });
     for (std::string& name : report.unowned) name = printable(name);
   }

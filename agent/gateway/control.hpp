@@ -14,7 +14,7 @@
 namespace space::gateway {
 
 // Raised when a gateway of the last release would not enforce all that it is sent. It is then replaced.
-constexpr int kControlVersion = 2;
+constexpr int kControlVersion = 3;
 constexpr size_t kMaxControlLine = 64 << 20;
 
 // The descriptors that a gateway starts with. Its log is its stderr, which it must be able to read too.

@@ -55,6 +55,7 @@ class DecisionLog {
   DecisionLog& operator=(const DecisionLog&) = delete;
   ~DecisionLog();
 
+  void set_id(std::string id) { id_ = std::move(id); }
   void set_address(std::string address) { address_ = std::move(address); }
   // Comes before a credential is sent. False if the event is a use of one that could not be recorded.
   bool record(const policy::Event& event);

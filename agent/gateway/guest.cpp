@@ -12,6 +12,7 @@ Guest::Guest(Loop& loop, Commons& its_commons, std::string id)
 
 void Guest::set_terms(wire::Terms terms) {
   log.set_address(terms.address);
+  if (!terms.sandbox_id.empty()) log.set_id(terms.sandbox_id);
   inspector.set_terms(std::move(terms));
   stand_ins.set_policies(policies());
 

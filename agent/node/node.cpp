@@ -16,6 +16,9 @@
 namespace space::agent {
 namespace {
 
+// Some fleeting resource has always just gone, so the log is not written anew for each.
+constexpr uint64_t kRoundsForFleeting = 10;
+
 size_t processors() { return std::max(2U, std::thread::hardware_concurrency()); }
 
 // Ids become the names of folders, subvolumes and cgroups.
@@ -44,10 +47,12 @@ void add_unreached(const Record& record, wire::ResourceReport& report) {
 Node::Node(const std::filesystem::path& records, std::vector<Kind> kinds)
     : kinds_(std::move(kinds)),
       records_(records),
-      lanes_{Workers(4), Workers(2 * processors()), Workers(processors()), Workers(8), Workers(256)} {
+      lanes_{Workers(4), Workers(2 * processors()), Workers(processors()), Workers(8), Workers(256), Workers(64)} {
   adopt_all();
   tender_ = repeat_every(1s, [this] { tend_all(); });
-  purger_ = repeat_every(1s, [this] { records_.purge(Records::Residue::kPlain); });
+  purger_ = repeat_every(1s, [this, rounds = uint64_t{0}]() mutable {
+    records_.purge(++rounds % kRoundsForFleeting == 0 ? Records::Residue::kFleeting : Records::Residue::kPlain);
+  });
 }
 
 Node::~Node() {
@@ -57,37 +62,45 @@ Node::~Node() {
 }
 
 void Node::submit(const std::string& fleet, std::vector<wire::Goal> goals, const Listener& listener) {
-  std::vector<std::string> ids;
-  ids.reserve(goals.size());
-  for (const wire::Goal& goal : goals) ids.push_back(goal.id);
-  if (std::set(ids.begin(), ids.end()).size() < ids.size()) throw Error("bad_request", "two goals have the same id");
-
-  std::vector<std::optional<wire::Failure>> refusals(goals.size());
-  records_.update(ids, [&](size_t index, Record& record) {
-    const wire::Goal& goal = goals[index];
-    refusals[index] = failure_of([&] {
-      check(fleet, goal, record);
-      // They stay through a delete, as long as the facts do.
-      if (!goal.absent) record.sensitive = from_json<decltype(record.sensitive)>(goal.secrets[wire::kSensitiveKey]);
-    });
-    if (refusals[index]) return false;
-    record = {.fleet = fleet,
-              .goal = goal,
-              .accepted = std::time(nullptr),
-              .facts = record.facts,
-              .sensitive = record.sensitive};
-    record.goal.secrets = {};
-    return true;
-  });
-  records_.sync();
-
+  const std::vector<std::optional<wire::Failure>> refusals = accept(fleet, goals, {});
   for (size_t index = 0; index < goals.size(); ++index) {
     if (refusals[index]) {
-      listener({.id = ids[index], .done = true, .failure = refusals[index]});
+      listener({.id = goals[index].id, .done = true, .failure = refusals[index]});
     } else {
       demand(fleet, {std::move(goals[index]), listener});
     }
   }
+}
+
+void Node::begin(const std::string& fleet, wire::Goal goal, const Json& facts) {
+  if (const auto refusal = accept(fleet, {goal}, facts).front()) {
+    throw Error(refusal->code, refusal->cause, refusal->remedy);
+  }
+  demand(fleet, {std::move(goal), [](const wire::GoalEvent&) {}});
+}
+
+bool Node::await(const std::string& id, const Deadline& deadline) {
+  auto slots = slots_.lock();
+  return turn_ended_.wait_until(slots.hold(), deadline.stop(), deadline.end(), [&] {
+    const auto record = records_.peek(id);
+    return !record || record->finished;
+  });
+}
+
+void Node::note(const std::string& id, const Json& members) {
+  change_facts(id, [&](Json& facts) {
+    for (const auto& [key, value] : members.members()) {
+      facts.set(key, value);
+      if (value.is_null()) facts.erase(key);
+    }
+  });
+}
+
+void Node::tend_soon(const std::string& id) {
+  const auto slots = slots_.lock();
+  const auto found = slots->find(id);
+  if (found == slots->end() || std::exchange(found->second.wants_tending, true)) return;
+  schedule(id, found->second);
 }
 
 void Node::perform(const std::string& id, const Deadline& wait,
@@ -121,7 +134,10 @@ void Node::forget_sensitive_values() {
 }
 
 std::vector<wire::ResourceReport> Node::report(const std::string& fleet) const {
-  const std::vector<std::string> ids = records_.ids_of(fleet);
+  std::vector<std::string> ids;
+  for (const auto& record : records_.peek_all()) {
+    if (record->fleet == fleet && !record->fleeting) ids.push_back(record->goal.id);
+  }
   std::vector<wire::ResourceReport> reports(ids.size());
   // Guests that refuse to answer must not add up to a node that does not.
   for_each_index(ids.size(), [&](size_t index) {
@@ -162,6 +178,12 @@ std::optional<Record> Node::find(const std::string& id) const {
   return record && !record->is_tombstone() ? std::move(record) : std::nullopt;
 }
 
+std::shared_ptr<Resource> Node::resource(const std::string& id) const {
+  const auto slots = slots_.lock();
+  const auto found = slots->find(id);
+  return found == slots->end() ? nullptr : found->second.resource;
+}
+
 const Kind& Node::kind_named(const std::string& name) const {
   const auto kind = std::ranges::find(kinds_, name, &Kind::name);
   if (kind != kinds_.end()) return *kind;
@@ -182,17 +204,60 @@ void Node::check(const std::string& fleet, const wire::Goal& goal, const Record&
                             goal.id, goal.generation),
                 "another apply has come since this one began, or the database was restored from a backup");
   }
-  if (known.goal.absent && !goal.absent) {
+  // A delete that carries a spec only handed it to another node, so a later generation may bring it back.
+  const bool may_return = known.is_tombstone() && !known.goal.spec.is_null() && goal.generation > known.goal.generation;
+  if (known.goal.absent && !goal.absent && !may_return) {
     throw Error("deleted", fmt::format("{} has been deleted", goal.id), "apply again, which makes a new one");
   }
+}
+
+std::vector<std::optional<wire::Failure>> Node::accept(const std::string& fleet, const std::vector<wire::Goal>& goals,
+                                                       const Json& first_facts) {
+  std::vector<std::string> ids;
+  ids.reserve(goals.size());
+  for (const wire::Goal& goal : goals) ids.push_back(goal.id);
+  if (std::set(ids.begin(), ids.end()).size() < ids.size()) throw Error("bad_request", "two goals have the same id");
+
+  std::vector<std::optional<wire::Failure>> refusals(goals.size());
+  bool must_sync = false;
+  records_.update(ids, [&](size_t index, Record& record) {
+    const wire::Goal& goal = goals[index];
+    refusals[index] = failure_of([&] {
+      check(fleet, goal, record);
+      // They stay through a delete, as long as the facts do.
+      if (!goal.absent) record.sensitive = from_json<decltype(record.sensitive)>(goal.secrets[wire::kSensitiveKey]);
+    });
+    if (refusals[index]) return false;
+    record = {.fleet = fleet,
+              .goal = goal,
+              .accepted = std::time(nullptr),
+              .facts = record.goal.id.empty() ? first_facts : record.facts,
+              .sensitive = record.sensitive,
+              .fleeting = kind_named(goal.kind).fleeting};
+    record.goal.secrets = {};
+    must_sync = must_sync || !record.fleeting;
+    return true;
+  });
+  if (must_sync) records_.sync();
+  return refusals;
+}
+
+void Node::change_facts(const std::string& id, const std::function<void(Json&)>& change) {
+  records_.update({id}, [&](size_t, Record& now) {
+    if (now.goal.id.empty() || now.is_tombstone()) throw Error("not_found", fmt::format("{} has been deleted", id));
+    change(now.facts);
+    return true;
+  });
+  records_.sync();
 }
 
 void Node::adopt_all() {
   std::vector<Record> unfinished;
   for (const Kind& kind : kinds_) {
-    for (const std::string& id : records_.ids_of(std::nullopt)) {
-      Record record = *records_.find(id);
-      if (record.goal.kind != kind.name) continue;
+    for (const auto& stored : records_.peek_all()) {
+      if (stored->goal.kind != kind.name) continue;
+      Record record = *stored;
+      const std::string& id = stored->goal.id;
       auto resource = kind.make(record.fleet, id);
       if (const auto failure = failure_of([&] { resource->adopt(record); })) {
         log::error("cannot adopt {}: {}", id, failure->cause);
@@ -284,34 +349,21 @@ std::vector<Node::Waiter> Node::end_turn(const std::string& id, bool deleted) {
     schedule(id, slot);
   } else if (deleted) {
     slots->erase(id);
+  } else if (slot.wants_tending) {
+    schedule(id, slot);
   }
   return served;
 }
 
 Attempt Node::attempt_of(const Turn& turn, const Record& record) {
   const std::string id = record.goal.id;
-  const auto change_facts = [this, id](const std::function<void(Json&)>& change) {
-    records_.update({id}, [&](size_t, Record& now) {
-      change(now.facts);
-      return true;
-    });
-    records_.sync();
-  };
-  const auto note = [change_facts](const Json& members) {
-    change_facts([&](Json& facts) {
-      for (const auto& [key, value] : members.members()) {
-        facts.set(key, value);
-        if (value.is_null()) facts.erase(key);
-      }
-    });
-  };
   return {.record = record,
           .secrets = turn.secrets,
           .stop = turn.stop,
           .progress = [this, id](std::string_view line) { tell_progress(id, line); },
-          .remember = [change_facts](Json fresh) { change_facts([&](Json& facts) { facts = std::move(fresh); }); },
-          .note = note,
-          .facts = [this, id] { return records_.find(id)->facts; }};
+          .remember = [this, id](Json fresh) { change_facts(id, [&](Json& facts) { facts = std::move(fresh); }); },
+          .note = [this, id](const Json& members) { note(id, members); },
+          .facts = [this, id] { return records_.peek(id)->facts; }};
 }
 
 std::optional<wire::Failure> Node::pursue(const Turn& turn, const Record& record) {

@@ -29,8 +29,16 @@ class Node {
   Node(const std::filesystem::path& records, std::vector<Kind> kinds);
   ~Node();
 
-  // Returns once the goals are on the disk. Each then ends with one event that is `done`, a refused one too.
+  // Returns once the goals are stored. Each then ends with one event that is `done`, a refused one too.
   void submit(const std::string& fleet, std::vector<wire::Goal> goals, const Listener& listener);
+  // The same for one goal that nobody listens to, whose refusal it throws. A new resource starts with these facts.
+  void begin(const std::string& fleet, wire::Goal goal, const Json& facts = {});
+  // Waits until the last goal for this id has ended, well or not. False if the deadline came first.
+  bool await(const std::string& id, const Deadline& deadline);
+  // As Attempt::note, but out of turn, so only for keys that no attempt writes. Throws "not_found".
+  void note(const std::string& id, const Json& members);
+  // Has the resource tended now, without asking whether it wants that. It does not block.
+  void tend_soon(const std::string& id);
   // Does work on a resource that no goal asks for, such as a snapshot, on the caller's thread and in the resource's
   // turn. A delete fires the attempt's stop. Throws "not_found", and "timeout" if the turn does not come.
   void perform(const std::string& id, const Deadline& wait, const std::function<void(Resource&, const Attempt&)>& work);
@@ -42,6 +50,11 @@ class Node {
   // These two give nothing for an id that is unknown or deleted.
   std::optional<wire::ResourceReport> report_of(const std::string& id) const;
   std::optional<Record> find(const std::string& id) const;
+  // As in Records, so the first gives a tombstone too.
+  std::shared_ptr<const Record> peek(const std::string& id) const { return records_.peek(id); }
+  std::vector<std::shared_ptr<const Record>> peek_all() const { return records_.peek_all(); }
+  // For calls that may come at any moment. Null for an id that is unknown or deleted.
+  std::shared_ptr<Resource> resource(const std::string& id) const;
 
  private:
   struct Waiter {
@@ -70,6 +83,10 @@ class Node {
 
   const Kind& kind_named(const std::string& name) const;
   void check(const std::string& fleet, const wire::Goal& goal, const Record& known) const;
+  // Stores the goals that it does not refuse.
+  std::vector<std::optional<wire::Failure>> accept(const std::string& fleet, const std::vector<wire::Goal>& goals,
+                                                   const Json& first_facts);
+  void change_facts(const std::string& id, const std::function<void(Json&)>& change);
   void adopt_all();
   void demand(const std::string& fleet, Waiter waiter);
   void schedule(const std::string& id, const Slot& slot);
@@ -86,7 +103,7 @@ class Node {
   Guarded<std::map<std::string, Slot>> slots_;
   std::condition_variable_any turn_ended_;
   std::atomic<bool> stopping_ = false;
-  std::array<Workers, 5> lanes_;
+  std::array<Workers, 6> lanes_;
   std::jthread tender_;
   std::jthread purger_;
 };

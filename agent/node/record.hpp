@@ -19,7 +19,8 @@ struct Record {
   std::optional<wire::Failure> failure;
   Json facts;                                    // what the resource has made, in a form of its own
   std::map<std::string, std::string> sensitive;  // the variables whose values the goal holds anyway, for redacting
-  SPACE_FIELDS(fleet, goal, accepted, finished, failure, facts, sensitive)
+  bool fleeting = false;                         // as its Kind
+  SPACE_FIELDS(fleet, goal, accepted, finished, failure, facts, sensitive, fleeting)
 
   bool is_tombstone() const { return goal.absent && finished && !failure; }
 };

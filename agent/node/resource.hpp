@@ -27,8 +27,8 @@ struct Attempt {
 };
 
 // Slow work has workers of its own, so that a build holds up no boot, and neither a boot nor another's server
-// a delete or a change of policy.
-enum class Lane { kQuick, kMachines, kBuilds, kLookups, kTransfers };
+// a delete or a change of policy. kBrief is for what takes milliseconds, and comes by the thousand.
+enum class Lane { kQuick, kMachines, kBuilds, kLookups, kTransfers, kBrief };
 
 // What a node has made for one id. The node makes one of the first four calls at a time, on a worker; the others may
 // come from any thread at any moment.
@@ -59,6 +59,9 @@ struct Kind {
   // Throws for a spec that is malformed, before it is stored.
   std::function<void(const Json& spec)> check;
   std::function<std::shared_ptr<Resource>(const std::string& fleet, const std::string& id)> make;
+  // Its resources come and go by the thousand, outside any apply. Their goals reach the disk within a second and not at
+  // once, their tombstones last only as long as wire::kRequestLife requires, and a fleet's report leaves them out.
+  bool fleeting = false;
 };
 
 }  // namespace space::agent

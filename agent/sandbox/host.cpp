@@ -25,15 +25,17 @@ Host::Host(const fs::path& data, Store& store, KeptDisks& kept_disks, Blobs& blo
       access_(&access) {}
 
 std::shared_ptr<Machine> Host::machine(const std::string& fleet, const std::string& id) {
+  const std::string name = name_of_machine(id);
   const auto machines = machines_.lock();
-  std::shared_ptr<Machine>& machine = (*machines)[id];
-  if (!machine) machine = std::make_shared<Machine>(*this, fleet, id);
+  std::shared_ptr<Machine>& machine = (*machines)[name];
+  if (!machine) machine = std::make_shared<Machine>(*this, fleet, name);
   return machine;
 }
 
 std::shared_ptr<Machine> Host::find_machine(const std::string& id) const {
+  const std::string name = name_of_machine(id);
   const auto machines = machines_.lock();
-  const auto found = machines->find(id);
+  const auto found = machines->find(name);
   return found == machines->end() ? nullptr : found->second;
 }
 
@@ -44,10 +46,11 @@ std::vector<std::shared_ptr<Machine>> Host::machines() const {
 }
 
 void Host::erase_machine(const std::string& fleet, const std::string& id) {
-  machine(fleet, id)->kill();
-  store_->remove(id);
-  fs::remove_all(machines_folder_ / id);
-  machines_.lock()->erase(id);
+  const auto ending = machine(fleet, id);
+  ending->kill();
+  store_->remove(ending->id());
+  fs::remove_all(machines_folder_ / ending->id());
+  machines_.lock()->erase(ending->id());
 }
 
 void Host::erase_parts(const std::string& fleet, const std::string& owner,
@@ -55,10 +58,31 @@ void Host::erase_parts(const std::string& fleet, const std::string& owner,
   std::set<std::string> parts;
   for (const auto& names : {list_folder(machines_folder_), store_->names()}) {
     for (const std::string& name : names) {
-      if (name.starts_with(owner + ".") && !(keep && keep(name))) parts.insert(name);
+      if (name.starts_with(owner + ".") && !is_bound(name) && !(keep && keep(name))) parts.insert(name);
     }
   }
   for (const std::string& part : parts) erase_machine(fleet, part);
+}
+
+void Host::bind(const std::string& claim_id, const std::string& member_id) {
+  const auto bindings = bindings_.lock();
+  bindings->by_claim[claim_id] = member_id;
+  bindings->members.insert(member_id);
+}
+
+void Host::unbind(const std::string& claim_id) {
+  const auto bindings = bindings_.lock();
+  if (const auto binding = bindings->by_claim.extract(claim_id)) bindings->members.erase(binding.mapped());
+}
+
+bool Host::is_bound(const std::string& name) const {
+  return bindings_.lock()->members.contains(name.substr(0, name.find('.', name.find('.') + 1)));
+}
+
+std::string Host::name_of_machine(const std::string& id) const {
+  const auto bindings = bindings_.lock();
+  const auto found = bindings->by_claim.find(id);
+  return found == bindings->by_claim.end() ? id : found->second;
 }
 
 bool Host::is_resting() const { return fs::exists(rest_mark_); }

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -42,9 +43,15 @@ class Host {
   std::vector<std::shared_ptr<Machine>> machines() const;
   // Ends the VM, and removes its disk and its folder. Safe to repeat.
   void erase_machine(const std::string& fleet, const std::string& id);
-  // Erases each machine and subvolume named "<owner>.…", but for those that `keep` accepts.
+  // Erases each machine and subvolume named "<owner>.…", but for those that are bound or that `keep` accepts.
   void erase_parts(const std::string& fleet, const std::string& owner,
                    const std::function<bool(const std::string&)>& keep = {});
+
+  // From then on a claimed sandbox's id stands for that member, also while it has no VM and no disk.
+  void bind(const std::string& claim_id, const std::string& member_id);
+  void unbind(const std::string& claim_id);
+  // Whether a machine or a subvolume is such a member, or a part of one.
+  bool is_bound(const std::string& name) const;
 
   // From a shutdown until the next goal for a pool, the node boots nothing unasked, so that a plan or a listing which
   // starts its agent again changes nothing.
@@ -62,6 +69,13 @@ class Host {
  private:
   using Key = std::pair<std::string, std::string>;  // a fleet and an id, so that no fleet can name another's
 
+  struct Bindings {
+    std::map<std::string, std::string> by_claim;
+    std::set<std::string> members;
+  };
+
+  std::string name_of_machine(const std::string& id) const;
+
   std::filesystem::path machines_folder_;
   std::filesystem::path rest_mark_;
   Store* store_;
@@ -71,6 +85,7 @@ class Host {
   Networks* networks_;
   Access* access_;
   Guarded<std::map<std::string, std::shared_ptr<Machine>>> machines_;
+  Guarded<Bindings> bindings_;
   Guarded<std::map<Key, std::shared_ptr<Build>>> builds_;
 };
 

@@ -4,8 +4,13 @@
 
 #include <chrono>
 
+#include "support/base/error.hpp"
+#include "support/http/errors.hpp"
+
 namespace space::wire {
 namespace {
+
+constexpr Duration kLongestChange = 1h;
 
 template <typename Message>
 Message message_in(const http::Response& response) {
@@ -24,12 +29,19 @@ int64_t now_ms() { return std::chrono::system_clock::now().time_since_epoch() / 
 
 SandboxStatus ClaimsClient::claim(const std::string& fleet, ClaimRequest request, const std::stop_token& stop) const {
   request.sent_at = now_ms();
-  return settled({.method = "PUT", .target = path_of(fleet, request.id), .body = to_json(request).dump(), .stop = stop});
+  const http::Response response =
+      send_({.method = "PUT", .target = path_of(fleet, request.id), .body = to_json(request).dump(), .stop = stop});
+  const auto error = response.status == 404 ? http::error_in(response.body) : std::nullopt;
+  if (error && error->code() == "not_found") {
+    throw Error("old_agent", "the node's agent is too old for claims", "restart it with this release");
+  }
+  return settled(response, stop);
 }
 
 SandboxStatus ClaimsClient::change(const std::string& id, ClaimChange change, const std::stop_token& stop) const {
   change.sent_at = now_ms();
-  return settled({.method = "PATCH", .target = status_path(id), .body = to_json(change).dump(), .stop = stop});
+  return settled(send_({.method = "PATCH", .target = status_path(id), .body = to_json(change).dump(), .stop = stop}),
+                 stop);
 }
 
 void ClaimsClient::end(const std::string& fleet, const std::string& id, int64_t generation) const {
@@ -47,11 +59,11 @@ std::map<std::string, PoolLevel> ClaimsClient::levels() const {
 }
 
 // The node answers within a client's patience, with 202 if it is not done.
-SandboxStatus ClaimsClient::settled(const http::Request& request) const {
-  for (http::Response response = send_(request);;) {
+SandboxStatus ClaimsClient::settled(http::Response response, const std::stop_token& stop) const {
+  for (const Deadline deadline(kLongestChange, stop);; deadline.check("waiting for the node")) {
     auto status = message_in<SandboxStatus>(response);
     if (response.status != 202) return status;
-    response = send_({.target = status_path(status.id) + "?wait=1", .stop = request.stop});
+    response = send_({.target = status_path(status.id) + "?wait=1", .stop = stop});
   }
 }
 

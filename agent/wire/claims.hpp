@@ -96,7 +96,7 @@ class ClaimsClient {
   std::map<std::string, PoolLevel> levels() const;
 
  private:
-  SandboxStatus settled(const http::Request& request) const;
+  SandboxStatus settled(http::Response response, const std::stop_token& stop) const;
 
   http::Send send_;
 };

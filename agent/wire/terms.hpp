@@ -26,7 +26,8 @@ struct Terms {
   std::string address;                   // of its sandbox, pool or template, for the logs
   std::vector<policy::Policy> policies;  // the operator's among them; with none, no network
   std::vector<Grant> grants;             // one for each credential that the policies name
-  SPACE_FIELDS(address, policies, grants)
+  std::string sandbox_id;                // for the logs, where that is not the VM's own: a claim's
+  SPACE_FIELDS(address, policies, grants, sandbox_id)
   bool operator==(const Terms&) const = default;
 };
 

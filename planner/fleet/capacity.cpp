@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "providers/pool/pool.hpp"
+
 namespace space::planner {
 namespace {
 
@@ -16,12 +18,15 @@ Amounts amounts_of(const wire::Amounts& amounts) {
   return {amounts.cpus, static_cast<int64_t>(amounts.memory.count()), static_cast<int64_t>(amounts.disk.count())};
 }
 
-Amounts need_of(std::string_view kind, const Json& attributes) {
-  if (kind != "sandbox" && kind != "pool") return {};
-  const int64_t machines = kind == "pool" ? attributes["warm"].as_integer() : 1;
-  const int64_t running = attributes["state"] == "stopped" ? 0 : machines;
+Amounts need_of(const Json& attributes, int64_t machines) {
+  const int64_t running = attributes["state"] == "stopped" || attributes["state"] == "suspended" ? 0 : machines;
   return {attributes["cpus"].as_integer() * running, bytes_in(attributes["memory"]) * running,
           bytes_in(attributes["disk"]) * machines};
+}
+
+Amounts need_of(std::string_view kind, const Json& attributes) {
+  if (kind != "sandbox" && kind != "pool") return {};
+  return need_of(attributes, kind == "pool" ? providers::warm_of(attributes).least : 1);
 }
 
 // One that failed to boot counts too: an earlier apply admitted it, and it must not block the next.
@@ -64,10 +69,21 @@ Capacity capacity_of(const Plan& plan, const Observed& observed) {
   return {demand("cpus", 0), demand("memory", 1), demand("disk", 2)};
 }
 
+void add_claims(Capacity& capacity, const Plan& plan, const std::map<std::string, int64_t>& claims) {
+  Amounts total{};
+  for (const Record& record : plan.state->records) {
+    if (claims.contains(record.id)) add(total, need_of(record.attributes, claims.at(record.id)));
+  }
+  for (size_t at = 0; at < capacity.size(); ++at) capacity.at(at).claimed = total.at(at);
+}
+
 std::string shortfall_text(const Demand& demand) {
-  const std::string others = demand.other_fleets == 0 ? ""
-                                                      : fmt::format(", of which other fleets need {}",
-                                                                    demand.amount_text(demand.other_fleets));
+  std::string others;
+  if (demand.other_fleets != 0) others = ", of which other fleets need " + demand.amount_text(demand.other_fleets);
+  if (demand.claimed != 0) {
+    others += fmt::format("{} its claimed sandboxes need {}", others.empty() ? ", of which" : " and",
+                          demand.amount_text(demand.claimed));
+  }
   return fmt::format("the fleet would need {} {} (+{}), and its node has {}{}", demand.amount_text(demand.after),
                      demand.label(), demand.amount_text(demand.after - demand.before),
                      demand.amount_text(demand.capacity.value_or(0)), others);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,9 +18,10 @@ struct Demand {
   int64_t after = 0;
   int64_t other_fleets = 0;
   std::optional<int64_t> capacity;  // nothing if no node answered, or one has no limit
+  int64_t claimed = 0;              // by this fleet's claims, which neither `before` nor `after` holds
 
   // Only growth is refused, so that a fleet which no longer fits can still be tightened.
-  bool refused() const { return capacity && after > before && after > *capacity - other_fleets; }
+  bool refused() const { return capacity && after > before && after > *capacity - other_fleets - claimed; }
   // "8" or "13.5GiB"
   std::string amount_text(int64_t amount) const;
   // "CPUs", "memory" or "disk"
@@ -28,8 +30,10 @@ struct Demand {
 
 using Capacity = std::array<Demand, 3>;
 
-// A pool counts as its `warm`, and a stopped sandbox as its disk.
+// A pool counts as the least of its `warm`, and a sandbox that is stopped or suspended as its disk.
 Capacity capacity_of(const Plan& plan, const Observed& observed);
+// Counts the fleet's claimed sandboxes, by their pool's id, as taken: at that pool's sizes, and only if it is recorded.
+void add_claims(Capacity& capacity, const Plan& plan, const std::map<std::string, int64_t>& claims);
 
 // What a refused demand lacks, as a clause.
 std::string shortfall_text(const Demand& demand);

@@ -25,6 +25,9 @@ struct Review {
   Capacity capacity;
   // For how many seconds each sandbox that goes has its disk kept, where it has one and its node answered.
   std::map<const Record*, int64_t> disk_kept_for;
+  // review_plan() leaves these two to its caller as well. Claims come and go, so nothing may be held to their count.
+  std::map<std::string, int64_t> claims;  // by the id of their pool, which may be gone
+  bool destroys = false;                  // so claims end, and do not outlive their pool
 
   // Whether anything gains access, a limit is raised, a credential changes, the operator's file is loosened, or a
   // check is removed or weakened.

@@ -9,6 +9,7 @@
 
 #include "planner/report/attributes.hpp"
 #include "planner/report/names.hpp"
+#include "planner/report/plan_claims.hpp"
 #include "support/base/text.hpp"
 
 namespace space::planner {
@@ -87,9 +88,10 @@ bool have_one_body(const Change& left, const Change& right) {
          (left.action == Action::kCreate || left.before()->attributes == right.before()->attributes);
 }
 
-// What becomes of the old data.
+// What becomes of the old data, and of a pool's claims.
 std::string disks_text(const Change& change, const Review& review) {
   std::string text = change.restores ? ", from its kept disk" : "";
+  if (const auto claims = claims_in(change, review)) text += fmt::format(" ({})", claims->text());
   if (change.spares_retired) text += " (the old one stays while it is in use)";
   const auto kept = review.disk_kept_for.find(change.retired);
   if (kept == review.disk_kept_for.end()) return text;
@@ -171,6 +173,9 @@ Entries change_entries(const Plan& plan, const Review& review, Action action, Gr
                                   alike > 1 && entry.names.empty() ? fmt::format(" ({} alike)", alike) : "");
     entry.body = (could_restore(*group.first) ? remark(offer_text(group), style) : "") + group.body;
     entries.push_back(std::move(entry));
+  }
+  if (const int64_t left = action == Action::kDelete ? poolless_claims_ending(plan, review) : 0; left > 0) {
+    entries.push_back({wording.sign, wording.colour, claims_text(left), "whose pool is gone will end"});
   }
   return entries;
 }

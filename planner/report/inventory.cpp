@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
+#include "agent/wire/claims.hpp"
+#include "planner/archives/backup_text.hpp"
 #include "planner/diff/plan.hpp"
 #include "planner/report/attributes.hpp"
 #include "support/base/error.hpp"
@@ -46,6 +49,16 @@ ListedSandbox listed(const Record& record, Sighting seen) {
   return sandbox;
 }
 
+std::optional<wire::ClaimList> ask_for_claims(const std::string& node,
+                                              const std::function<http::Send(const std::string&)>& way_to) {
+  try {
+    return wire::ClaimsClient(way_to(node)).list();
+  } catch (const Error& error) {
+    if (error.code() != "unreachable") throw;
+    return std::nullopt;
+  }
+}
+
 size_t ready_members(const wire::ResourceReport& pool) {
   return std::ranges::count(pool.machines, "ready", &wire::MachineReport::state);
 }
@@ -60,6 +73,8 @@ std::string machine_text(const wire::MachineReport& machine) {
 std::string observed_text(const Record& record, const wire::ResourceReport& report, Style style) {
   std::string text;
   if (is_pool(record)) text += fmt::format("  ready: {}\n", ready_members(report));
+  if (report.level && report.level->claimed > 0) text += fmt::format("  claimed: {}\n", report.level->claimed);
+  if (report.backup) text += fmt::format("  backup: {}\n", backup_text(*report.backup));
   for (const wire::MachineReport& machine : report.machines) {
     text += fmt::format("  {}: {}\n", is_pool(record) ? "member " + one_line(machine.id) : "VM", machine_text(machine));
   }
@@ -94,6 +109,26 @@ std::vector<ListedSandbox> list_sandboxes(const FleetState& state, const Observe
     } else if (with_pool_members && is_pool(record) && seen.present != nullptr) {
       for (const wire::MachineReport& member : seen.present->machines) sandboxes.push_back(listed(record, member));
     }
+  }
+  return sandboxes;
+}
+
+std::vector<ListedSandbox> list_claims(const std::vector<ClaimRow>& claims,
+                                       const std::function<http::Send(const std::string& node)>& way_to) {
+  std::map<std::string, std::optional<wire::ClaimList>> by_node;
+  std::vector<ListedSandbox> sandboxes;
+  for (const ClaimRow& claim : claims) {
+    if (!by_node.contains(claim.node)) by_node.emplace(claim.node, ask_for_claims(claim.node, way_to));
+    ListedSandbox sandbox{
+        .address = claim.pool, .id = claim.id, .state = "unknown", .node = claim.node, .claimed = true};
+    if (const auto& list = by_node.at(claim.node)) {
+      const auto seen = std::ranges::lower_bound(list->claims, claim.id, {}, &wire::SandboxStatus::id);
+      if (seen == list->claims.end() || seen->id != claim.id) continue;
+      sandbox.state = seen->state;
+      sandbox.pid = seen->pid;
+      if (!seen->disk.empty()) sandbox.disk = seen->disk;
+    }
+    sandboxes.push_back(std::move(sandbox));
   }
   return sandboxes;
 }
@@ -148,9 +183,11 @@ Json resource_json(const Record& record, const Observed& observed) {
        {"uses", to_json(record.uses)}});
   if (is_sandbox(record)) {
     const ListedSandbox sandbox = listed(record, seen);
+    json.set("backup", seen.present != nullptr && seen.present->backup ? backup_json(*seen.present->backup) : Json());
     json.set("disk", to_json(sandbox.disk));
     json.set("pid", to_json(sandbox.pid));
   } else if (is_pool(record)) {
+    json.set("claimed", seen.present != nullptr && seen.present->level ? Json(seen.present->level->claimed) : Json());
     json.set("members", seen.present != nullptr ? to_json(seen.present->machines) : Json::array());
     json.set("ready", seen.present != nullptr ? Json(ready_members(*seen.present)) : Json());
   }

@@ -1,4 +1,5 @@
 #include "planner/report/change_entries.hpp"
+#include "planner/report/plan_claims.hpp"
 #include "planner/report/plan_report.hpp"
 #include "planner/report/review_json.hpp"
 #include "providers/sdk/sensitive.hpp"
@@ -31,12 +32,13 @@ Json change_json(const Change& change, const Review& review) {
   const Record* before = change.before();
   const auto kept = review.disk_kept_for.find(change.retired);
   Json::Members members;
-  members.reserve(12);
+  members.reserve(13);
   members.emplace_back("action", name_of(change.action));
   members.emplace_back("address", change.address().text());
   members.emplace_back("after", change.desired != nullptr ? masked(change.desired->attributes) : Json());
   members.emplace_back("before", before != nullptr ? masked(before->attributes) : Json());
   members.emplace_back("changed", names_with(change, std::nullopt));
+  if (const auto claims = claims_in(change, review)) members.emplace_back("claims", to_json(*claims));
   members.emplace_back("disk_kept_seconds", kept != review.disk_kept_for.end() ? Json(kept->second) : Json());
   members.emplace_back("earlier_disk", disk_json(change));
   members.emplace_back("forces_replacement", names_with(change, Effect::kReplace));
@@ -83,12 +85,14 @@ Json summary_json(const Plan& plan, const Review& review) {
 
 Json plan_json(const Plan& plan, const PlanContext& context) {
   const Review& review = context.review;
+  const int64_t poolless = poolless_claims_ending(plan, review);
   Json json = heading_json(*plan.state, context.installation);
   json.set("commit",
            context.commit.empty() ? Json() : Json::object({{"dirty", context.dirty}, {"id", context.commit}}));
   json.set("notices", to_json(context.notices));
   json.set("warnings", to_json(context.warnings));
-  json.set("has_changes", plan.has_changes() || !review.operator_changes.empty());
+  json.set("has_changes", plan.has_changes() || !review.operator_changes.empty() || poolless > 0);
+  if (poolless > 0) json.set("poolless_claims_ending", poolless);
   json.set("targeted", plan.targeted);
   json.set("summary", summary_json(plan, review));
   json.set("changes", json_list(plan.changes, [&](const Change& change) { return change_json(change, review); }));

@@ -120,6 +120,7 @@ Entries operator+(Entries first, Entries second) {
 
 std::vector<Section> sections_of(const Plan& plan, const Review& review) {
   const auto changes = [&](Action action) { return change_entries(plan, review, action, Grouping::kByKind, {}); };
+  const FollowingClaims claims = following_claims(plan, review);
   Entries suggestion;
   if (!plan.suggested_moves.empty()) suggestion.push_back({.subject = "moved:", .body = suggested_moves_yaml(plan)});
   std::vector<Section> sections;
@@ -128,11 +129,11 @@ std::vector<Section> sections_of(const Plan& plan, const Review& review) {
   };
   add({"Failures", false, protected_entries(plan) + failed_check_entries(review)});
   add({"Destructive changes", false, changes(Action::kDelete) + changes(Action::kReplace)});
-  add({"Access widens", false, check_change_entries(review, true) + access_entries(review, Direction::kGain)});
+  add({"Access widens", false, check_change_entries(review, true) + access_entries(review, Direction::kGain, claims)});
   add({kMovedAdvice, true, std::move(suggestion), "yaml"});
   add({"Updated in place", true, changes(Action::kUpdate)});
   add({"Created", true, changes(Action::kCreate)});
-  add({"Access that is lost", true, access_entries(review, Direction::kLose)});
+  add({"Access that is lost", true, access_entries(review, Direction::kLose, claims)});
   add({"Addresses, lifecycles, outputs and checks", true,
        lifecycle_entries(plan, {}) + move_entries(plan) + output_entries(plan, {}) +
            check_change_entries(review, false)});

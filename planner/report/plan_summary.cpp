@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "planner/report/plan_claims.hpp"
 #include "planner/report/review_entries.hpp"
 #include "support/base/text.hpp"
 
@@ -12,6 +13,9 @@ constexpr size_t kShortCommit = 7;
 
 std::string changes_text(const Plan& plan, const Review& review) {
   if (!plan.has_changes()) {
+    if (const int64_t left = poolless_claims_ending(plan, review); left > 0) {
+      return fmt::format("Plan: {} to end.", claims_text(left));
+    }
     if (!review.operator_changes.empty()) return "Plan: only the operator's file changes.";
     if (plan.targeted) return "No changes. The targets match the manifest.";
     return plan.desired.empty() ? "No changes. The fleet holds nothing."

@@ -70,9 +70,10 @@ std::string plan_text(const Plan& plan, const PlanContext& context, Style style)
   if (!plan.suggested_moves.empty()) page.add(fmt::format("{}\nmoved:\n{}", kMovedAdvice, suggested_moves_yaml(plan)));
   page.end_paragraph();
 
-  page.add(access_entries(review, Direction::kGain));
+  const FollowingClaims claims = following_claims(plan, review);
+  page.add(access_entries(review, Direction::kGain, claims));
   page.add(check_change_entries(review, true));
-  page.add(access_entries(review, Direction::kLose));
+  page.add(access_entries(review, Direction::kLose, claims));
   page.end_paragraph("Access changes");
 
   page.add(protected_entries(plan));

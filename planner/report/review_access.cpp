@@ -68,20 +68,29 @@ std::string exception_lines(const Reach& reach) {
   return except.size() <= kExceptionsInLine ? "" : wrapped_lines(except, "  ");
 }
 
+int64_t count_among(const Addresses& addresses, const FollowingClaims& claims) {
+  int64_t count = 0;
+  for (const providers::Address* address : addresses) {
+    if (const auto found = claims.find(*address); found != claims.end()) count += found->second;
+  }
+  return count;
+}
+
 // Its predicate is the verb alone.
-Entry entry_for(Direction direction, const Addresses& addresses) {
+Entry entry_for(Direction direction, const Addresses& addresses, int64_t claims) {
   const bool gains = direction == Direction::kGain;
   const bool one = addresses.size() == 1;
   Entry entry = entry_about(gains ? "+" : "-", gains ? Colour::kGreen : Colour::kRed, addresses);
   const auto is_build = [](const providers::Address* address) { return address->kind == "template"; };
   if (std::ranges::all_of(addresses, is_build)) entry.subject.insert(0, one ? "the build of " : "the builds of ");
-  entry.predicate = fmt::format("{}{} ", name_of(direction), one ? "s" : "");
+  if (claims > 0) entry.subject += fmt::format(" and {} {}", one ? "its" : "their", claims_text(claims));
+  entry.predicate = fmt::format("{}{} ", name_of(direction), one && claims == 0 ? "s" : "");
   return entry;
 }
 
 // The first line has all that must not be missed, since a long plan in Markdown may show no more.
-Entry access_entry(const AccessChange& change) {
-  Entry entry = entry_for(change.direction, change.addresses);
+Entry access_entry(const AccessChange& change, int64_t claims) {
+  Entry entry = entry_for(change.direction, change.addresses, claims);
   const Reach& first = change.reach.front();
   if (const std::set<Exposure> exposures = first.exposures(); !exposures.empty()) {
     entry.colour = Colour::kRed;
@@ -100,19 +109,20 @@ Entry access_entry(const AccessChange& change) {
     entry.predicate += one_line(", using " + join(std::vector(credentials.begin(), credentials.end()), ", "));
   }
   if (change.cut_off) {
-    entry.predicate += fmt::format(", and {} left with no network", change.addresses.size() == 1 ? "is" : "are");
+    entry.predicate +=
+        fmt::format(", and {} left with no network", change.addresses.size() == 1 && claims == 0 ? "is" : "are");
   }
   return entry;
 }
 
 std::string or_none(const std::string& text) { return text.empty() ? "(none)" : text; }
 
-Entry limit_entry(const LimitChange& change) {
+Entry limit_entry(const LimitChange& change, int64_t claims) {
   const auto shown = [](const Json& amount) {
     if (amount.is_null()) return std::string("(none)");
     return amount.is_string() ? amount.as_string() : amount.dump();
   };
-  Entry entry = entry_for(change.direction, change.addresses);
+  Entry entry = entry_for(change.direction, change.addresses, claims);
   entry.predicate +=
       fmt::format("room under limits.{}: {} -> {}", change.limit, shown(change.before), shown(change.after));
   return entry;
@@ -144,17 +154,17 @@ void add_operator_entry(const Review& review, bool widening, Entries& entries) {
 
 }  // namespace
 
-Entries access_entries(const Review& review, Direction direction) {
+Entries access_entries(const Review& review, Direction direction, const FollowingClaims& claims) {
   Entries entries;
   add_operator_entry(review, direction == Direction::kGain, entries);
   for (const AccessChange& change : review.access) {
-    if (change.direction == direction) entries.push_back(access_entry(change));
+    if (change.direction == direction) entries.push_back(access_entry(change, count_among(change.addresses, claims)));
   }
   if (direction == Direction::kGain) {
     for (const CredentialChange& change : review.credential_changes) entries.push_back(credential_entry(change));
   }
   for (const LimitChange& change : review.limit_changes) {
-    if (change.direction == direction) entries.push_back(limit_entry(change));
+    if (change.direction == direction) entries.push_back(limit_entry(change, count_among(change.addresses, claims)));
   }
   return entries;
 }

@@ -4,12 +4,13 @@
 
 #include "planner/fleet/review.hpp"
 #include "planner/report/entry.hpp"
+#include "planner/report/plan_claims.hpp"
 
 // The words for access.
 namespace space::planner {
 
 // With those for limits, and among the gains those for credentials.
-Entries access_entries(const Review& review, Direction direction);
+Entries access_entries(const Review& review, Direction direction, const FollowingClaims& claims = {});
 
 // " It opens: OPEN INTERNET, RAW TCP.", for the verdict. Empty if nothing of the kind is gained.
 std::string exposures_text(const Review& review);

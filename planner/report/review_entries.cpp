@@ -118,13 +118,18 @@ std::string capacity_text(const Capacity& capacity) {
     return {};
   std::vector<std::string> needs;
   std::vector<std::string> others;
+  std::vector<std::string> claimed;
   for (const Demand& demand : capacity) {
+    if (demand.claimed > 0) {
+      claimed.push_back(demand_text({.name = demand.name, .before = demand.claimed, .after = demand.claimed}));
+    }
     needs.push_back(demand_text(demand));
     if (demand.capacity && demand.other_fleets > 0) {
       others.push_back(demand_text({.name = demand.name, .before = demand.other_fleets, .after = demand.other_fleets}));
     }
   }
-  return fmt::format("{}{}.{}", capacity.front().capacity ? "" : "needs ", join(needs, ", "),
+  return fmt::format("{}{}.{}{}", capacity.front().capacity ? "" : "needs ", join(needs, ", "),
+                     claimed.empty() ? "" : fmt::format(" Claimed sandboxes need {}.", join(claimed, ", ")),
                      others.empty() ? "" : fmt::format(" Other fleets need {}.", join(others, ", ")));
 }
 

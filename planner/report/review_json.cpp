@@ -88,11 +88,13 @@ Json check_change_json(const CheckChange& change) {
 Json capacity_json(const Review& review) {
   Json json = Json::object({{"fits", review.fits()}});
   for (const Demand& demand : review.capacity) {
-    json.set(demand.name, Json::object({{"after", demand.after},
-                                        {"before", demand.before},
-                                        {"capacity", to_json(demand.capacity)},
-                                        {"other_fleets", demand.other_fleets},
-                                        {"refused", demand.refused()}}));
+    Json amounts = Json::object({{"after", demand.after},
+                                 {"before", demand.before},
+                                 {"capacity", to_json(demand.capacity)},
+                                 {"other_fleets", demand.other_fleets},
+                                 {"refused", demand.refused()}});
+    if (demand.claimed != 0) amounts.set("claimed", demand.claimed);
+    json.set(demand.name, std::move(amounts));
   }
   return json;
 }

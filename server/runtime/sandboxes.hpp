@@ -13,20 +13,21 @@
 
 namespace space::server {
 
-using Labels = std::map<std::string, std::string>;
+using SandboxLabels = std::map<std::string, std::string>;
 
 struct NewSandbox {
   std::string change_id;  // up to 34 of a-z and 0-9. It names the sandbox, so a repeat finds the same one.
   std::string fleet;
   std::string pool;  // its address, or its name alone if it is in no module
   wire::Environment env;
-  Labels labels;
+  SandboxLabels labels;
   std::chrono::seconds ttl{300};
   std::optional<wire::Narrowing> egress;
-  // A fork starts from this snapshot, which must be on the pool's node. It is for the caller to check that its token
-  // may use that snapshot, and to pass on the egress of the sandbox that it is of.
+  // A fork starts from this snapshot. It is for the caller to check that its token may use that snapshot, and to pass
+  // on the egress of the sandbox that it is of.
   std::string fork_of;
   std::string parent;  // that sandbox's id, whose sizes and env the fork takes while the node has it
+  std::string node;    // the snapshot's, in place of the pool's
 };
 
 struct Sandbox {
@@ -43,7 +44,7 @@ struct SandboxFilter {
   std::string fleet;
   std::string pool;
   std::vector<std::string> states;  // any of these
-  Labels labels;                    // all of these
+  SandboxLabels labels;             // all of these
   std::string cursor;               // an earlier page's `next`
   size_t limit = 100;
 };
@@ -65,6 +66,9 @@ class Sandboxes {
   Sandbox create(const Caller& caller, const NewSandbox& wanted, const std::stop_token& stop) const;
   // Asks its node.
   Sandbox get(const Caller& caller, const std::string& id) const;
+  // The declared sandbox at that address, if there is one that the caller sees.
+  std::optional<Sandbox> find_declared(const Caller& caller, const std::string& fleet,
+                                       const std::string& address) const;
   // Of claimed sandboxes, oldest first, from the database alone.
   SandboxPage list(const Caller& caller, const SandboxFilter& filter) const;
   // Makes it end that long from now.
@@ -73,12 +77,15 @@ class Sandboxes {
   // long that takes. Throws the goal's failure.
   Sandbox set_state(const Caller& caller, const std::string& id, wire::RunState state,
                     const std::stop_token& stop) const;
+  // Makes it run, also if it is suspended.
+  Sandbox resume(const Caller& caller, const std::string& id, const std::stop_token& stop) const;
   void remove(const Caller& caller, const std::string& id) const;
 
  private:
   wire::ClaimsClient node_of(const Located& place) const;
   Located locate_claim(const Caller& caller, const std::string& id) const;
   Located admit(const NewSandbox& wanted, const std::string& pool) const;
+  void end(const Located& place) const;
   // Brings the row up to what the node has said.
   Sandbox follow(Located place, const wire::SandboxStatus& status) const;
 

@@ -1,0 +1,23 @@
+#include "agent/pool/headroom.hpp"
+
+namespace space::agent {
+
+bool Headroom::reserve(const std::string& id, const wire::Sizes& sizes) {
+  const auto starting = starting_.lock();
+  Vms all = running_();
+  all.insert(starting->begin(), starting->end());
+  all[id] = sizes;
+  int64_t cpus = 0;
+  uint64_t memory = 0;
+  uint64_t disk = 0;
+  for (const auto& [name, one] : all) {
+    cpus += one.cpus;
+    memory += one.memory.count();
+    disk += one.disk.count();
+  }
+  if (cpus > capacity_.cpus || memory > capacity_.memory.count() || disk > capacity_.disk.count()) return false;
+  (*starting)[id] = sizes;
+  return true;
+}
+
+}  // namespace space::agent

@@ -1,0 +1,31 @@
+#include "agent/pool/pools.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include "agent/sandbox/machine.hpp"
+
+namespace space::agent {
+namespace {
+
+constexpr Duration kRefillGap = 20ms;
+
+Headroom::Vms vms_of(const Host& host) {
+  Headroom::Vms vms;
+  for (const auto& machine : host.machines()) {
+    if (const auto sizes = machine->sizes()) vms.emplace(machine->id(), *sizes);
+  }
+  return vms;
+}
+
+}  // namespace
+
+Pools::Pools(Host& host, const Cgroups& cgroups, const wire::Amounts& capacity)
+    : host_(&host),
+      cgroups_(&cgroups),
+      headroom_(capacity, [&host] { return vms_of(host); }),
+      refills_(refills_at_once(), kRefillGap) {}
+
+int Pools::refills_at_once() { return static_cast<int>(std::max(1U, std::thread::hardware_concurrency() / 2)); }
+
+}  // namespace space::agent

@@ -1,0 +1,118 @@
+#include "server/runtime/claim_janitor.hpp"
+
+#include <algorithm>
+
+#include "agent/wire/claims.hpp"
+#include "support/base/error.hpp"
+#include "support/base/log.hpp"
+#include "support/base/text.hpp"
+
+namespace space::server {
+namespace {
+
+// Time for the retry of a create whose server gave its seat up.
+constexpr Duration kGraceWithoutRow = 10s;
+
+// Each write names the row's version, so that it loses to whoever has changed the row since it was read.
+constexpr const char* kRead = R"(
+  SELECT id, xmin::text, node_id, state, (extract(epoch FROM expires_at) * 1000)::bigint, cold_reason IS NOT NULL,
+         asked_at < now() - $2::bigint * interval '1 millisecond'
+  FROM space.claims WHERE node = $1)";
+
+constexpr const char* kFollow = R"(
+  UPDATE space.claims AS claim
+  SET state = seen.state, cold_reason = seen.cold_reason, expires_at = to_timestamp(seen.expires_at / 1000.0)
+  FROM json_to_recordset($1::json) AS seen (id text, version text, state text, cold_reason text, expires_at bigint)
+  WHERE claim.id = seen.id AND claim.xmin::text = seen.version)";
+
+constexpr const char* kDrop = R"(
+  DELETE FROM space.claims AS claim USING json_to_recordset($1::json) AS gone (id text, version text)
+  WHERE claim.id = gone.id AND claim.xmin::text = gone.version)";
+
+// A node ends these by itself, whether or not it ever answers again.
+constexpr const char* kDropLongExpired = "DELETE FROM space.claims WHERE expires_at < now() - interval '10 minutes'";
+
+struct KnownRow {
+  std::string id;
+  std::string version;
+  std::string node_id;
+  std::string state;
+  int64_t expires_at = 0;
+  bool was_made = false;
+  bool is_overdue = false;  // any request to make it has arrived by now, or will be refused
+};
+
+std::vector<KnownRow> read_rows(Databases& databases, const std::string& node) {
+  std::vector<KnownRow> rows;
+  for (const planner::Row& row : databases.run(kRead, {node, std::to_string(wire::kRequestLife.count())})) {
+    rows.push_back({row[0], row[1], row[2], row[3], parse_integer(row[4]).value(), row[5] == "t", row[6] == "t"});
+  }
+  std::ranges::sort(rows, {}, &KnownRow::id);
+  return rows;
+}
+
+void follow(Databases& databases, const std::vector<KnownRow>& rows, const wire::ClaimList& list) {
+  Json changed;
+  Json gone;
+  for (const KnownRow& row : rows) {
+    // Machines that share a database may each call their own node by one name.
+    if (!row.node_id.empty() && row.node_id != list.node_id) continue;
+    const auto seen = std::ranges::lower_bound(list.claims, row.id, {}, &wire::SandboxStatus::id);
+    if (seen == list.claims.end() || seen->id != row.id) {
+      if (row.was_made || row.is_overdue) gone.push_back(Json::object({{"id", row.id}, {"version", row.version}}));
+    } else if (!row.was_made || row.state != seen->state || row.expires_at != seen->expires_at) {
+      changed.push_back(Json::object({{"id", row.id},
+                                      {"version", row.version},
+                                      {"state", seen->state},
+                                      {"cold_reason", seen->cold_reason},
+                                      {"expires_at", seen->expires_at}}));
+    }
+  }
+  if (!changed.is_null()) databases.run(kFollow, {changed.dump()});
+  if (!gone.is_null()) databases.run(kDrop, {gone.dump()});
+}
+
+// A row is committed before its claim is made, so one that is missing after the claim was seen is missing for good.
+void end_rowless(Databases& databases, const std::vector<KnownRow>& earlier_rows, const wire::ClaimList& list,
+                 const wire::ClaimsClient& node) {
+  for (const wire::SandboxStatus& claim : list.claims) {
+    if (Duration(wire::now_ms() - claim.asked_at) < kGraceWithoutRow ||
+        std::ranges::binary_search(earlier_rows, claim.id, {}, &KnownRow::id) ||
+        !databases.run("SELECT 1 FROM space.claims WHERE id = $1", {claim.id}).empty()) {
+      continue;
+    }
+    try {
+      node.end(claim.fleet, claim.id, claim.generation);
+      log::warning("{} had no row, and was ended", claim.id);
+    } catch (const Error& error) {
+      if (error.code() != "stale_goal") throw;
+    }
+  }
+}
+
+void tidy_node(Databases& databases, Nodes& nodes, const std::string& name) {
+  const std::vector<KnownRow> rows = read_rows(databases, name);
+  const wire::ClaimsClient node(nodes.sender(name));
+  const wire::ClaimList list = node.list();
+  follow(databases, rows, list);
+  end_rowless(databases, rows, list, node);
+}
+
+}  // namespace
+
+void tidy_claims(Databases& databases, Nodes& nodes, const std::stop_token& stop) {
+  databases.run(kDropLongExpired, {});
+  std::optional<Error> first;
+  for (const std::string& name : nodes.names()) {
+    if (stop.stop_requested()) return;
+    try {
+      tidy_node(databases, nodes, name);
+    } catch (const Error& error) {
+      // An agent of an earlier release has no such route, and no claims.
+      if (!first && error.code() != "unreachable" && error.code() != "not_found") first = error;
+    }
+  }
+  if (first) throw Error(*first);
+}
+
+}  // namespace space::server
