@@ -1,7 +1,99 @@
 #include "agent/api/suspension_routes.hpp"
 
-namespace space::agent {
+#include <fmt/core.h>
 
-void add_suspension_routes(std::vector<http::Route>&, Node&, Suspensions&) {}
+#include <functional>
+#include <future>
+#include <utility>
+
+#include "agent/node/failure.hpp"
+#include "agent/pool/claim_facts.hpp"
+#include "support/base/error.hpp"
+#include "support/base/log.hpp"
+#include "support/base/text.hpp"
+#include "support/base/undo.hpp"
+
+namespace space::agent {
+namespace {
+
+constexpr size_t kMaxRequest = 4 << 10;
+constexpr size_t kMaxAcknowledgement = 64 << 20;
+constexpr Duration kHeartbeat = 1s;
+constexpr Duration kPatienceForTurn = 30s;
+
+using Work = std::function<void(Suspendable&, const Suspendable::Waiter&, const wire::Return&)>;
+
+std::shared_ptr<Suspendable> require_sandbox(const Suspensions& suspensions, const std::string& id) {
+  if (auto sandbox = suspensions.find(id)) return sandbox;
+  throw Error("not_found", fmt::format("this node has no sandbox {}", printable(id)), "`space ls` lists them");
+}
+
+// The wait has a thread of its own, so that the caller hears from the node however long a step takes.
+void stream_work(Node& node, const Suspensions& suspensions, const Work& work, http::Exchange& exchange) {
+  const auto how = from_json<wire::Return>(Json::parse(exchange.read_body(kMaxRequest)));
+  const std::string id = exchange.parameter("id");
+  Guarded<std::string> progress;
+  std::stop_source leave;
+  const std::stop_callback on_shutdown(exchange.stop(), [&] { leave.request_stop(); });
+  const Suspendable::Waiter waiter{&node, Deadline(7 * 24h, leave.get_token()),
+                                   [&](std::string_view line) { *progress.lock() = line; }};
+  auto outcome = std::async(std::launch::async,
+                            [&] { return failure_of([&] { work(*require_sandbox(suspensions, id), waiter, how); }); });
+  const Undo end_wait([&] { leave.request_stop(); });
+  const auto tell = [&](const wire::GoalEvent& event) { exchange.write(to_json(event).dump() + "\n"); };
+  exchange.begin_stream(200, "application/x-ndjson");
+  while (outcome.wait_for(kHeartbeat) != std::future_status::ready) {
+    std::string line = std::exchange(*progress.lock(), {});
+    tell({.id = id, .progress = std::move(line)});
+  }
+  tell({.id = id, .done = true, .failure = outcome.get()});
+}
+
+void take_acknowledgement(Node& node, const Suspensions& suspensions, http::Exchange& exchange) {
+  const auto recorded = from_json<wire::ArchiveStatuses>(Json::parse(exchange.read_body(kMaxAcknowledgement)));
+  const Suspendable::Waiter waiter{&node, Deadline(kPatienceForTurn, exchange.stop())};
+  for_each_index(recorded.items.size(), [&](size_t index) {
+    const wire::ArchiveStatus& status = recorded.items[index];
+    const auto sandbox = suspensions.find(status.id);
+    const auto failure = sandbox ? failure_of([&] { sandbox->acknowledge(waiter, status.sequence); }) : std::nullopt;
+    // It has been heard, so the sandbox leaves in a later turn.
+    if (failure && failure->code != "not_found") log::warning("{} has not left yet: {}", status.id, failure->cause);
+  });
+}
+
+wire::Goal give_up(Node& node, const Suspensions& suspensions, const http::Exchange& exchange) {
+  const std::string id = exchange.parameter("id");
+  wire::Goal goal = require_sandbox(suspensions, id)->give_up({&node, Deadline(kPatienceForTurn, exchange.stop())});
+  auto spec = from_json<wire::SandboxSpec>(goal.spec);
+  if (const auto record = node.find(id); record && spec.claim) spec.claim->expires_at = expiry_of(*record);
+  goal.spec = to_json(spec);
+  return goal;
+}
+
+}  // namespace
+
+void add_suspension_routes(std::vector<http::Route>& routes, Node& node, Suspensions& suspensions) {
+  const auto add_work = [&](std::string_view path, const Work& work) {
+    routes.push_back({"POST", fmt::format("/v1/sandboxes/{{id}}/{}", path),
+                      [&, work](http::Exchange& exchange) { stream_work(node, suspensions, work, exchange); }});
+  };
+  add_work("suspend", [](Suspendable& sandbox, const auto& waiter, const wire::Return&) { sandbox.suspend(waiter); });
+  add_work("wake", &Suspendable::wake);
+  add_work("backup", [](Suspendable& sandbox, const auto& waiter, const wire::Return&) { sandbox.back_up(waiter); });
+  add_work("backup/restore", &Suspendable::restore_backup);
+
+  routes.push_back({"POST", "/v1/sandboxes/{id}/give-up", [&](http::Exchange& exchange) {
+                      exchange.reply(200, to_json(give_up(node, suspensions, exchange)));
+                    }});
+  routes.push_back({"GET", "/v1/archives/unrecorded", [&](http::Exchange& exchange) {
+                      wire::ArchiveStatuses statuses;
+                      for (const auto& sandbox : suspensions.all()) {
+                        if (auto status = sandbox->unrecorded()) statuses.items.push_back(std::move(*status));
+                      }
+                      exchange.reply(200, to_json(statuses));
+                    }});
+  routes.push_back({"POST", "/v1/archives/recorded",
+                    [&](http::Exchange& exchange) { take_acknowledgement(node, suspensions, exchange); }});
+}
 
 }  // namespace space::agent

@@ -40,7 +40,7 @@ class VmBackend final : public Backend {
         host_(options.data, store_, kept_disks_, blobs, *driver_, networks_, access),
         store_guard_(host_),
         snapshots_(host_),
-        suspensions_(host_, snapshots_, shelves),
+        suspensions_(options.data, snapshots_, shelves),
         pools_(host_, cgroups_, capacity_of(store_)) {
     configure_gateways();
     access.enforce_with({.terms_changed = [this](const AccessChange& change) { host_.enforce(change); },
@@ -60,6 +60,7 @@ class VmBackend final : public Backend {
 
   void complete(wire::NodeReport& report, const std::string& fleet, const Node& node) const override {
     report.kept_disks = kept_disks_.list(fleet);
+    suspensions_.add_kept(report.kept_disks, fleet);
     report.other_fleets = needs_of_others(node, fleet);
     // Listed before the records and checked after, so that what comes or goes meanwhile is not taken for unowned.
     report.unowned = store_.names();
@@ -82,6 +83,8 @@ class VmBackend final : public Backend {
     suspensions_.use(node, id, deadline);
   }
 
+  std::shared_ptr<void> keep_awake(const std::string& id) override { return suspensions_.keep_awake(id); }
+
   void add_routes(std::vector<http::Route>& routes, Node& node) override {
     add_snapshot_routes(routes, node, snapshots_,
                         [this, &node](const std::string& id, const Deadline& deadline) { use(node, id, deadline); });
@@ -99,6 +102,7 @@ class VmBackend final : public Backend {
     }));
     watchers_.push_back(repeat_every(100ms, [this] { store_guard_.check(); }));
     watchers_.push_back(repeat_every(1s, [this] { networks_.revive(); }));
+    watchers_.push_back(repeat_every(1s, [this] { suspensions_.clear_away(); }));
     watchers_.push_back(repeat_every(1s, [this] {
       host_.unload_idle_snapshots();
       kept_disks_.drop_expired();
