@@ -13,6 +13,7 @@
 namespace space::server {
 namespace {
 
+constexpr Duration kHeadLimit = 10s;
 constexpr Duration kBodyLimit = 60s;
 // At a shutdown, how long calls under way may go on, and how long they then have to say that they were cancelled.
 constexpr Duration kPatience = 10s;
@@ -43,7 +44,8 @@ struct Server::State {
     http.emplace(http::ServerOptions{.address = options.address,
                                      .port = options.port,
                                      .tls = options.tls,
-                                     .body_limit = kBodyLimit,
+                                     .head_limit = kHeadLimit,
+.body_limit = kBodyLimit,
                                      .shutdown_grace = kPatience + kLastWords,
                                      .refuse = std::bind_front(&Router::refuse, &*router)},
                  router->table());

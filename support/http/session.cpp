@@ -13,6 +13,8 @@ namespace {
 
 // cpprestsdk holds one whole chunk in memory.
 constexpr size_t kChunkSize = 256 << 10;
+// A body that is known to be this small has no more reason to stall than its head had.
+constexpr uint64_t kSmallBody = 1 << 20;
 
 }  // namespace
 
@@ -87,15 +89,16 @@ void Session::receive_more() {
     const std::scoped_lock lock(sending_);
     if (status_ == 0) connection_->socket->write("HTTP/1.1 100 Continue\r\n\r\n", options_->write_limit);
   }
+  const Duration limit = head_.length && *head_.length <= kSmallBody ? options_->head_limit : options_->body_limit;
   std::optional<size_t> count;
   // In slices, since to shut the socket's reading down would lose the reply to a reset.
-  for (const Deadline deadline(options_->body_limit); !count && !deadline.expired();) {
+  for (const Deadline deadline(limit); !count && !deadline.expired();) {
     if (reading_stopped_) throw Error("cancelled", "the rest of the request's body is not wanted");
     count = connection_->receive(100ms);
   }
   if (!count) {
     throw Error("request_timeout",
-                "no more of the request's body has come for " + format_duration(options_->body_limit));
+                "no more of the request's body has come for " + format_duration(limit));
   }
   if (*count == 0) connection_->socket->fail("the request's body ended early");
 }

@@ -49,41 +49,35 @@ std::string stored(const Home& home) {
   return ask(home, "SELECT string_agg(path, ' ' ORDER BY time) FROM space.audit");
 }
 
-Process collector_of(const Home& home) {
-  return Process::adopt(from_json<ProcessIdentity>(Json::parse(read_file(home.path() / "collector.lock")))).value();
-}
-
-TEST_CASE("a home with credentials has one collector, which ends with the agent and comes back with it") {
-  const Home home(Environment{{"SPACE_ACCEL", "none"}, {"API_TOKEN", "the-secret-value"}});
-  home.apply(kFleet);
-  CHECK_FALSE(fs::exists(home.path() / "collector.lock"));
-  home.apply("credentials: {api: {from: {env: API_TOKEN}}}");
-  Process first = collector_of(home);
-  home.checked({"apply", "--auto-approve"});
-  CHECK(collector_of(home).pid() == first.pid());
-  CHECK_THAT(read_file(fmt::format("/proc/{}/environ", first.pid())), !contains("the-secret-value"));
-
-  home.kill_agent();
-  CHECK(first.wait(3min));
-  record(journal_of(home), refused("/alone"));
+// The server's first round is at its start.
+void record_and_restart(const Home& home, const std::string& path) {
+  home.kill_server();
+  record(journal_of(home), refused(path));
   home.checked({"ls"});
-  wait_until("the collector", [&] { return stored(home) == "/alone"; });
-  const Process second = collector_of(home);
-  home.checked({"local", "down"});
-  CHECK_FALSE(second.alive());
+  wait_until("the first round", [&] { return stored(home) == path; });
 }
 
-TEST_CASE("slow: the collector goes on moving entries with no command") {
+TEST_CASE("the embedded server moves entries with no command") {
   const Home home(Environment{{"SPACE_ACCEL", "none"}});
-  home.apply("credentials: {api: {}}");
-  const fs::path path = journal_of(home);
-  record(path, refused("/first"));
+  home.apply(kFleet);
+
+  record_and_restart(home, "/alone");
+
+  CHECK(audit(home).size() == 1);
+}
+
+TEST_CASE("slow: the embedded server goes on moving entries, from a new agent too") {
+  const Home home(Environment{{"SPACE_ACCEL", "none"}});
+  home.apply(kFleet);
+  record_and_restart(home, "/first");
+  const pid_t server = home.server_pid();
   home.kill_agent();
   home.checked({"ls"});
-  wait_until("the first round", [&] { return stored(home) == "/first"; });
-  record(path, refused("/second"));
+
+  record(home.agent_data() / "gateways/test" / journal::kJournalFile, refused("/second"));
+
   wait_until("the next round", [&] { return stored(home) == "/first /second"; });
-  CHECK(collector_of(home).alive());
+  CHECK(home.server_pid() == server);
 }
 
 TEST_CASE("space audit filters and exports the entries of every fleet") {

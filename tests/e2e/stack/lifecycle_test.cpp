@@ -21,7 +21,7 @@ Process process_of(const Json& part) {
   return Process::adopt(identify_process(static_cast<pid_t>(part["pid"].as_integer())).value()).value();
 }
 
-TEST_CASE("status starts nothing, plan starts the database, and apply the agent") {
+TEST_CASE("status starts nothing, plan starts the database, and apply the agent and the server") {
   const Home home(without_vms());
   home.write_manifest(kOneSandbox);
 
@@ -32,12 +32,13 @@ TEST_CASE("status starts nothing, plan starts the database, and apply the agent"
   CHECK_THAT(home.checked({"plan"}), contains(home.path()));
   CHECK(status_of(home)["database"]["running"] == Json(true));
   CHECK(status_of(home)["agent"]["running"] == Json(false));
+  CHECK(status_of(home).find("server")->is_null());
 
   home.apply(kOneSandbox);
   const Json status = status_of(home);
   CHECK(status["running"] == Json(true));
   CHECK(status["agent"]["driver"] == Json("none"));
-  CHECK(status.find("server")->is_null());
+  CHECK(status["server"].as_string().starts_with("https://127.0.0.1:"));
   CHECK_THAT(read_file(status["ca"].as_string()), contains("BEGIN CERTIFICATE"));
   CHECK_THAT(home.checked({"local", "status"}), contains(fmt::format("running (pid {})", home.agent_pid())));
 
@@ -84,7 +85,7 @@ TEST_CASE("two homes, one with a long and odd path, do not disturb each other") 
   CHECK_FALSE(has_changes(second));
 }
 
-TEST_CASE("commands that start at once share one database and one agent") {
+TEST_CASE("commands that start at once share one database, one agent and one server") {
   Home home(without_vms());
   std::vector<Started> applies;
   for (const std::string name : {"a", "b", "c", "d"}) {
@@ -100,10 +101,11 @@ TEST_CASE("commands that start at once share one database and one agent") {
   }
   CHECK(count_in(read_file(home.path() / "postgres.log"), "starting PostgreSQL") == 1);
   CHECK(count_in(read_file(home.path() / "agent.jsonl"), "url") == 1);
+  CHECK(count_in(read_file(home.path() / "server.jsonl"), "url") == 1);
 }
 
 TEST_CASE("a start that is killed half-way is finished by the next command") {
-  const std::string reached = GENERATE("postgres/data.new", "postgres.log", "agent.jsonl", "agent");
+  const std::string reached = GENERATE("postgres/data.new", "postgres.log", "agent.jsonl", "agent", "server.log");
   INFO("killed once it had made " << reached);
   Home home(without_vms());
   home.write_manifest(kOneSandbox);
@@ -123,6 +125,7 @@ TEST_CASE("a killed agent and database come back, though other processes now hav
   const Home home(without_vms());
   home.apply(kOneSandbox);
   const Json before = status_of(home);
+  home.kill_server();
   process_of(before["agent"]).kill();
   process_of(before["database"]).kill();
   wait_until("the database's helpers end", [&] { return services_in(home.path()).empty(); });

@@ -22,7 +22,8 @@ TEST_CASE("a bad or empty setting is an error, and starts nothing") {
   for (const std::string name : {"SPACE_DATABASE_URL", "SPACE_SERVER", "SPACE_TOKEN", "SPACE_CA", "SPACE_HOME"}) {
     CHECK_THAT(refusal(name, ""), contains(name + " is set but empty"));
   }
-  CHECK_THAT(refusal("SPACE_SERVER", "https://space.test"), contains("not supported yet"));
+  CHECK_THAT(refusal("SPACE_SERVER", "https://space.test"), contains("SPACE_TOKEN is not"));
+  CHECK_THAT(refusal("SPACE_LISTEN", "7444"), contains("SPACE_LISTEN is `7444`"));
   CHECK_THAT(refusal("SPACE_ACCEL", "fast"), contains("kvm, tcg or none"));
   CHECK_THAT(refusal("SPACE_STORE_SIZE", "12"), contains("SPACE_STORE_SIZE"));
   CHECK_THAT(refusal("SPACE_HOME", home.fleet() / "fleet.yaml"), contains("is not a folder"));

@@ -3,8 +3,10 @@
 #include <sys/socket.h>
 
 #include <atomic>
+#include <future>
 
 #include "support/base/fd.hpp"
+#include "support/base/undo.hpp"
 #include "tests/kit/catch.hpp"
 #include "tests/unit/http/fixture.hpp"
 
@@ -121,6 +123,37 @@ TEST_CASE("malformed and oversized requests are refused") {
   CHECK(status("POST / HTTP/1.1\r\n" + many_headers + "\r\n") == "413");
   CHECK(status(chunked + "1;" + std::string(100'000, 'x')) == "413");
   CHECK(status(chunked + "c8\r\n" + std::string(200, 'x') + "\r\n0\r\n\r\n") == "413");
+}
+
+TEST_CASE("a client that stalls in its head or its body gets a 408, and one that reads nothing is dropped") {
+  std::atomic<bool> dropped = false;
+  const auto flood = [&](http::Exchange& exchange) {
+    const Undo note([&] { dropped = true; });
+    exchange.begin_stream(200, "text/plain");
+    while (true) exchange.write(std::string(1 << 16, 'x'));
+  };
+  const http::Server server({.head_limit = 200ms, .body_limit = 200ms, .write_limit = 200ms},
+                            {{"POST", "/", echo}, {"GET", "/", flood}});
+  const auto status = [&](std::string_view request) {
+    return read_all(connect_and_send(server, request).get(), 1 << 20, "the reply").substr(9, 3);
+  };
+
+  CHECK(status("POST / HT") == "408");
+  CHECK(status("POST / HTTP/1.1\r\nContent-Length: 3\r\n\r\na") == "408");
+  CHECK(status("POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n") == "408");
+  const Fd deaf = connect_and_send(server, "GET / HTTP/1.1\r\n\r\n");
+  wait_until("the handler ends", [&] { return dropped.load(); });
+}
+
+TEST_CASE("a handler can reply while another thread waits for a body that does not come") {
+  const http::Server server({}, {{"POST", "/", [](http::Exchange& exchange) {
+                                    auto body = std::async(std::launch::async, [&] { return exchange.read_body(9); });
+                                    exchange.reply(200, "text/plain", "early");
+                                    exchange.stop_reading();
+                                  }}});
+  const Fd connection = connect_and_send(server, "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n");
+
+  CHECK_THAT(read_all(connection.get(), 1 << 20, "the reply"), contains("Connection: close\r\n\r\nearly"));
 }
 
 TEST_CASE("1,100 long polls starve no other call, and end with the server") {
