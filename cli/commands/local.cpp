@@ -162,9 +162,8 @@ void add_local(Command& root) {
       .choice("--format", *format, {"text", "json"}, "How to print the result")
       .action([format] { return show_status(*format); });
   local.subcommand("down", "Power the VMs off and stop the server, the agent and the database, keeping all data").action(go_down);
-  const auto setup = std::make_shared<std::string>();
-  local.subcommand("serve", "").required("SETUP", *setup, "").action([setup] {
-    serve_for_stack(*setup);
+  local.subcommand("serve", "").action([] {
+    serve_for_stack();
     return 0;
   });
   local.subcommand("launch-agent", "").action([] {

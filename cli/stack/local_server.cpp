@@ -81,13 +81,14 @@ void launch(const Home& home, const std::string& setup) {
   // Ends a line that a power cut left unfinished.
   write_all(records.get(), "\n");
   const ServiceLog log(home.server_log());
-  Spawn spawn{.argv = {program_path(), "local", "serve", setup},
+  Spawn spawn{.argv = {program_path(), "local", "serve"},
               .env = server_environment(home),
               .inherit_env = false,
               .cwd = "/",
               .out = records.get(),
               .err = log.fd(),
               .own_session = true};
+  spawn.env[kSetupVariable] = setup;
   if (const auto listen = listen_setting()) spawn.env["SPACE_LISTEN"] = listen->text();
   Process server = Process::spawn(spawn);
   while (!running_server(home)) {

@@ -23,6 +23,9 @@ struct ServerRecord {
   SPACE_FIELDS(format_version, url, process, setup)
 };
 
+// Tells a server its `setup`, which a list of processes must not show: it would confirm a guess at a password.
+constexpr const char* kSetupVariable = "SPACE_SERVER_SETUP";
+
 // SPACE_LISTEN.
 std::optional<ListenAddress> listen_setting();
 std::optional<ServerRecord> last_server(const Home& home);

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <climits>
+#include <memory>
 
 #include "cli/installation/key.hpp"
 #include "cli/stack/installation.hpp"
@@ -13,6 +14,7 @@
 #include "cli/terminal.hpp"
 #include "server/api/server.hpp"
 #include "support/base/log_json.hpp"
+#include "support/base/program.hpp"
 
 namespace space::cli {
 namespace {
@@ -67,7 +69,7 @@ void serve_in_foreground(const ListenAddress& listen, std::optional<http::Tls> t
   log::info("shutting down");
 }
 
-void serve_for_stack(const std::string& setup) {
+void serve_for_stack() {
   log::use_json();
   const Home home = Home::find();
   const auto database_url = url_of_running_database(home);
@@ -82,7 +84,7 @@ void serve_for_stack(const std::string& setup) {
     if (chosen || error.code() != "address_in_use") throw;
     server = start(home, *database_url, {.address = listen.address}, std::nullopt);
   }
-  announce(*server, listen, setup);
+  announce(*server, listen, setting(kSetupVariable).value_or(""));
   while (!stop.stop_requested()) {
     Deadline(kRotationInterval, stop).pause(kRotationInterval);
     try {

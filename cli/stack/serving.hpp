@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
 #include "cli/stack/listen.hpp"
 #include "support/http/tls.hpp"
@@ -12,6 +11,6 @@ namespace space::cli {
 // It starts the database and the agent if need be. With no `tls`, the home's CA vouches for it.
 void serve_in_foreground(const ListenAddress& listen, std::optional<http::Tls> tls);
 // What start_server() runs, while it holds the home's lock.
-void serve_for_stack(const std::string& setup);
+void serve_for_stack();
 
 }  // namespace space::cli
