@@ -1,4 +1,5 @@
 #include <array>
+#include <set>
 
 #include "tests/kit/catch.hpp"
 #include "tests/unit/server/fixture.hpp"
@@ -31,17 +32,15 @@ TEST_CASE("two files may share a path or an error, but define nothing twice") {
   CHECK_THAT(error_of([&] { merged(get, "a: 'open"); }).cause(), contains("b.yaml:1"));
 }
 
-TEST_CASE("only the operations that need no token go without one") {
-  std::vector<std::string> open;
+TEST_CASE("only the probes, the page and port links go without a token") {
+  const std::set<std::string> open = {"/", "/assets/{name}", "/healthz", "/metrics", "/readyz", "/v1/openapi.json"};
   const Json document = AllRoutes().router.document();
   for (const auto& [path, methods] : document["paths"].members()) {
     for (const auto& method : methods.members()) {
-      if (method.second["security"].items().empty()) open.push_back(path);
+      INFO(path);
+      CHECK(method.second["security"].items().empty() == (open.contains(path) || path.starts_with("/v1/port-links/{secret}")));
     }
   }
-
-  CHECK(open == std::vector<std::string>{"/", "/assets/{name}", "/healthz", "/metrics", "/readyz", "/v1/openapi.json",
-                                         "/v1/port-links/{secret}/{path}"});
 }
 
 TEST_CASE("metrics are in Prometheus' format, and a fleet's series need a token that sees it") {
