@@ -1,3 +1,4 @@
+#include <functional>
 #include <memory>
 
 #include "cli/command.hpp"
@@ -6,6 +7,7 @@
 #include "cli/fleet/secret_guard.hpp"
 #include "cli/fleet/variable_options.hpp"
 #include "planner/run/drift.hpp"
+#include "server/client/remote_fleet.hpp"
 
 namespace space::cli {
 namespace {
@@ -17,7 +19,20 @@ struct DriftOptions {
   bool without_secrets = false;
 };
 
+int report_through(const server::Client& server, const DriftOptions& options) {
+  planner::LoadOptions load = options.load;
+  if (options.without_secrets) {
+    load.fingerprints = server::RemoteFleet(server, planner::load_fleet_name(options.path)).footing().applied_secrets;
+  }
+  SecretGuard guard;
+  const planner::Manifest manifest = guard.read(options.path, load);
+  return server::RemoteFleet(server, manifest.fleet)
+      .drift(manifest, std::bind_front(&SecretGuard::admit_by, &guard), stdout_form(options.format),
+             terminal_audience());
+}
+
 int report_drift(const DriftOptions& options) {
+  if (const auto server = server::Client::from_settings()) return report_through(*server, options);
   planner::LoadOptions load = options.load;
   if (options.without_secrets) {
     ControlPlane control(Need::kObserve);

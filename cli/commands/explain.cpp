@@ -8,6 +8,7 @@
 #include "planner/manifest/load.hpp"
 #include "planner/report/explanation.hpp"
 #include "providers/registry.hpp"
+#include "server/client/remote_fleet.hpp"
 
 namespace space::cli {
 namespace {
@@ -21,12 +22,17 @@ struct Options {
   planner::LoadOptions load{.fingerprints = planner::Fingerprints()};  // no rule depends on a secret
 };
 
+policy::Policy operator_policy(const std::string& fleet) {
+  const auto server = server::Client::from_settings();
+  return server ? server::RemoteFleet(*server, fleet).footing().operator_policy : operator_at_hand().terms.policy;
+}
+
 int explain(const Options& options) {
   const auto url = policy::Url::parse_as_sent(options.url);
   const std::string method = policy::parse_method(options.method);
   const planner::Manifest manifest = planner::load_manifest(options.path, providers::builtin_kinds(), options.load);
   const planner::Explanation explanation =
-      planner::explain_request(manifest, options.address, method, url, operator_at_hand().terms.policy);
+      planner::explain_request(manifest, options.address, method, url, operator_policy(manifest.fleet));
   print(options.format == "json" ? planner::explanation_json(explanation).dump_indented() + '\n'
                                  : planner::explanation_text(explanation));
   return 0;

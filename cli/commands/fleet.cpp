@@ -3,14 +3,19 @@
 #include "cli/command.hpp"
 #include "cli/fleet/audience.hpp"
 #include "cli/fleet/control_plane.hpp"
+#include "server/client/remote_fleet.hpp"
 
 namespace space::cli {
 namespace {
 
 int list_fleets(const std::string& format) {
   const planner::Form form = stdout_form(format);
-  ControlPlane control(Need::kObserve);
-  print_view(planner::view_fleets(planner::read_fleets(control.database()), form));
+  if (const auto server = server::Client::from_settings()) {
+    print_view(server::view_fleets(*server, form));
+  } else {
+    ControlPlane control(Need::kObserve);
+    print_view(planner::view_fleets(planner::read_fleets(control.database()), form));
+  }
   return 0;
 }
 

@@ -3,6 +3,7 @@
 #include "cli/command.hpp"
 #include "cli/fleet/audience.hpp"
 #include "cli/fleet/control_plane.hpp"
+#include "server/client/remote_fleet.hpp"
 #include "support/base/text.hpp"
 
 namespace space::cli {
@@ -36,8 +37,12 @@ int show_history(const HistoryOptions& options) {
     throw Error("usage", in_quotes(fleet) + " is not the name of a fleet", "`space fleet ls` lists them");
   }
   const planner::Form form = stdout_form(options.format);
-  ControlPlane control(Need::kObserve);
-  print_view(planner::view_history(control.database(), fleet, numbers, form));
+  if (const auto server = server::Client::from_settings()) {
+    print_view(server::RemoteFleet(*server, fleet).history(numbers, form));
+  } else {
+    ControlPlane control(Need::kObserve);
+    print_view(planner::view_history(control.database(), fleet, numbers, form));
+  }
   return 0;
 }
 

@@ -7,6 +7,7 @@
 #include "cli/fleet/variable_options.hpp"
 #include "cli/terminal.hpp"
 #include "planner/run/views.hpp"
+#include "server/client/remote_fleet.hpp"
 #include "support/base/suggest.hpp"
 #include "support/base/text.hpp"
 
@@ -23,11 +24,17 @@ struct OutputOptions {
   planner::LoadOptions load;
 };
 
-Outputs only(const std::string& name, const planner::FleetState& state) {
-  if (const auto found = state.outputs.find(name); found != state.outputs.end()) return {*found};
+Outputs recorded_outputs(const std::string& fleet, bool with_sensitive) {
+  if (const auto server = server::Client::from_settings())
+    return server::RemoteFleet(*server, fleet).outputs(!with_sensitive);
+  return ControlPlane(Need::kObserve).database().read(fleet).outputs;
+}
+
+Outputs only(const std::string& name, const std::string& fleet, const Outputs& outputs) {
+  if (const auto found = outputs.find(name); found != outputs.end()) return {*found};
   NearestSpelling nearest(name);
-  for (const auto& [known, output] : state.outputs) nearest.consider(known);
-  throw Error("not_found", fmt::format("fleet {} has no output {}", state.fleet, planner::one_line(name)),
+  for (const auto& [known, output] : outputs) nearest.consider(known);
+  throw Error("not_found", fmt::format("fleet {} has no output {}", fleet, planner::one_line(name)),
               nearest.best() ? fmt::format("did you mean {}?", *nearest.best())
                              : "outputs are recorded by an apply that runs to its end");
 }
@@ -68,9 +75,8 @@ int show_outputs(const OutputOptions& options) {
     throw Error("usage", "--raw takes the name of one output, and no --format", "write `space output NAME --raw`");
   }
   const std::string fleet = planner::load_fleet_name(".");
-  ControlPlane control(Need::kObserve);
-  const planner::FleetState state = control.database().read(fleet);
-  Outputs outputs = options.name ? only(*options.name, state) : state.outputs;
+  Outputs outputs = recorded_outputs(fleet, options.show_sensitive);
+  if (options.name) outputs = only(*options.name, fleet, outputs);
   if (options.show_sensitive) {
     reveal(outputs, fleet, options.load);
   } else {

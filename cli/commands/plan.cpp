@@ -53,11 +53,23 @@ int plan_here(const PlanCommand& options, const planner::PlanTerms& terms) {
                   fleet);
 }
 
+int plan_through(const server::Client& server, const PlanCommand& options, const planner::PlanTerms& terms) {
+  PlanRequest request = options.request;
+  if (options.without_secrets) {
+    request.variables.fingerprints =
+        server::RemoteFleet(server, planner::load_fleet_name(request.path)).footing().applied_secrets;
+  }
+  LoadedFleet fleet(request);
+  server::RemoteFleet remote(server, fleet.manifest.fleet);
+  return conclude(options, remote.plan(fleet.wish(request), fleet.admit(), terms, terminal_audience()), fleet);
+}
+
 int plan_fleet(const PlanCommand& options) {
   const planner::PlanTerms terms{stdout_form(options.request.format), gates_of(options.request),
                                  options.out.has_value()};
   check_usage(options);
-  return plan_here(options, terms);
+  const auto server = server::Client::from_settings();
+  return server ? plan_through(*server, options, terms) : plan_here(options, terms);
 }
 
 }  // namespace

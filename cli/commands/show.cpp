@@ -3,6 +3,7 @@
 #include "cli/command.hpp"
 #include "cli/fleet/audience.hpp"
 #include "cli/fleet/control_plane.hpp"
+#include "server/client/remote_fleet.hpp"
 
 namespace space::cli {
 namespace {
@@ -15,8 +16,12 @@ struct ShowOptions {
 int show_fleet(const ShowOptions& options) {
   const std::string fleet = planner::load_fleet_name(".");
   const planner::Form form = stdout_form(options.format);
-  ControlPlane control(Need::kObserve);
-  print_view(planner::view_resources(control, fleet, options.address, form));
+  if (const auto server = server::Client::from_settings()) {
+    print_view(server::RemoteFleet(*server, fleet).resources(options.address, form));
+  } else {
+    ControlPlane control(Need::kObserve);
+    print_view(planner::view_resources(control, fleet, options.address, form));
+  }
   return 0;
 }
 

@@ -25,13 +25,11 @@ namespace {
 // The person or the pipeline that runs this command.
 class Caller final : public planner::Applicant {
  public:
-  // `folder` is the fleet's. With no question, the plan is approved.
+  // `folder` is the fleet's.
   Caller(std::string fleet, fs::path folder, std::string question)
       : fleet_(std::move(fleet)), folder_(std::move(folder)), question_(std::move(question)) {}
 
-  void approve(const planner::Proposal& proposal, const std::vector<planner::Step>& /*steps*/) override {
-    if (proposal.has_changes() && !question_.empty()) ask_for_approval(question_);
-  }
+  void approve() override { ask_for_approval(question_); }
   std::vector<Sourced> read_sources(const std::vector<planner::LocalSource>& sources,
                                     const planner::OperatorFile& file) override {
     return read_fleet_sources(fleet_, sources, file, folder_);
@@ -51,9 +49,11 @@ class Caller final : public planner::Applicant {
   Interruption interruption_;
 };
 
-int apply_here(const planner::Wish& wish, const planner::ApplyTerms& terms, const fs::path& folder,
-               const std::string& question) {
-  Caller caller(wish.manifest->fleet, folder, question);
+int carry_out(const planner::Wish& wish, const server::RemoteFleet::Admit& admit, const planner::ApplyTerms& terms,
+              Caller caller, const std::optional<server::Client>& server) {
+  if (server) {
+    return server::RemoteFleet(*server, wish.manifest->fleet).apply(wish, admit, terms, caller, terminal_audience());
+  }
   ControlPlane control(Need::kChange);
   return planner::run_apply(control, wish, terms, caller, terminal_audience());
 }
@@ -85,13 +85,16 @@ int apply_fleet(const ApplyOptions& options) {
                             .lock_wait = lock_wait_of(options.lock_timeout)};
   planner::check_fleet_path(options.plan.path);
   terms.saved_plan = planner::is_meant_as_plan(options.plan.path);
+  terms.approved = terms.saved_plan || options.auto_approve;
+  const auto server = server::Client::from_settings();
   if (terms.saved_plan) {
     const planner::SavedPlan saved = open_plan(options.plan);
-    return apply_here(wish_of(saved), terms, folder_of(saved), "");
+    return carry_out(wish_of(saved), {}, terms, Caller(saved.manifest.fleet, folder_of(saved), ""), server);
   }
-  const LoadedFleet fleet(options.plan);
-  return apply_here(fleet.wish(options.plan), terms, fleet.checkout.folder(),
-                    question_for(options, fleet.manifest.fleet));
+  LoadedFleet fleet(options.plan);
+  const std::string& name = fleet.manifest.fleet;
+  return carry_out(fleet.wish(options.plan), fleet.admit(), terms,
+                   Caller(name, fleet.checkout.folder(), question_for(options, name)), server);
 }
 
 }  // namespace space::cli

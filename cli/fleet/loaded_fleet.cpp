@@ -27,7 +27,7 @@ planner::Manifest manifest_for(const PlanRequest& request, planner::OutsideSourc
 LoadedFleet::LoadedFleet(const PlanRequest& request)
     : checkout(request.path), sources(request.path), manifest(manifest_for(request, sources, guard)) {}
 
-planner::Wish LoadedFleet::wish(const PlanRequest& request) const {
+planner::Wish LoadedFleet::wish(const PlanRequest& request) {
   return {.manifest = &manifest,
           .options = request.options,
           .destroy = request.destroy,
@@ -37,5 +37,7 @@ planner::Wish LoadedFleet::wish(const PlanRequest& request) const {
           .contains = std::bind_front(&planner::Checkout::contains, &checkout),
           .admit = [this](const planner::Snapshot& snapshot) { guard.admit(snapshot.state); }};
 }
+
+server::RemoteFleet::Admit LoadedFleet::admit() { return std::bind_front(&SecretGuard::admit_by, &guard); }
 
 }  // namespace space::cli

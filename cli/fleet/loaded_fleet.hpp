@@ -3,6 +3,7 @@
 #include "cli/fleet/plan_request.hpp"
 #include "cli/fleet/secret_guard.hpp"
 #include "planner/history/local_files.hpp"
+#include "server/client/remote_fleet.hpp"
 
 namespace space::cli {
 
@@ -10,8 +11,9 @@ namespace space::cli {
 struct LoadedFleet {
   explicit LoadedFleet(const PlanRequest& request);
 
-  // It points into this.
-  planner::Wish wish(const PlanRequest& request) const;
+  // These two point into this.
+  planner::Wish wish(const PlanRequest& request);
+  server::RemoteFleet::Admit admit();
 
   planner::Checkout checkout;
   planner::NotedSources sources;

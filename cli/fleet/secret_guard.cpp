@@ -18,23 +18,19 @@ planner::Manifest SecretGuard::read(const std::string& path, const planner::Load
   return std::move(validation.manifest);
 }
 
-void SecretGuard::admit(const planner::FleetState& state) const {
-  admit(plain_.empty() ? planner::Fingerprints() : planner::fingerprints_in(state));
+void SecretGuard::admit(const planner::FleetState& state) {
+  admit_by(plain_.empty() ? planner::Fingerprints() : planner::fingerprints_in(state));
 }
 
-void SecretGuard::admit(const planner::Fingerprints& recorded) const {
-  check(recorded);
-  for (const Diagnostic& warning : warnings_) tell(warning.render());
-  annotate(warnings_);
-}
-
-void SecretGuard::check(const planner::Fingerprints& recorded) const {
+void SecretGuard::admit_by(const planner::Fingerprints& recorded) {
   for (const auto& [name, fingerprint] : recorded) {
     if (!plain_.contains(name)) continue;
     throw Error(
         "was_sensitive", fmt::format("the variable {} is declared as plain, but state records it as sensitive", name),
         "restore `sensitive: true`, or give the plain variable a new name, so that the secret is not fed to it");
   }
+  for (const Diagnostic& warning : warnings_) tell(warning.render());
+  annotate(std::exchange(warnings_, {}));
 }
 
 }  // namespace space::cli

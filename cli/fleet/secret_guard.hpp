@@ -13,13 +13,11 @@ class SecretGuard {
  public:
   // As read_manifest(), but it holds the warnings back, since one may quote a value.
   planner::Manifest read(const std::string& path, const planner::LoadOptions& options);
-  // Throws "was_sensitive" if state records as sensitive a variable that is now plain. Otherwise it tells the warnings.
-  // Call it once, before anything of the manifest is shown or saved.
-  void admit(const planner::FleetState& state) const;
+  // Throws "was_sensitive" if state records as sensitive a variable that is now plain. Otherwise it tells the warnings,
+  // once. Call it before anything of the manifest is shown, saved or sent.
+  void admit(const planner::FleetState& state);
   // The same, from the fingerprints in state.
-  void admit(const planner::Fingerprints& recorded) const;
-  // Only the first half.
-  void check(const planner::Fingerprints& recorded) const;
+  void admit_by(const planner::Fingerprints& recorded);
 
  private:
   planner::PlainVariables plain_;

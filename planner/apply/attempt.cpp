@@ -43,6 +43,8 @@ wire::Goal Attempts::goal(const Step& step) const {
   goal.spec = providers::revealed(
       provider.goal(resource, [&](const providers::Address& used) { return id_used_by(resource, used); }),
       plan_->manifest->sensitive_values);
+  // What keeps two installations apart in a bucket that they share.
+  if (goal.spec.find("installation") != nullptr) goal.spec.set("installation", plan_->state->installation_id);
   goal.secrets = setup_->secrets_of ? setup_->secrets_of(resource) : provider.secrets(resource);
   providers::SensitiveValues held;
   providers::collect_fingerprints(resource.attributes, held);

@@ -56,7 +56,10 @@ void Calls::run(const Call& call, const std::stop_token& stop) {
 
   wire::Failure broken{.code = "unreachable", .cause = "the node's reply left it out"};
   try {
-    for (const providers::Upload& upload : call.uploads) call.node->upload(upload.digest, upload.file, stop);
+    for (const providers::Upload& upload : call.uploads) {
+      // One with no file is on another machine, which has sent it ahead.
+      if (!upload.file.empty()) call.node->upload(upload.digest, upload.file, stop);
+    }
     call.node->reach(fleet_, call.batch, on_event, stop);
   } catch (const std::exception& thrown) {
     broken = failure_of(thrown);

@@ -26,14 +26,15 @@ std::string head_for(std::string_view body) {
 }
 
 // A place starts as the fleet's path was typed, which may tell where the checkout is.
-std::map<std::string, std::string> portable(std::map<std::string, std::string> places) {
+Json places_json(std::map<std::string, std::string> places, Places form) {
   for (auto& [what, place] : places) {
-    if (place.starts_with('/') || place.starts_with("../")) place.erase(0, place.rfind('/') + 1);
+    const bool tells = place.starts_with('/') || place.starts_with("../");
+    if (tells && form == Places::kPortable) place.erase(0, place.rfind('/') + 1);
   }
-  return places;
+  return to_json(places);
 }
 
-Json resource_json(const Resource& resource) {
+Json resource_json(const Resource& resource, Places places) {
   Json json = Json::object({{"address", to_json(resource.address)}, {"uses", to_json(resource.uses)}});
   json.set("attributes", resource.attributes);
   Json uploads;
@@ -41,7 +42,7 @@ Json resource_json(const Resource& resource) {
   if (!resource.uploads.empty()) json.set("uploads", std::move(uploads));
   if (!resource.depends_on.empty()) json.set("depends_on", to_json(resource.depends_on));
   if (resource.lifecycle != providers::Lifecycle()) json.set("lifecycle", to_json(resource.lifecycle));
-  if (!resource.places.empty()) json.set("places", to_json(portable(resource.places)));
+  if (!resource.places.empty()) json.set("places", places_json(resource.places, places));
   return json;
 }
 
@@ -63,39 +64,22 @@ Resource resource_of(const Json& json) {
 }
 
 Json body_of(const SavedPlan& plan) {
-  const Manifest& manifest = plan.manifest;
-  Json::Array resources;
-  resources.reserve(manifest.resources.size());
-  for (const Resource& resource : manifest.resources) resources.push_back(resource_json(resource));
-  Json body = Json::object({{"fleet", manifest.fleet},
-                            {"moves", to_json(manifest.moves)},
-                            {"outputs", to_json(manifest.outputs)},
-                            {"checks", to_json(manifest.checks)},
-                            {"check_places", to_json(portable(manifest.check_places))},
-                            {"sensitive_variables", to_json(plan.sensitive_variables)},
-                            {"options", to_json(plan.options)},
-                            {"destroy", plan.destroy},
-                            {"refresh", plan.refresh},
-                            {"files", to_json(plan.files)},
-                            {"files_below", plan.files_below},
-                            {"origin", to_json(plan.origin)},
-                            {"notices", to_json(plan.notices)}});
-  body.set("given_secrets", to_json(manifest.given_secrets));
+  Json body = manifest_json(plan.manifest, Places::kPortable);
+  body.set("sensitive_variables", to_json(plan.sensitive_variables));
+  body.set("options", to_json(plan.options));
+  body.set("destroy", plan.destroy);
+  body.set("refresh", plan.refresh);
+  body.set("files", to_json(plan.files));
+  body.set("files_below", plan.files_below);
+  body.set("origin", to_json(plan.origin));
+  body.set("notices", to_json(plan.notices));
   body.set("reviewed", to_json(plan.reviewed));
-  body.set("resources", std::move(resources));
   return body;
 }
 
 SavedPlan plan_of(const Json& body) {
-  SavedPlan plan;
-  Manifest& manifest = plan.manifest;
-  take(body, "fleet", manifest.fleet);
-  take(body, "moves", manifest.moves);
-  take(body, "outputs", manifest.outputs);
-  take(body, "checks", manifest.checks);
-  take(body, "check_places", manifest.check_places);
+  SavedPlan plan{.manifest = manifest_of(body)};
   take(body, "sensitive_variables", plan.sensitive_variables);
-  take(body, "given_secrets", manifest.given_secrets);
   take(body, "options", plan.options);
   take(body, "destroy", plan.destroy);
   take(body, "refresh", plan.refresh);
@@ -104,12 +88,6 @@ SavedPlan plan_of(const Json& body) {
   take(body, "origin", plan.origin);
   take(body, "notices", plan.notices);
   take(body, "reviewed", plan.reviewed);
-  for (const Json& resource : body["resources"].items()) manifest.resources.push_back(resource_of(resource));
-  if (!providers::is_name(manifest.fleet) ||
-      std::ranges::adjacent_find(manifest.resources, std::greater_equal(), &Resource::address) !=
-          manifest.resources.end()) {
-    throw Error("bad_plan", "its fleet is malformed");
-  }
   return plan;
 }
 
@@ -133,6 +111,37 @@ void check_version(std::string_view bytes) {
 }
 
 }  // namespace
+
+Json manifest_json(const Manifest& manifest, Places places) {
+  Json::Array resources;
+  resources.reserve(manifest.resources.size());
+  for (const Resource& resource : manifest.resources) resources.push_back(resource_json(resource, places));
+  Json json = Json::object({{"check_places", places_json(manifest.check_places, places)},
+                            {"checks", to_json(manifest.checks)},
+                            {"fleet", manifest.fleet},
+                            {"given_secrets", to_json(manifest.given_secrets)},
+                            {"moves", to_json(manifest.moves)},
+                            {"outputs", to_json(manifest.outputs)}});
+  json.set("resources", std::move(resources));
+  return json;
+}
+
+Manifest manifest_of(const Json& json) {
+  Manifest manifest;
+  take(json, "fleet", manifest.fleet);
+  take(json, "moves", manifest.moves);
+  take(json, "outputs", manifest.outputs);
+  take(json, "checks", manifest.checks);
+  take(json, "check_places", manifest.check_places);
+  take(json, "given_secrets", manifest.given_secrets);
+  for (const Json& resource : json["resources"].items()) manifest.resources.push_back(resource_of(resource));
+  if (!providers::is_name(manifest.fleet) ||
+      std::ranges::adjacent_find(manifest.resources, std::greater_equal(), &Resource::address) !=
+          manifest.resources.end()) {
+    throw Error("bad_plan", "its fleet is malformed");
+  }
+  return manifest;
+}
 
 std::string encode_plan(const SavedPlan& plan) {
   const std::string body = body_of(plan).dump();

@@ -27,6 +27,12 @@ struct SavedPlan {
   Reviewed reviewed;
 };
 
+enum class Places { kAsTyped, kPortable };
+
+// As in SavedPlan::manifest. A server is sent the same.
+Json manifest_json(const Manifest& manifest, Places places = Places::kAsTyped);
+Manifest manifest_of(const Json& json);
+
 std::string encode_plan(const SavedPlan& plan);
 // Throws "bad_plan" for what is cut short, edited or a report, and "plan_too_new".
 SavedPlan decode_plan(std::string_view bytes);

@@ -134,6 +134,14 @@ std::vector<Move> read_moves(Evaluation& all, const std::vector<Resource>& resou
   return moves;
 }
 
+std::optional<std::string> mistake_in_moves(const std::vector<Move>& moves, const std::vector<Resource>& resources) {
+  MoveChecker checker(resources);
+  for (const Move& move : moves) {
+    if (const auto mistake = checker.mistake_in({.move = move})) return mistake->cause;
+  }
+  return std::nullopt;
+}
+
 const providers::Record& move_keys() {
   static const providers::Record record = [] {
     const auto convert = [](const Value& value, providers::Reading&) {

@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "agent/wire/snapshots.hpp"
+#include "planner/archives/record.hpp"
 #include "planner/run/values.hpp"
 #include "providers/registry.hpp"
+#include "support/base/text.hpp"
 #include "support/base/undo.hpp"
 
 namespace space::planner {
@@ -78,10 +81,12 @@ class Run {
       audience_->tell("Nothing was changed.");
       return kExitGateTripped;
     }
-    applicant_->approve(proposal, steps);
+    applicant_->prepare(proposal, steps);
+    if (proposal.has_changes() && !terms_->approved) applicant_->approve();
     before_goals(*control_, plan, proposal.observed(), proposal.operator_view(),
                  std::bind_front(&Applicant::read_sources, applicant_), *audience_);
     if (!plan.has_changes()) {
+      remove_snapshots(proposal);
       record_facts(proposal);
       collect_from_node();
       say(outputs_text(plan));
@@ -91,7 +96,10 @@ class Run {
     const int exit_code = carry_out(proposal, steps, stop);
     // A cancelled job has seconds left.
     if (stop.stop_requested()) return exit_code;
-    if (exit_code == 0) record_facts(proposal);
+    if (exit_code == 0) {
+      remove_snapshots(proposal);
+      record_facts(proposal);
+    }
     after_goals(*control_, plan, *audience_);
     collect_from_node();
     return exit_code;
@@ -107,7 +115,21 @@ class Run {
     }
   }
 
-  void collect_from_node() const { control_->collect_audit(); }
+  void collect_from_node() const {
+    try {
+      record_archives(control_->database().session(), control_->node_name(), control_->sender());
+    } catch (const Error& error) {
+      audience_->tell(
+          one_line("warning: what the node has suspended or backed up is not recorded yet: " + error.cause()));
+    }
+    control_->collect_audit();
+  }
+
+  void remove_snapshots(const Proposal& proposal) const {
+    if (!proposal.removes_snapshots()) return;
+    const size_t removed = wire::SnapshotClient(control_->sender()).remove_all(fleet_);
+    if (removed > 0) audience_->tell(fmt::format("Removed {}.", counted(removed, "snapshot", "snapshots")));
+  }
 
   // Of an apply that has run to its end.
   void record_facts(const Proposal& proposal) {

@@ -17,8 +17,10 @@ class Applicant {
  public:
   virtual ~Applicant() = default;
 
-  // Comes once the plan has been shown and nothing forbids it, also with no changes. Throws unless it may go on.
-  virtual void approve(const Proposal& proposal, const std::vector<Step>& steps) = 0;
+  // Comes once the plan has been shown and nothing forbids it, also with no changes. It may throw.
+  virtual void prepare(const Proposal& /*proposal*/, const std::vector<Step>& /*steps*/) {}
+  // Comes if there are changes, and they were not approved beforehand. Throws unless they may be made.
+  virtual void approve() { throw Error("not_approved", "there is nobody to ask for approval, so nothing was changed"); }
   // As ReadSources.
   virtual std::vector<Sourced> read_sources(const std::vector<LocalSource>& sources, const OperatorFile& file) = 0;
   // From here on there is something to record. The token asks to stop.
@@ -33,6 +35,7 @@ struct ApplyTerms {
   std::vector<Gate> gates;
   int parallelism = kDefaultParallelism;
   LockWait lock_wait;
+  bool approved = false;
   bool saved_plan = false;
 };
 

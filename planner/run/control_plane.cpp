@@ -22,6 +22,12 @@ const wire::Endpoint& ControlPlane::endpoint_of(const std::string& node) const {
   throw Error("unreachable", fmt::format("the agent of node {} is not running", node), "`space apply` starts it");
 }
 
+http::Send ControlPlane::sender() const {
+  const wire::Endpoint& node = endpoint_of(node_name_);
+  const auto client = std::make_shared<http::Client>(http::ClientOptions{.origin = node.url, .tls = node.tls});
+  return [client](const http::Request& request) { return client->send(request); };
+}
+
 Snapshot ControlPlane::snapshot(const std::string& fleet, bool refresh) {
   Snapshot snapshot{.state = database_.read(fleet)};
   if (refresh) snapshot.observed = planner::refresh(snapshot.state, nodes());

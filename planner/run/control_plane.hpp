@@ -10,6 +10,7 @@
 #include "planner/installation/operator_file.hpp"
 #include "planner/run/delivery.hpp"
 #include "planner/run/sourced.hpp"
+#include "support/http/link.hpp"
 
 namespace space::planner {
 
@@ -44,6 +45,8 @@ class ControlPlane {
   Nodes nodes() const { return {{node_name_, agent_.get()}}; }
   // Throws "unreachable" if that node's agent does not run.
   const wire::Endpoint& endpoint_of(const std::string& node) const;
+  // To the node, over a connection of its own. Throws likewise.
+  http::Send sender() const;
 
   Snapshot snapshot(const std::string& fleet, bool refresh);
   Accelerators accelerators(const Observed& observed) const { return {{node_name_, accelerator(observed)}}; }

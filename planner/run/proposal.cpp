@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "agent/wire/snapshots.hpp"
 #include "planner/fleet/restores.hpp"
 #include "planner/installation/permits.hpp"
 #include "planner/report/operator_changes.hpp"
@@ -41,6 +42,7 @@ Proposal::Proposal(ControlPlane& control, Snapshot snapshot, const Wish& wish) :
   origin_ = wish.origin();
   notices_ = wish.notices ? *wish.notices : notices_for(plan_, origin_, precedent(), wish.contains);
   review(control);
+  if (wish.destroy && !plan_.targeted) look_for_snapshots(control);
   if (wish.reviewed) {
     check_disks_kept(*wish.reviewed, kept_disks(context_.review));
     check_operator_changes(*wish.reviewed, digest_of_operator_changes(context_.review));
@@ -49,6 +51,10 @@ Proposal::Proposal(ControlPlane& control, Snapshot snapshot, const Wish& wish) :
     context_.warnings.push_back(
         {"secrets_assumed", "sensitive values were not read, and are taken to be as last applied."});
   }
+}
+
+bool Proposal::has_changes() const {
+  return plan_.has_changes() || removes_snapshots_ || !context_.review.operator_changes.empty();
 }
 
 Reviewed Proposal::reviewed(Database& database) const {
@@ -69,6 +75,20 @@ void Proposal::review(ControlPlane& control) {
   context_.dirty = origin_.dirty.value_or(false);
   context_.review = review_plan(plan_, *plan_.manifest, observed(), {view.in_force.terms, view.file.terms});
   context_.review.operator_changes = operator_changes(view.in_force, view.file);
+}
+
+void Proposal::look_for_snapshots(const ControlPlane& control) {
+  if (!control.node() || !observed().silent.empty()) return;
+  size_t count = 0;
+  try {
+    count = wire::SnapshotClient(control.sender()).list(snapshot_.state.fleet).size();
+  } catch (const Error& error) {
+    if (error.code() != "no_snapshots" && error.code() != "unreachable") throw;
+  }
+  if (count == 0) return;
+  removes_snapshots_ = true;
+  context_.warnings.push_back(
+      {"snapshots_removed", fmt::format("the fleet's snapshots are removed too: it has {}.", count)});
 }
 
 void Proposal::present(const Form& form, Audience& audience) const {

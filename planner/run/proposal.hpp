@@ -49,8 +49,9 @@ class Proposal {
   const PlanContext& context() const { return context_; }
   const Observed& observed() const { return snapshot_.observed; }
   const OperatorView& operator_view() const { return snapshot_.operator_view; }
-  // To the fleet, or to the operator's file.
-  bool has_changes() const { return plan_.has_changes() || !context_.review.operator_changes.empty(); }
+  // To the fleet, to what a destroy takes with it, or to the operator's file.
+  bool has_changes() const;
+  bool removes_snapshots() const { return removes_snapshots_; }
   const Origin& origin() const { return origin_; }
   const std::vector<Notice>& notices() const { return notices_; }
   const Precedent& precedent() const { return snapshot_.precedent; }
@@ -63,6 +64,7 @@ class Proposal {
 
  private:
   void review(ControlPlane& control);
+  void look_for_snapshots(const ControlPlane& control);
   std::string reason_to_trip(Gate gate) const;
 
   Snapshot snapshot_;
@@ -71,6 +73,7 @@ class Proposal {
   std::vector<Notice> notices_;
   PlanContext context_;
   Accelerators accelerators_;
+  bool removes_snapshots_ = false;
 };
 
 // What is left of a plan once it has been shown.
