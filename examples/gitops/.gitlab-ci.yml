@@ -1,17 +1,18 @@
-# For a runner with the shell executor, on the node.
+# For hosted runners. The project's variables give SPACE_IMAGE, SPACE_SERVER and the two tokens.
 stages: [review, staging, production]
 
 default:
-  tags: [space-node]
+  image: $SPACE_IMAGE
 
 variables:
   GIT_DEPTH: "0" # to tell whether a commit is behind the one that was applied
+  SPACE_SERVER: "" # so that a project which lacks the variable gets an error, and no embedded stack
+  SPACE_TOKEN: $SPACE_PLAN_TOKEN
 
 plan:
   stage: review
   rules:
-    # This keeps an honest fork off the node. A hostile one can delete the line, so never run a fork's pipeline in
-    # this project.
+    # A fork's pipeline gets none of this project's variables, so it has no token.
     - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_SOURCE_PROJECT_ID == $CI_MERGE_REQUEST_PROJECT_ID
   parallel:
     matrix:
@@ -29,6 +30,8 @@ plan:
   rules:
     - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   resource_group: apply-$FLEET
+  variables:
+    SPACE_TOKEN: $SPACE_APPLY_TOKEN
 
 # Saves a plan, and applies it at once. If it needs an approval, the job ends with a warning instead.
 .deploy:

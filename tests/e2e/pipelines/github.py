@@ -9,6 +9,7 @@ from pathlib import Path
 import comments
 
 TOKENS = re.compile(r"'[^']*'|!?cancelled\(\)|[=!]=|&&|[\w.-]+|\S")
+REVIEWED = ("staging", "production")
 OPERATORS = {"&&": "and", "==": "==", "!=": "!=", "!cancelled()": "True"}
 
 
@@ -39,8 +40,8 @@ def should_run(item, contexts, all_well):
 
 
 class Job:
-    def __init__(self, run):
-        self.run = run
+    def __init__(self, run, environment):
+        self.run, self.environment = run, environment
         self.workspace, self.temp = run.fresh_folder("workspace"), run.fresh_folder("temp")
 
     def run_steps(self, steps, contexts, action=""):
@@ -71,7 +72,7 @@ class Job:
             "GITHUB_STEP_SUMMARY": summary,
             "GITHUB_WORKSPACE": self.workspace,
             "RUNNER_TEMP": self.temp,
-            "RUNNER_TRACKING_ID": "ends-with-the-job",
+            **self.environment,
             **expand_all(step.get("env", {}), contexts),
         }
         code = self.run.shell(step["run"], self.workspace, environment)
@@ -101,16 +102,26 @@ class Job:
         return well, {name: expand(output["value"], after) for name, output in action["outputs"].items()}
 
 
+def environment_of(run, job):
+    """The token that applies is a secret of the environments, which take the default branch alone."""
+    assert "self-hosted" not in job["runs-on"]
+    secrets = {"SPACE_PLAN_TOKEN": run.settings["plan_token"]}
+    if "environment" in job and run.event == "push":
+        secrets["SPACE_APPLY_TOKEN"] = run.settings["apply_token"]
+    return expand_all(job["env"], {"vars": run.settings["variables"], "secrets": secrets})
+
+
 def run_job(run, name, job, contexts):
     if "uses" in job:
+        assert job["secrets"] == "inherit"
         inner = {"github": contexts["github"], "inputs": expand_all(job["with"], contexts)}
         return {"status": run_workflow(run, run.read(job["uses"]), inner, f"{name}/")}
     if run.jobs.get(name, {}).get("status") not in ("success", "failure"):
         was_waiting = name in run.jobs
-        if "environment" in job and not (run.approved and was_waiting):
+        if expand(job.get("environment", ""), contexts) in REVIEWED and not (run.approved and was_waiting):
             run.jobs[name] = {"status": "waiting"}
         else:
-            well, after = Job(run).run_steps(job["steps"], contexts)
+            well, after = Job(run, environment_of(run, job)).run_steps(job["steps"], contexts)
             outputs = expand_all(job.get("outputs", {}), after)
             run.jobs[name] = {"status": "success" if well else "failure", "outputs": outputs}
     return run.jobs[name]

@@ -16,7 +16,18 @@ def holds(condition, variables):
 
 def extended(config, name):
     job = config[name]
-    return {**extended(config, job["extends"]), **job} if "extends" in job else job
+    if "extends" not in job:
+        return job
+    base = extended(config, job["extends"])
+    return {**base, **job, "variables": {**base.get("variables", {}), **job.get("variables", {})}}
+
+
+def with_project_variables(run, variables):
+    """They win over the file's. The token that applies is protected, so only the default branch has it."""
+    project = {**run.settings["variables"], "SPACE_PLAN_TOKEN": run.settings["plan_token"]}
+    if run.event in ("push", "schedule"):
+        project["SPACE_APPLY_TOKEN"] = run.settings["apply_token"]
+    return {**variables, "SPACE_TOKEN": project.get(variables["SPACE_TOKEN"].removeprefix("$"), ""), **project}
 
 
 def run_job(run, name, job, variables):
@@ -25,7 +36,7 @@ def run_job(run, name, job, variables):
     for needed in job.get("needs", []):
         if (run.artifacts / needed).exists():
             shutil.copytree(run.artifacts / needed, folder, dirs_exist_ok=True)
-    code = run.shell("\n".join(job["script"]), folder, variables)
+    code = run.shell("\n".join(job["script"]), folder, with_project_variables(run, variables))
     if "artifacts" in job and job["artifacts"]["when"] in ("always", "on_failure" if code else "on_success"):
         for path in job["artifacts"]["paths"]:
             shutil.copytree(folder / path, run.artifacts / name / path)

@@ -1,8 +1,9 @@
 """Runs a repository's pipeline for one event, as GitHub Actions or GitLab CI would, and prints what happened as JSON.
 
-usage: pipeline.py github|gitlab EVENT REPOSITORY WORK_FOLDER
+usage: pipeline.py github|gitlab EVENT REPOSITORY WORK_FOLDER <SETTINGS
 
 EVENT is pull_request, fork, push, schedule, or approve, which lets the waiting jobs of the last push go on.
+SETTINGS is JSON: the service's variables and tokens, and the places of the installation.
 It knows only as much of either service as examples/gitops uses, and fails on the rest.
 """
 
@@ -16,6 +17,7 @@ from pathlib import Path
 import comments
 import github
 import gitlab
+import hosted
 import yaml
 
 
@@ -25,8 +27,8 @@ class Run:
     # Text that a stranger chooses, which would leave a file if a shell took it for code.
     HOSTILE = '"; touch "$INJECTED" #$(touch "$INJECTED")'
 
-    def __init__(self, event, repository, work):
-        self.repository, self.work = repository, work
+    def __init__(self, event, repository, work, settings):
+        self.repository, self.work, self.settings = repository, work, settings
         self.approved = event == "approve"
         self.event = "push" if self.approved else event
         self.comments = self.recall("comments", comments.by_strangers())
@@ -63,7 +65,8 @@ class Run:
     def shell(self, script, folder, environment):
         file = self.work / "step.sh"
         file.write_text(script)
-        ours = {name: value for name, value in os.environ.items() if not name.startswith(("GITHUB_", "RUNNER_"))}
+        ours = {name: value for name, value in os.environ.items() if not name.startswith(("GITHUB_", "RUNNER_", "SPACE_"))}
+        ours |= {"SPACE_HOME": self.work / "runner-home", "SPACE_ACCEL": "none"}
         finished = subprocess.run(
             ["bash", "--noprofile", "--norc", "-eo", "pipefail", file],
             cwd=folder,
@@ -81,6 +84,7 @@ class Run:
         if self.event == "push":
             (self.work / "push.json").write_text(json.dumps([self.commit, self.jobs]))
         assert not (self.work / "injected").exists(), "a stranger's text ran as code"
+        assert not (self.work / "runner-home").exists(), "a job started an embedded stack"
         return {
             "jobs": {name: job["status"] for name, job in self.jobs.items()},
             "log": self.log,
@@ -92,6 +96,11 @@ class Run:
 
 if __name__ == "__main__":
     service, event, repository, work = sys.argv[1:]
-    run = Run(event, Path(repository), Path(work))
+    settings = json.load(sys.stdin)
+    places = settings["places"]
+    assert all(map(hosted.answers, places.values())), "a place that is down proves nothing"
+    hosted.cut_off(places["server"], [Path(settings["home"]), Path(places["database"]).parent])
+    run = Run(event, Path(repository), Path(work), settings)
+    reached = [name for name, place in places.items() if hosted.answers(place)] + os.listdir(settings["home"])
     {"github": github, "gitlab": gitlab}[service].run_pipeline(run)
-    print(json.dumps(run.finish()))
+    print(json.dumps({**run.finish(), "reached": reached}))

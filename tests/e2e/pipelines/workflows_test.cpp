@@ -2,8 +2,9 @@
 
 #include <cstdlib>
 
+#include "planner/state/session.hpp"
 #include "support/base/text.hpp"
-#include "tests/e2e/harness/home.hpp"
+#include "tests/e2e/harness/api.hpp"
 #include "tests/kit/catch.hpp"
 #include "tests/kit/paths.hpp"
 
@@ -24,6 +25,21 @@ std::string python_with_yaml() {
   return {};
 }
 
+int64_t port_in(const std::string& url) { return parse_integer(url.substr(url.rfind(':') + 1)).value(); }
+
+// The embedded database listens on nothing else.
+std::string sql_socket(const std::string& url) {
+  planner::Session session(url);
+  const planner::Row row = session
+                               .run(
+                                   "SELECT current_setting('unix_socket_directories'), current_setting('port'), "
+                                   "current_setting('listen_addresses')",
+                                   {})
+                               .at(0);
+  REQUIRE(row[2].empty());
+  return fmt::format("{}/.s.PGSQL.{}", row[0], row[1]);
+}
+
 struct PipelineRun {
   Json json;
 
@@ -37,7 +53,7 @@ struct PipelineRun {
   std::string shown() const { return json["summary"].as_string() + json["log"].as_string(); }
 };
 
-// examples/gitops as a git repository, whose runner is a node that boots nothing.
+// examples/gitops as a git repository, whose runners reach the server of a node that boots nothing.
 class Team {
  public:
   explicit Team(std::string service) : service_(std::move(service)) {
@@ -59,11 +75,13 @@ class Team {
   }
 
   PipelineRun on(const std::string& event) const {
+    if (settings_.is_null()) settings_ = start_server();
     Spawn spawn = home.command({});
     spawn.argv = {python_, "-B", source_folder() / "tests/e2e/pipelines/pipeline.py", service_, event};
     spawn.argv.insert(spawn.argv.end(), {home.fleet(), home.scratch()});
     spawn.env["PATH"] = fmt::format("{}:{}", build_folder().string(), std::getenv("PATH"));
-    PipelineRun ran{Json::parse(run_checked(spawn, kLimit))};
+    PipelineRun ran{Json::parse(run_checked(spawn, kLimit, settings_.dump()))};
+    CHECK(ran.json["reached"] == Json::array({"server"}));
     UNSCOPED_INFO(fmt::format("{}:\n{}", event, ran.shown()));
     return ran;
   }
@@ -78,7 +96,23 @@ class Team {
     git({"commit", "-q", "-m", "Change the fleets"});
   }
 
+  Json start_server() const {
+    const Api planner(home, {"--role", "plan", "--name", "reviews"});
+    const Api applier(home, {"--role", "apply", "--name", "merges"});
+    const Json status = home.json({"local", "status"});
+    const std::string database = sql_socket(home.database_url());
+    return Json::object(
+        {{"variables", Json::object({{"SPACE_SERVER", planner.url()}, {"SPACE_CA", read_file(planner.ca())}})},
+         {"plan_token", planner.token()},
+         {"apply_token", applier.token()},
+         {"home", home.path().string()},
+         {"places", Json::object({{"server", port_in(planner.url())},
+                                  {"node", port_in(status["agent"]["url"].as_string())},
+                                  {"database", database}})}});
+  }
+
   std::string service_;
+  mutable Json settings_;
   std::string python_ = python_with_yaml();
 };
 
@@ -129,8 +163,7 @@ TEST_CASE("GitHub's workflows comment on a pull request, apply a merge, wait for
   CHECK(team.on("approve").json["jobs"]["production/approved"] == "waiting");
   CHECK(team.is_applied("staging"));
   REQUIRE(team.on("approve").json["jobs"]["production/approved"] == "success");
-  const std::string agent = read_file(fmt::format("/proc/{}/environ", team.home.agent_pid()));
-  CHECK(agent.find("RUNNER_TRACKING_ID") == std::string::npos);
+  CHECK_THAT(team.home.checked({"history", "--fleet", "production"}), contains("via token merges"));
 
   team.change(kStaging, "warm: 1", "warm: 0");
   CHECK(team.on("push").jobs() == Lines{"production/plan: success", "staging/plan: success"});

@@ -13,7 +13,13 @@ permissions:
 jobs:
   # Saves a plan, and applies it at once unless it needs an approval.
   plan:
-    runs-on: [self-hosted, space-node]
+    environment: merged # it has no reviewers, and keeps the token from other branches
+    runs-on: ubuntu-24.04
+    container: ${{ vars.SPACE_IMAGE }}
+    env:
+      SPACE_SERVER: ${{ vars.SPACE_SERVER }}
+      SPACE_CA: ${{ vars.SPACE_CA }}
+      SPACE_TOKEN: ${{ secrets.SPACE_APPLY_TOKEN }}
     timeout-minutes: 60
     outputs:
       needs-approval: ${{ steps.plan.outputs.needs-approval }}
@@ -46,7 +52,12 @@ jobs:
     needs: plan
     if: needs.plan.outputs.needs-approval == 'true'
     environment: ${{ inputs.fleet }}
-    runs-on: [self-hosted, space-node]
+    runs-on: ubuntu-24.04
+    container: ${{ vars.SPACE_IMAGE }}
+    env:
+      SPACE_SERVER: ${{ vars.SPACE_SERVER }}
+      SPACE_CA: ${{ vars.SPACE_CA }}
+      SPACE_TOKEN: ${{ secrets.SPACE_APPLY_TOKEN }}
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4

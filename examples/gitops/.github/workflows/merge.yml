@@ -15,11 +15,13 @@ concurrency:
 jobs:
   staging:
     uses: ./.github/workflows/deploy.yml
+    secrets: inherit
     with:
       fleet: staging
 
   production:
     needs: staging
     uses: ./.github/workflows/deploy.yml
+    secrets: inherit
     with:
       fleet: production

@@ -13,7 +13,12 @@ concurrency:
 
 jobs:
   drift:
-    runs-on: [self-hosted, space-node]
+    runs-on: ubuntu-24.04
+    container: ${{ vars.SPACE_IMAGE }}
+    env:
+      SPACE_SERVER: ${{ vars.SPACE_SERVER }}
+      SPACE_CA: ${{ vars.SPACE_CA }}
+      SPACE_TOKEN: ${{ secrets.SPACE_PLAN_TOKEN }}
     timeout-minutes: 15
     strategy:
       fail-fast: false

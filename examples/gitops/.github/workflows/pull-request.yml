@@ -12,10 +12,14 @@ concurrency:
 
 jobs:
   plan:
-    # This keeps an honest fork off the node. A hostile one can delete the line, so the repository's settings must
-    # refuse its workflows as well.
+    # A fork's workflows get no secret, so they have no token.
     if: github.event.pull_request.head.repo.full_name == github.repository
-    runs-on: [self-hosted, space-node]
+    runs-on: ubuntu-24.04
+    container: ${{ vars.SPACE_IMAGE }}
+    env:
+      SPACE_SERVER: ${{ vars.SPACE_SERVER }}
+      SPACE_CA: ${{ vars.SPACE_CA }}
+      SPACE_TOKEN: ${{ secrets.SPACE_PLAN_TOKEN }}
     timeout-minutes: 15
     strategy:
       fail-fast: false

@@ -1,5 +1,5 @@
 name: space
-description: Plans, applies or looks for drift in one fleet, on a runner that is its node.
+description: Plans, applies or looks for drift in one fleet, through the server that SPACE_SERVER names.
 
 inputs:
   command:

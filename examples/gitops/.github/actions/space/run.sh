@@ -3,8 +3,8 @@
 # could pass for a command to the runner.
 set -euo pipefail
 
-# When a job ends, the runner kills each process that has this. The database and the agent must outlive it.
-unset RUNNER_TRACKING_ID
+# A workflow gives a variable that the repository lacks as empty. A server with a public certificate needs none.
+[ -n "${SPACE_CA:-}" ] || unset SPACE_CA
 
 status=0
 case $COMMAND in
@@ -20,7 +20,7 @@ case $COMMAND in
     esac
     ;;
   apply)
-    # With exec, the signal of a cancelled job reaches space, which then records its work and frees the lock.
+    # With exec, the signal of a cancelled job reaches space, which then has the server stop and free the lock.
     exec space apply "$FILE" --lock-timeout 10m
     ;;
   drift)
