@@ -49,7 +49,7 @@ bool is_fleet_document(const Value& document, const providers::Registry& kinds) 
   if (others == 0) return version != nullptr && version->text == kManifestVersion;
   const auto is_ours = [](const Value& member) {
     if (member.is_text()) return false;
-    return is_among(member.key, planned_sections()) || is_among(member.key, language_sections()) ||
+    return is_among(member.key, language_sections()) ||
            (std::ranges::any_of(member.children, &Value::is_map) && nearest_spelling(member.key, language_sections()));
   };
   if (std::ranges::count_if(document.children, is_ours) == others) return true;
@@ -78,11 +78,6 @@ std::vector<std::string> top_level_keys(const providers::Registry& kinds) {
 
 const std::vector<std::string>& language_sections() {
   static const std::vector<std::string> sections{"variables", "modules", "outputs", "checks", "moved"};
-  return sections;
-}
-
-const std::vector<std::string>& planned_sections() {
-  static const std::vector<std::string> sections{"keys", "stores"};
   return sections;
 }
 

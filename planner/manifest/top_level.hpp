@@ -16,8 +16,6 @@ std::vector<const providers::Schema*> schemas_of(const providers::Registry& kind
 // The sections that hold no resources.
 const std::vector<std::string>& language_sections();
 std::vector<std::string> top_level_keys(const providers::Registry& kinds);
-// Kept for later releases, and refused as such.
-const std::vector<std::string>& planned_sections();
 
 // Whether a file beside the fleet is meant as a part of it, even a misspelt one. docs/manifest.md gives the rule.
 bool looks_like_fleet(std::span<const providers::Value> documents, const providers::Registry& kinds);

@@ -127,16 +127,6 @@ x-defaults: {}
   check_golden("manifest/mistakes.txt", folder.report());
 }
 
-TEST_CASE("a key that is not enforced yet is an error that says so") {
-  const std::string sandbox = "sandboxes: {a: {template: tiny, ";
-  const std::string text = GENERATE_COPY(
-      values<std::string>({"keys: {}", "stores: {}", sandbox + "snapshots: {}}}", sandbox + "state: suspended}}",
-                           "pools: {a: {template: tiny, idle_suspend: 6h}}",
-                           "---\ntemplates: {t: {from: {builtin: busybox}, services: {}}}"}));
-
-  CHECK_THAT(Folder(head() + text).report(), contains("is not supported yet"));
-}
-
 TEST_CASE("a mistake in a counted sandbox is reported once, even for a count of 0") {
   const std::string count = GENERATE(as<std::string>(), "0", "500");
   const Folder folder(head() +

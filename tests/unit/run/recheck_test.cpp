@@ -68,11 +68,20 @@ sandboxes:
     snapshots: {disk_every: 90m, keep: 3}
     restart: on_failure
     idle_suspend: never
+    store: bucket
+    key: kms
     lifecycle: {prevent_destroy: true, ignore_changes: [env.TAG, cpus]}
     depends_on: [pool.agents]
 pools:
   agents: {template: base, warm: 2, cpus: 2}
   elastic: {template: base, warm: {min: 1, max: 4}}
+stores:
+  bucket: {s3: {bucket: my-bucket, prefix: /a/b/, endpoint: "https://s3.example.com", ca: ./ca.pem}}
+  folder: {folder: /srv/space/}
+keys:
+  transit: {vault_transit: {name: sandboxes}, cache: 90s}
+  kms: {aws_kms: {key: "arn:aws:kms:eu-west-1:111122223333:alias/sandboxes", ca: ./ca.pem}}
+  file: {file: /etc/space/key}
 moved: {sandbox.old: sandbox.dev}
 checks:
   offline: {from: pool.*, cannot_reach: "https://example.com/a", method: post}
