@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "cli/audit/collect.hpp"
-#include "cli/audit/collector.hpp"
 #include "cli/installation/delivery.hpp"
 #include "cli/installation/operator.hpp"
 #include "cli/installation/sources.hpp"
@@ -44,8 +43,6 @@ std::optional<std::vector<Sourced>> ControlPlane::own_operator_sources(const pla
                   file.path));
   return std::nullopt;
 }
-
-void ControlPlane::keep_collecting_audit() { start_collector(Home::find()); }
 
 void ControlPlane::collect_audit() { cli::collect_audit(*this); }
 

@@ -24,7 +24,6 @@ class ControlPlane final : public planner::ControlPlane {
   std::optional<planner::OperatorFile> own_operator_file() const override;
   std::optional<std::vector<planner::Sourced>> own_operator_sources(const planner::OperatorFile& file,
                                                                     std::vector<std::string>& news) const override;
-  void keep_collecting_audit() override;
   void collect_audit() override;
 
  private:

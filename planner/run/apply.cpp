@@ -86,7 +86,12 @@ class Run {
     before_goals(*control_, plan, proposal.observed(), proposal.operator_view(),
                  std::bind_front(&Applicant::read_sources, applicant_), *audience_);
     if (!plan.has_changes()) {
-      remove_snapshots(proposal);
+      // Claims and snapshots can outlive the last resource.
+      if (wish_->destroy && proposal.has_changes()) {
+        applicant_->begin_work();
+        end_claims_of(plan);
+        remove_snapshots(proposal);
+      }
       record_facts(proposal);
       collect_from_node();
       say(outputs_text(plan));
@@ -125,6 +130,11 @@ class Run {
     control_->collect_audit();
   }
 
+  void end_claims_of(const Plan& plan) const {
+    const size_t ended = wish_->destroy ? end_claims(control_->database().session(), plan, control_->nodes()) : 0;
+    if (ended > 0) audience_->tell(fmt::format("Ended {}.", counted(ended, "claimed sandbox", "claimed sandboxes")));
+  }
+
   void remove_snapshots(const Proposal& proposal) const {
     if (!proposal.removes_snapshots()) return;
     const size_t removed = wire::SnapshotClient(control_->sender()).remove_all(fleet_);
@@ -160,6 +170,20 @@ class Run {
     return revision;
   }
 
+  ApplyResult run_watched(const Plan& plan, const std::vector<Step>& steps, Tally& tally, const std::stop_token& stop) {
+    const std::unique_ptr<StepWatcher> watcher = applicant_->watch(tally.labels());
+    Relay relay(steps, tally, *watcher);
+    return run_steps(plan, steps,
+                     {.kinds = &providers::builtin_kinds(),
+                      .state = &locked_,
+                      .nodes = control_->nodes(),
+                      .node_for_new = control_->node_name(),
+                      .listener = &relay,
+                      .parallelism = static_cast<size_t>(terms_->parallelism),
+                      .stop = stop,
+                      .secrets_of = std::bind_front(&Applicant::secrets_of, applicant_)});
+  }
+
   int carry_out(const Proposal& proposal, const std::vector<Step>& steps, const std::stop_token& stop) {
     const Plan& plan = proposal.plan();
     const int64_t revision = begin_revision(proposal);
@@ -167,17 +191,10 @@ class Run {
     ApplyResult result;
     try {
       Undo record_failure([&] { locked_.end_revision("failed"); });
-      const std::unique_ptr<StepWatcher> watcher = applicant_->watch(tally.labels());
-      Relay relay(steps, tally, *watcher);
-      result = run_steps(plan, steps,
-                         {.kinds = &providers::builtin_kinds(),
-                          .state = &locked_,
-                          .nodes = control_->nodes(),
-                          .node_for_new = control_->node_name(),
-                          .listener = &relay,
-                          .parallelism = static_cast<size_t>(terms_->parallelism),
-                          .stop = stop,
-                          .secrets_of = std::bind_front(&Applicant::secrets_of, applicant_)});
+      end_claims_of(plan);
+      result = run_watched(plan, steps, tally, stop);
+      // For those that came meanwhile.
+      if (!stop.stop_requested()) end_claims_of(plan);
       locked_.end_revision(outcome_of(result, stop));
       record_failure.commit();
     } catch (const Error& error) {

@@ -32,6 +32,7 @@ Snapshot ControlPlane::snapshot(const std::string& fleet, bool refresh) {
   Snapshot snapshot{.state = database_.read(fleet)};
   if (refresh) snapshot.observed = planner::refresh(snapshot.state, nodes());
   snapshot.precedent = read_precedent(database_, snapshot.state);
+  snapshot.claims = count_claims(database_.session(), fleet);
   OperatorView& view = snapshot.operator_view;
   view.in_force = operator_in_force(database_.session());
   view.file = own_operator_file().value_or(view.in_force);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "planner/claims/claims.hpp"
 #include "planner/fleet/isolation.hpp"
 #include "planner/history/revisions.hpp"
 #include "planner/installation/operator_file.hpp"
@@ -28,6 +29,7 @@ struct Snapshot {
   Observed observed;
   Precedent precedent;
   OperatorView operator_view;
+  ClaimCounts claims;
 };
 
 // One run's connections to its installation. What only the command line does, the server leaves as it is here.
@@ -59,8 +61,7 @@ class ControlPlane {
                                                                    std::vector<std::string>& /*news*/) const {
     return std::nullopt;
   }
-  // Called before a fleet gets credentials, and after each apply. A server collects all the time.
-  virtual void keep_collecting_audit() {}
+  // Called after each apply. A server collects all the time.
   virtual void collect_audit() {}
 
  private:

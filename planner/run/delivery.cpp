@@ -51,6 +51,7 @@ void Delivery::send_operator() {
 
 void Delivery::send_values(bool overwrite) {
   send("the credentials' values", [&](wire::AgentClient& node) {
+    announce_keys(*session_, *node_);
     std::vector<std::string> warnings;
     for (const Slot& slot : deliver_values(*session_, keys(), node, overwrite)) {
       warnings.push_back(

@@ -20,7 +20,6 @@ namespace space::planner {
 
 constexpr int64_t kRunVersion = 1;
 constexpr Bytes kLargestRunRequest = Bytes::mib(64);
-constexpr std::string_view kRunRequestType = "application/vnd.space.run+json";
 constexpr std::string_view kRunEventsType = "application/x-ndjson";
 constexpr Duration kLongestLockWait = 24h;
 

@@ -8,6 +8,7 @@
 #include "agent/wire/snapshots.hpp"
 #include "planner/fleet/restores.hpp"
 #include "planner/installation/permits.hpp"
+#include "planner/installation/storage.hpp"
 #include "planner/report/operator_changes.hpp"
 #include "providers/registry.hpp"
 #include "support/base/text.hpp"
@@ -35,6 +36,7 @@ Proposal::Proposal(ControlPlane& control, Snapshot snapshot, const Wish& wish) :
     require_every_node(observed());
   }
   plan_ = make_plan(*wish.manifest, snapshot_.state, observed(), providers::builtin_kinds(), wish.options);
+  explain_storage(plan_);
   if (wish.reviewed) {
     check_same_changes(*wish.reviewed, plan_);
     if (plan_.has_changes()) check_not_overtaken(*wish.reviewed, precedent().facts.confirmations);
@@ -42,6 +44,7 @@ Proposal::Proposal(ControlPlane& control, Snapshot snapshot, const Wish& wish) :
   origin_ = wish.origin();
   notices_ = wish.notices ? *wish.notices : notices_for(plan_, origin_, precedent(), wish.contains);
   review(control);
+  context_.review.destroys = wish.destroy;
   if (wish.destroy && !plan_.targeted) look_for_snapshots(control);
   if (wish.reviewed) {
     check_disks_kept(*wish.reviewed, kept_disks(context_.review));
@@ -54,7 +57,8 @@ Proposal::Proposal(ControlPlane& control, Snapshot snapshot, const Wish& wish) :
 }
 
 bool Proposal::has_changes() const {
-  return plan_.has_changes() || removes_snapshots_ || !context_.review.operator_changes.empty();
+  const bool ends_claims = context_.review.destroys && !plan_.targeted && !snapshot_.claims.empty();
+  return plan_.has_changes() || ends_claims || removes_snapshots_ || !context_.review.operator_changes.empty();
 }
 
 Reviewed Proposal::reviewed(Database& database) const {
@@ -75,6 +79,8 @@ void Proposal::review(ControlPlane& control) {
   context_.dirty = origin_.dirty.value_or(false);
   context_.review = review_plan(plan_, *plan_.manifest, observed(), {view.in_force.terms, view.file.terms});
   context_.review.operator_changes = operator_changes(view.in_force, view.file);
+  context_.review.claims = snapshot_.claims;
+  add_claims(context_.review.capacity, plan_, snapshot_.claims);
 }
 
 void Proposal::look_for_snapshots(const ControlPlane& control) {

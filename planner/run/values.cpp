@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "planner/installation/following.hpp"
 #include "planner/installation/in_force.hpp"
@@ -113,7 +114,6 @@ void before_goals(ControlPlane& control, const Plan& plan, const Observed& obser
     return resource.address.kind == providers::kCredentialKind;
   });
   if (!has_credentials && !in_force.was_ever_changed && file.path.empty()) return;
-  if (has_credentials) control.keep_collecting_audit();
 
   Lines news;
   // A file that came from the database is not stored again, and its sources are another machine's.
@@ -121,17 +121,22 @@ void before_goals(ControlPlane& control, const Plan& plan, const Observed& obser
   const std::vector<Sourced> of_fleet = read_sources(local_sources(plan.desired), file);
   const std::unique_ptr<Delivery> delivery = control.delivery(audience);
   Stored stored;
-  delivery->change([&](Store& store) {
-    if (of_operator) {
+  if (of_operator) {
+    delivery->change([&](Store& store) {
       check_still_in_force(store, view);
       store_operator_file(store, file, *of_operator, news);
-    }
+    });
+    audience.tell_some(std::exchange(news, {}));
+  }
+  // First, since the node needs the operator's terms and token to reach a customer's key.
+  delivery->send_operator();
+  delivery->change([&](Store& store) {
     follow_plan(store, plan, observed);
+    follow_keys(store, plan, control.endpoint_of(control.node_name()));
     store_sourced(store, of_fleet, news);
     stored = stored_values(store.query(), plan.state->fleet);
   });
   audience.tell_some(news);
-  delivery->send_operator();
   send_values(*delivery, stored, audience);
   warn_of_missing_values(plan, file, stored, audience);
   warn_of_replaced_holders(plan, stored, audience);

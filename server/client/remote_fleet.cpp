@@ -7,6 +7,7 @@
 #include "planner/history/saved_plan.hpp"
 #include "server/client/run_reader.hpp"
 #include "support/base/text.hpp"
+#include "support/http/errors.hpp"
 
 namespace space::server {
 namespace {
@@ -136,7 +137,7 @@ Json RemoteFleet::converse(Dialogue& dialogue) {
     body.set("manifest", planner::manifest_json(*dialogue.wish->manifest));
     http::Request request{.method = "POST",
                           .target = target(dialogue.operation),
-                          .headers = {{"Content-Type", std::string(planner::kRunRequestType)}},
+                          .headers = {{"Content-Type", std::string(http::kJsonType)}},
                           .body = std::exchange(body, {}).dump(),
                           .on_body = [&](std::string_view bytes) { dialogue.reader->read(bytes); },
                           .stop = dialogue.stop};

@@ -5,8 +5,8 @@
 namespace space::server {
 namespace {
 
-Error error_in(const Json& event) {
-  auto [code, cause, remedy] = from_json<wire::Failure>(event["failure"]);
+Error error_of(const Json& failure) {
+  auto [code, cause, remedy] = from_json<wire::Failure>(failure);
   return {std::move(code), std::move(cause), std::move(remedy)};
 }
 
@@ -22,7 +22,7 @@ void RunReader::read(std::string_view bytes) {
 
 Json RunReader::finish() {
   if (last_.is_null()) throw Error("unreachable", "the server's reply ended early");
-  if (last_["type"] == "error") throw error_in(last_);
+  if (last_["type"] == "error") throw error_of(last_["error"]);
   return std::exchange(last_, {});
 }
 
@@ -48,7 +48,7 @@ void RunReader::take(Json event) {
   } else if (type == "note") {
     audience_->tell(event["text"].as_string());
   } else if (type == "failure") {
-    audience_->tell_error(error_in(event));
+    audience_->tell_error(error_of(event["failure"]));
   } else if (type == "end" || type == "needs" || type == "error") {
     last_ = std::move(event);
   } else if (type == "steps" && applicant_ != nullptr) {

@@ -12,7 +12,7 @@
 #include "planner/run/recheck.hpp"
 #include "providers/registry.hpp"
 #include "server/runtime/fleet_applicant.hpp"
-#include "support/base/text.hpp"
+#include "support/base/diagnostic.hpp"
 
 namespace space::server {
 namespace {

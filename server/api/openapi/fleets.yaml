@@ -57,10 +57,11 @@ paths:
       x-role: plan
       parameters:
         - $ref: "#/components/parameters/Fleet"
+      x-raw-body: true
       requestBody:
         required: true
         content:
-          application/vnd.space.run+json:
+          application/json:
             schema: {$ref: "#/components/schemas/FleetRun"}
       responses:
         "200": {$ref: "#/components/responses/FleetEvents"}
@@ -138,10 +139,11 @@ paths:
       x-role: plan
       parameters:
         - $ref: "#/components/parameters/Fleet"
+      x-raw-body: true
       requestBody:
         required: true
         content:
-          application/vnd.space.run+json:
+          application/json:
             schema: {$ref: "#/components/schemas/FleetRun"}
       responses:
         "200": {$ref: "#/components/responses/FleetEvents"}
@@ -155,10 +157,11 @@ paths:
       x-role: apply
       parameters:
         - $ref: "#/components/parameters/Fleet"
+      x-raw-body: true
       requestBody:
         required: true
         content:
-          application/vnd.space.run+json:
+          application/json:
             schema: {$ref: "#/components/schemas/FleetRun"}
       responses:
         "200": {$ref: "#/components/responses/FleetEvents"}
@@ -236,7 +239,8 @@ components:
         A JSON object on each line, at least one a second, whose `type` is one of these. `plan`, `result` and `note`
         have `text`, and `failure` has `failure`. `steps` lists an apply's steps, which `started`, `progressed` and
         `finished` give by number until `steps_ended`. `heartbeat` has nothing. The last is `end`, with `exit_code` or a
-        plan's `outcome`; `needs`, after which the client asks again; or `error`, with `failure`. Pass over other types.
+        plan's `outcome`; `needs`, after which the client asks again; or `error`, with an `error` of the usual shape. Pass
+        over other types.
       content:
         application/x-ndjson:
           schema: {type: string}

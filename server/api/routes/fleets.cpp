@@ -4,13 +4,14 @@
 #include <thread>
 #include <utility>
 
-#include "planner/apply/calls.hpp"
 #include "planner/run/views.hpp"
+#include "server/api/errors.hpp"
 #include "server/api/routes.hpp"
 #include "server/api/server.hpp"
 #include "server/runtime/fleet_reads.hpp"
 #include "server/runtime/fleet_run.hpp"
 #include "server/runtime/fleet_uploads.hpp"
+#include "support/base/diagnostic.hpp"
 #include "support/base/log.hpp"
 #include "support/base/text.hpp"
 #include "support/base/undo.hpp"
@@ -114,9 +115,9 @@ void stream(const FleetRun& run, const Installation& installation, const Request
     try {
       run.carry_out(installation, events, stop);
     } catch (const std::exception& thrown) {
-      const wire::Failure failure = planner::failure_of(thrown);
-      log::info("the run of request {} ended with {}", request.id, failure.code);
-      events.add("error", {{"failure", to_json(failure)}});
+      const Error error = as_error(thrown);
+      log::info("the run of request {} ended with {}", request.id, error.code());
+      events.add("error", error_json(error, request.id).members());
     }
   });
   const std::stop_callback on_leaving(exchange.abandoned(), [&] { worker.request_stop(); });

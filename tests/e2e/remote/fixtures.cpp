@@ -10,8 +10,6 @@ Runner::Runner(const Home& host, const Arguments& token_flags) : Home(without_vm
   environment().merge(api_.environment());
 }
 
-std::string server_log(const Home& host) { return read_file(host.path() / "server.log"); }
-
 std::string dump_of_database(const Home& host) {
   const std::string url = host.database_url();
   std::string dump;
@@ -46,10 +44,8 @@ void edit_resource(Json& request, const std::string& address, std::string_view k
 }
 
 ApiReply send_run(const Api& api, const std::string& target, const Json& request) {
-  return api.send({.method = "POST",
-                   .target = target,
-                   .headers = {{"Content-Type", "application/vnd.space.run+json"}},
-                   .body = request.dump()});
+  return api.send(
+      {.method = "POST", .target = target, .headers = {{"Content-Type", "application/json"}}, .body = request.dump()});
 }
 
 Json last_event(const ApiReply& reply) {

@@ -19,8 +19,6 @@ class Runner : public Home {
   Api api_;
 };
 
-// Of a home's embedded server.
-std::string server_log(const Home& host);
 // Every row of every table.
 std::string dump_of_database(const Home& host);
 

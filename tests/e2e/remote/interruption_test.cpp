@@ -96,7 +96,7 @@ TEST_CASE("Ctrl-C, a killed client and a killed server each free the lock, and t
   }
   runner.write_manifest(fleet_of(4));
   {
-    const ProcessIdentity server = identify_process(server_pid(host)).value();
+    const ProcessIdentity server = identify_process(host.server_pid()).value();
     StuckApply stuck(host, runner);
     Process::adopt(server).value().kill();
     const Finished finished = stuck.apply.finish();
@@ -128,7 +128,7 @@ TEST_CASE("an apply waits for the lock aloud and with heartbeats, and is then ju
   CHECK_THAT(refusal(runner, {"apply", "--auto-approve"}), contains("is locked by") && contains("via token deploy"));
   const ApiReply waited = send_run(runner.api(), "/v1/fleets/test/apply", request);
   CHECK_THAT(waited.body, contains(R"({"type":"heartbeat"})"));
-  CHECK(last_event(waited)["failure"]["code"] == "fleet_locked");
+  CHECK(last_event(waited)["error"]["code"] == "fleet_locked");
 
   Started waiter =
       runner.start({"apply", older.path(), "--auto-approve", "--lock-timeout", "5m", "--fail-on", "behind"});

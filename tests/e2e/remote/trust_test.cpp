@@ -28,7 +28,7 @@ std::string files_of_node(const Home& host) {
   return all;
 }
 
-std::string failure_code(const ApiReply& reply) { return last_event(reply)["failure"]["code"].as_string(); }
+std::string failure_code(const ApiReply& reply) { return last_event(reply)["error"]["code"].as_string(); }
 
 TEST_CASE("the role plan covers drift, and changes neither the database nor the node") {
   const Home host(without_vms());
@@ -86,7 +86,7 @@ TEST_CASE("secrets come from the runner and never from the server's host, and re
   CHECK(swapped.status == 400);
   const ApiReply broken = runner.api().send({.method = "POST",
                                              .target = kApply,
-                                             .headers = {{"Content-Type", "application/vnd.space.run+json"}},
+                                             .headers = {{"Content-Type", "application/json"}},
                                              .body = R"({"supplies": "another-sensitive-value)"});
   CHECK(broken.code() == "bad_json");
 
@@ -98,7 +98,7 @@ TEST_CASE("secrets come from the runner and never from the server's host, and re
   CHECK_THAT(exposed.err, contains("state records it as sensitive"));
 
   const std::string seen = applied.out + applied.err + exposed.out + exposed.err + swapped.body + broken.body +
-                           server_log(host) + host.agent_log() + dump_of_database(host);
+                           host.server_log() + host.agent_log() + dump_of_database(host);
   for (const std::string secret : {"sensitive-value", "the-value-of-the", "a-value-in-a-file"}) {
     CHECK(seen.find(secret) == std::string::npos);
   }
@@ -147,7 +147,7 @@ TEST_CASE("a request that the program would not send cannot pass a token's scope
   CHECK(runner.api()
             .send({.method = "POST",
                    .target = kApply,
-                   .headers = {{"Content-Type", "application/vnd.space.run+json"}},
+                   .headers = {{"Content-Type", "application/json"}},
                    .body = std::string(65 << 20, ' ')})
             .status == 413);
 
