@@ -82,7 +82,7 @@ void Progress::caught_up() {
     text += draw_block();
   } else if (!unwritten_.empty()) {
     text = unwritten_.substr(0, unwritten_.size() - 1);
-  } else if (silence >= kLongestSilence) {
+  } else if (silence >= kLongestSilence && Clock::now() - began_ >= kLongestSilence) {
     text = "still working: " + tally();
   } else {
     return;
