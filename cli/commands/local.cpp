@@ -161,7 +161,8 @@ void add_local(Command& root) {
   local.subcommand("status", "Show what runs, without starting anything")
       .choice("--format", *format, {"text", "json"}, "How to print the result")
       .action([format] { return show_status(*format); });
-  local.subcommand("down", "Power the VMs off and stop the server, the agent and the database, keeping all data").action(go_down);
+  local.subcommand("down", "Power the VMs off and stop the server, the agent and the database, keeping all data")
+      .action(go_down);
   local.subcommand("serve", "").action([] {
     serve_for_stack();
     return 0;

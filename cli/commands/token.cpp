@@ -30,7 +30,8 @@ struct TokenArguments {
 };
 
 server::TokenRequest request_in(const TokenArguments& arguments) {
-  if (arguments.role.empty()) throw Error("usage", "a token needs a role", "add --role read, run, plan, apply or admin");
+  if (arguments.role.empty())
+    throw Error("usage", "a token needs a role", "add --role read, run, plan, apply or admin");
   server::TokenRequest request{.name = arguments.name,
                                .role = from_json<server::Role>(arguments.role),
                                .fleets = arguments.fleets,

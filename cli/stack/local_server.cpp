@@ -52,7 +52,8 @@ std::string setup_of(const std::string& database_url) {
 bool is_current(const Home& home, const std::string& setup) {
   const auto server = running_server(home);
   const auto listen = listen_setting();
-  return server && server->setup == setup && (!listen || listen->port == 0 || server->url == "https://" + listen->text());
+  return server && server->setup == setup &&
+         (!listen || listen->port == 0 || server->url == "https://" + listen->text());
 }
 
 void end_process(const ProcessIdentity& identity) {

@@ -13,8 +13,8 @@ namespace space::cli {
 
 // The line of JSON that `space server` prints once it listens.
 //
-// A home's servers have its server.jsonl for stdout, locked, so the lock says whether one lives or is starting. The last
-// line stays after `space local down`, so that the next server can take the same port.
+// A home's servers have its server.jsonl for stdout, locked, so the lock says whether one lives or is starting. The
+// last line stays after `space local down`, so that the next server can take the same port.
 struct ServerRecord {
   int format_version = 1;
   std::string url;

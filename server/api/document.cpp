@@ -110,6 +110,7 @@ const Json& api_document() {
 
 const Json& resolve(const Json& document, const Json& part) {
   const Json* reference = part.find("$ref");
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is a part of the document
   if (reference == nullptr) return part;
   const Json* target = &document;
   for (const std::string_view step : split(reference->as_string(), '/')) {

@@ -102,7 +102,8 @@ std::string Metrics::text(const Caller* caller) const {
   for (const auto& read : state_->readers.copy()) {
     if (caller == nullptr) break;
     try {
-      for (const Gauge& gauge : read(*caller)) series_in(families, gauge.metric, "gauge", gauge.labels).value = gauge.value;
+      for (const Gauge& gauge : read(*caller))
+        series_in(families, gauge.metric, "gauge", gauge.labels).value = gauge.value;
     } catch (const std::exception& failure) {
       log::warning("some gauges are left out: {}", failure.what());
     }

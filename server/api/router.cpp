@@ -49,7 +49,8 @@ void repeat(Duration interval, const std::function<void(const std::stop_token&)>
       work(stop);
       last_failure.clear();
     } catch (const std::exception& failure) {
-      if (last_failure != failure.what() && !stop.stop_requested()) log::warning("in the background: {}", failure.what());
+      if (last_failure != failure.what() && !stop.stop_requested())
+        log::warning("in the background: {}", failure.what());
       last_failure = failure.what();
     }
   }
@@ -175,7 +176,8 @@ void Router::admit(const Operation& operation, const Binding& binding, http::Exc
 
 void Router::run_raw(const Operation& operation, const Binding& binding, http::Exchange& exchange,
                      Request& request) const {
-  request.change_id = is_change(operation) && !operation.takes_rest() ? lasting_change_id(request, exchange) : random_id();
+  request.change_id =
+      is_change(operation) && !operation.takes_rest() ? lasting_change_id(request, exchange) : random_id();
   request.stop = exchange.stop();
   const Labels labels = {{"operation", operation.id()}};
   services_.metrics->adjust(kStreams, labels, 1);

@@ -45,7 +45,7 @@ struct Server::State {
                                      .port = options.port,
                                      .tls = options.tls,
                                      .head_limit = kHeadLimit,
-.body_limit = kBodyLimit,
+                                     .body_limit = kBodyLimit,
                                      .shutdown_grace = kPatience + kLastWords,
                                      .refuse = std::bind_front(&Router::refuse, &*router)},
                  router->table());

@@ -13,7 +13,8 @@ class Validator {
   explicit Validator(const Json& document);
   ~Validator();
 
-  // Comes before a schema's use, and before any second thread. Throws "bad_document" for a keyword that is not enforced.
+  // Comes before a schema's use, and before any second thread. Throws "bad_document" for a keyword that is not
+  // enforced.
   void learn(const Json& schema);
   // The value with its defaults. Throws "bad_request", which calls it `name`, and quotes no value.
   Json checked(const Json& schema, const Json& value, const std::string& name) const;

@@ -108,14 +108,15 @@ bool Ledger::begin(Attempt& attempt) {
       kWaitsOnlyIfDurable, kLockClass);
   const std::string server = state_->presence.number();
   try {
-    const auto rows = state_->databases->run(sql, {attempt.durable ? "t" : "f", attempt.id, attempt.token_id,
-                                                   attempt.operation, attempt.fingerprint, attempt.change_id,
-                                                   attempt.request_id, server});
+    const auto rows =
+        state_->databases->run(sql, {attempt.durable ? "t" : "f", attempt.id, attempt.token_id, attempt.operation,
+                                     attempt.fingerprint, attempt.change_id, attempt.request_id, server});
     if (!rows.empty()) attempt.change_id = rows[0].at(0);
     return !rows.empty();
   } catch (const Error& error) {
     // It may have been committed even so.
-    if (error.code() == "database_unreachable") state_->write_later({"f", attempt.id, attempt.request_id, "0", "", "f"});
+    if (error.code() == "database_unreachable")
+      state_->write_later({"f", attempt.id, attempt.request_id, "0", "", "f"});
     throw;
   }
 }

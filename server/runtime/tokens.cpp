@@ -51,7 +51,8 @@ std::string caller_by(std::string_view column) {
 
 Caller caller_in(const std::vector<planner::Row>& rows) {
   constexpr const char* kRemedy = "make another with `space token create`";
-  if (rows.empty() || rows[0].at(5) == "revoked") throw Error("unauthorized", "the token is unknown or revoked", kRemedy);
+  if (rows.empty() || rows[0].at(5) == "revoked")
+    throw Error("unauthorized", "the token is unknown or revoked", kRemedy);
   const planner::Row& row = rows[0];
   if (row.at(5) == "expired") throw Error("token_expired", "the token has expired", kRemedy);
   return {.token_id = row[0],
@@ -86,7 +87,7 @@ Names narrowed(Names asked, const Names& allowed, std::string_view what) {
     throw Error("forbidden", fmt::format("this token lacks the {} {}, so it cannot pass it on", what, name));
   }
   std::ranges::sort(asked);
-  asked.erase(std::unique(asked.begin(), asked.end()), asked.end());
+  asked.erase(std::ranges::unique(asked).begin(), asked.end());
   return asked;
 }
 
@@ -117,7 +118,8 @@ TokenRequest checked_request(TokenRequest request) {
     throw Error("bad_request", fmt::format("a token has at most {0} fleets and {0} pools", kMostInScope));
   }
   for (const std::string& fleet : request.fleets) {
-    if (!providers::is_name(fleet)) throw Error("bad_request", fmt::format("`{}` is no fleet's name", printable(fleet)));
+    if (!providers::is_name(fleet))
+      throw Error("bad_request", fmt::format("`{}` is no fleet's name", printable(fleet)));
   }
   for (std::string& pool : request.pools) pool = pool_address(pool);
   return request;
@@ -165,10 +167,11 @@ std::vector<Token> list_tokens(Databases& databases, const Caller* caller, const
 Token revoke_token(Databases& databases, const Caller* caller, const std::string& id) {
   Token token;
   databases.write([&](const planner::Query& query) {
-    auto rows = query(
-        fmt::format("UPDATE space.tokens SET revoked_at = coalesce(revoked_at, now()) WHERE {} AND id = $3 RETURNING {}",
-                    kWithin, columns()),
-        scope_and(caller, {id}));
+    auto rows =
+        query(fmt::format(
+                  "UPDATE space.tokens SET revoked_at = coalesce(revoked_at, now()) WHERE {} AND id = $3 RETURNING {}",
+                  kWithin, columns()),
+              scope_and(caller, {id}));
     if (rows.empty()) throw Error("not_found", "there is no token with that id", "`space token ls` lists them");
     token = token_in(rows[0]);
     // A statement for each generation, so that each sees what was made while the last one waited.

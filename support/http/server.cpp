@@ -89,7 +89,7 @@ struct Server::State {
       const auto head = read_head(*connection, 0ms);
       if (!head) {
         park(connection);
-      } else if (!workers.start([this, connection, head] { serve(connection, *head); })) {
+      } else if (!workers.start([this, connection, head] { serve(connection, head); })) {
         // A server that is going away just closes the connection, which clients know how to take.
         if (stopping.stop_requested()) return;
         throw Error("busy", fmt::format("the server is working on {} requests", kMaxRequests), "try again");

@@ -81,17 +81,18 @@ struct ServerOptions {
   std::string address = "127.0.0.1";
   uint16_t port = 0;  // 0 picks a free one
   std::optional<Tls> tls;
-  Duration head_limit = 30s;    // for a handshake, and from a request's first byte to the end of its headers
-  Duration body_limit = 5min;   // of silence within a request's body
-  Duration write_limit = 5min;  // for a client that reads nothing
+  Duration head_limit = 30s;     // for a handshake, and from a request's first byte to the end of its headers
+  Duration body_limit = 5min;    // of silence within a request's body
+  Duration write_limit = 5min;   // for a client that reads nothing
   Duration shutdown_grace = 3s;  // for replies that are under way
   // Gives errors another form. It is called on the event loop too, so it must not wait.
   std::function<Refusal(const Error&)> refuse;
 };
 
 // Serves from construction to destruction. An event loop takes handshakes, headers and idle connections, so that a
-// stranger holds no thread. Handlers run on a bounded set of workers, where they may wait. A worker does its own reading
-// and writing, and stays with its connection for a moment, so that a busy client's request crosses no other thread.
+// stranger holds no thread. Handlers run on a bounded set of workers, where they may wait. A worker does its own
+// reading and writing, and stays with its connection for a moment, so that a busy client's request crosses no other
+// thread.
 class Server {
  public:
   Server(const ServerOptions& options, std::vector<Route> routes);

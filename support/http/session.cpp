@@ -97,8 +97,7 @@ void Session::receive_more() {
     count = connection_->receive(100ms);
   }
   if (!count) {
-    throw Error("request_timeout",
-                "no more of the request's body has come for " + format_duration(limit));
+    throw Error("request_timeout", "no more of the request's body has come for " + format_duration(limit));
   }
   if (*count == 0) connection_->socket->fail("the request's body ended early");
 }

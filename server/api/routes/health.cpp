@@ -23,8 +23,9 @@ void add_health_routes(Routes& routes) {
     services.databases->run("SELECT 1", {});
     return fine();
   });
-  routes.add_raw("getMetrics",
-                 [services](const Request& /*request*/, http::Exchange& exchange) { send_metrics(services, exchange); });
+  routes.add_raw("getMetrics", [services](const Request& /*request*/, http::Exchange& exchange) {
+    send_metrics(services, exchange);
+  });
   routes.add_raw("getDocument", [&routes, text = std::make_shared<Guarded<std::string>>()](const Request& /*request*/,
                                                                                            http::Exchange& exchange) {
     if (text->lock()->empty()) *text->lock() = routes.document().dump();

@@ -36,8 +36,9 @@ class HeldTokens {
   }
 
   void await_requests(int count) const {
-    wait_until("the handler waits",
-               [&] { return served_->sql("SELECT count(*) FROM pg_locks WHERE NOT granted") == std::to_string(count); });
+    wait_until("the handler waits", [&] {
+      return served_->sql("SELECT count(*) FROM pg_locks WHERE NOT granted") == std::to_string(count);
+    });
   }
   void let_go() { session_.let_go(); }
 

@@ -26,7 +26,8 @@ TEST_CASE("a repeat with one key gets the first reply for a day, and another req
   CHECK(verdict(ask_for_token(served.admin, key("k"), "read")) == "422 idempotency_key_reused");
   CHECK(verdict(served.admin.call("DELETE", "/v1/tokens/a", {}, key("k"))) == "422 idempotency_key_reused");
   CHECK(served.sql("SELECT count(*) FROM space.tokens") == "3");
-  CHECK_THAT(served.sql("SELECT json_agg(requests) FROM space.requests"), !contains(first.json()["secret"].as_string()));
+  CHECK_THAT(served.sql("SELECT json_agg(requests) FROM space.requests"),
+             !contains(first.json()["secret"].as_string()));
   CHECK(ask_for_token(other, key("k")).json()["id"] != first.json()["id"]);
   CHECK(verdict(ask_for_token(other, key(std::string(256, 'k')))) == "400 bad_request");
 

@@ -39,19 +39,35 @@ void fuzz(const Arguments& effort) {
     pools: {p: {template: tiny, warm: 2, max: 1000}}
     sandboxes: {dev: {template: tiny}})");
   const fs::path& folder = served.home.scratch();
-  write_file(folder / "schemathesis.toml", fmt::format(kSettings, served.home.sandbox("sandbox.dev")["id"].as_string()));
+  write_file(folder / "schemathesis.toml",
+             fmt::format(kSettings, served.home.sandbox("sandbox.dev")["id"].as_string()));
   write_file(folder / "openapi.json", served.admin.call("GET", "/v1/openapi.json").body);
   // It would find its own token's id in a reply, and revoke it.
   served.sql("CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END'");
-  served.sql("CREATE TRIGGER keep BEFORE UPDATE ON space.tokens FOR EACH ROW WHEN (old.created_by IS NULL) "
-             "EXECUTE FUNCTION refuse()");
+  served.sql(
+      "CREATE TRIGGER keep BEFORE UPDATE ON space.tokens FOR EACH ROW WHEN (old.created_by IS NULL) "
+      "EXECUTE FUNCTION refuse()");
 
   check_passes(served.home, {*python, "-m", "openapi_spec_validator", "openapi.json"});
   // A request may fit its schema and still name what is not there, so not every valid one is accepted.
-  Arguments argv = {*python, "-m", "schemathesis.cli", "run", "openapi.json", "--url", served.admin.url(),
-                    "--tls-verify", served.admin.ca(), "--header", "Authorization: Bearer " + served.admin.token(),
-                    "--checks=all", "--exclude-checks=positive_data_acceptance", "--suppress-health-check=all",
-                    "--request-timeout=300", "--max-redirects=0", "--seed=1", "--no-color"};
+  Arguments argv = {*python,
+                    "-m",
+                    "schemathesis.cli",
+                    "run",
+                    "openapi.json",
+                    "--url",
+                    served.admin.url(),
+                    "--tls-verify",
+                    served.admin.ca(),
+                    "--header",
+                    "Authorization: Bearer " + served.admin.token(),
+                    "--checks=all",
+                    "--exclude-checks=positive_data_acceptance",
+                    "--suppress-health-check=all",
+                    "--request-timeout=300",
+                    "--max-redirects=0",
+                    "--seed=1",
+                    "--no-color"};
   argv.insert(argv.end(), effort.begin(), effort.end());
   check_passes(served.home, argv);
   CHECK(verdict(served.admin.call("GET", "/v1/caller")) == "200");

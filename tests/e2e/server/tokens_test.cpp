@@ -17,10 +17,8 @@ std::string filled(std::string path) {
 
 TEST_CASE("every operation refuses a missing token, a wrong one, and each role that does not cover its own") {
   const Served served;
-  const std::map<std::string, std::set<std::string>> covers = {{"read", {"read"}},
-                                                               {"run", {"read", "run"}},
-                                                               {"plan", {"read", "plan"}},
-                                                               {"apply", {"read", "plan", "apply"}}};
+  const std::map<std::string, std::set<std::string>> covers = {
+      {"read", {"read"}}, {"run", {"read", "run"}}, {"plan", {"read", "plan"}}, {"apply", {"read", "plan", "apply"}}};
   const Json document = served.with_token("").checked("GET", "/v1/openapi.json");
   for (const auto& [role, covered] : covers) {
     const Api api = served.with_new_token(Json::object({{"role", role}}).dump());
@@ -46,9 +44,8 @@ TEST_CASE("a token is made, listed and revoked on the host or through the server
   const bool through_server = GENERATE(false, true);
   if (through_server) home.environment().merge(served.admin.environment());
 
-  const std::string out =
-      home.checked({"token", "create", "--role", "run", "--name", "ci", "--fleet", "b", "--fleet", "a", "--pool", "p",
-                    "--pool", "module.m.pool.q", "--ttl", "2h"});
+  const std::string out = home.checked({"token", "create", "--role", "run", "--name", "ci", "--fleet", "b", "--fleet",
+                                        "a", "--pool", "p", "--pool", "module.m.pool.q", "--ttl", "2h"});
   const Api api = served.with_token(std::string(trim(out)));
   const std::string id = id_of(api);
 
@@ -79,7 +76,9 @@ TEST_CASE("an admin reaches and makes no token beyond its own scope or life, and
   const Served served;
   const Api scoped = served.with_new_token(R"({"role": "admin", "fleets": ["a", "b"], "ttl_seconds": 3600})");
   const Api other = served.with_new_token(R"({"role": "read", "fleets": ["a", "c"]})");
-  const auto make = [&](const Api& maker, const char* body) { return maker.call("POST", "/v1/tokens", Json::parse(body)); };
+  const auto make = [&](const Api& maker, const char* body) {
+    return maker.call("POST", "/v1/tokens", Json::parse(body));
+  };
 
   CHECK(verdict(make(scoped, R"({"role": "run", "fleets": ["c"]})")) == "403 forbidden");
   CHECK(verdict(make(scoped, R"({"role": "run", "ttl_seconds": 3601})")) == "403 forbidden");

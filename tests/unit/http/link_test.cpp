@@ -23,13 +23,17 @@ std::string read_to_end(const std::function<size_t(std::span<char>)>& read) {
   return bytes;
 }
 
-std::string read_to_end(http::Duplex& stream) { return read_to_end(std::bind_front(&http::Duplex::read_some, &stream)); }
+std::string read_to_end(http::Duplex& stream) {
+  return read_to_end(std::bind_front(&http::Duplex::read_some, &stream));
+}
 
 // Gives its reply a byte at a time.
 class Script final : public http::Duplex {
  public:
   explicit Script(std::string reply) : reply_(std::move(reply)) {}
-  size_t read_some(std::span<char> buffer) override { return at_ < reply_.size() ? reply_.copy(buffer.data(), 1, at_++) : 0; }
+  size_t read_some(std::span<char> buffer) override {
+    return at_ < reply_.size() ? reply_.copy(buffer.data(), 1, at_++) : 0;
+  }
   void write(std::string_view bytes) override { written += bytes; }
   void end_writing() override {}
   void close() override {}
@@ -121,7 +125,9 @@ TEST_CASE("a link streams a body, and stops when it is refused") {
                         }}});
   const http::Link link = link_to(served);
   size_t left = 3'000'000;
-  const auto some = [&](std::span<char> buffer) { return std::exchange(left, left - std::min(left, buffer.size())) - left; };
+  const auto some = [&](std::span<char> buffer) {
+    return std::exchange(left, left - std::min(left, buffer.size())) - left;
+  };
   const auto endless = [](std::span<char> buffer) { return buffer.size(); };
   const auto failing = [](std::span<char>) -> size_t { throw Error("mine", "on purpose"); };
 

@@ -150,6 +150,7 @@ TEST_CASE("a handler can reply while another thread waits for a body that does n
                                     auto body = std::async(std::launch::async, [&] { return exchange.read_body(9); });
                                     exchange.reply(200, "text/plain", "early");
                                     exchange.stop_reading();
+                                    body.wait();
                                   }}});
   const Fd connection = connect_and_send(server, "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n");
 

@@ -8,7 +8,7 @@ namespace space::test {
 namespace {
 
 TEST_CASE("every operation has a handler, and every handler an operation") {
-  CHECK(AllRoutes().router.faults() == std::vector<std::string>());
+  CHECK_THAT(AllRoutes().router.faults(), Catch::Matchers::Equals(std::vector<std::string>()));
 
   const std::array files{EmbeddedFile{"a.yaml", "paths: {/a: {get: {operationId: getA, x-role: read}}}"}};
   const Json other = server::merge_document(files);
@@ -38,7 +38,8 @@ TEST_CASE("only the probes, the page and port links go without a token") {
   for (const auto& [path, methods] : document["paths"].members()) {
     for (const auto& method : methods.members()) {
       INFO(path);
-      CHECK(method.second["security"].items().empty() == (open.contains(path) || path.starts_with("/v1/port-links/{secret}")));
+      CHECK(method.second["security"].items().empty() ==
+            (open.contains(path) || path.starts_with("/v1/port-links/{secret}")));
     }
   }
 }
@@ -48,13 +49,16 @@ TEST_CASE("metrics are in Prometheus' format, and a fleet's series need a token 
   metrics.count({"claims_total", "Claims."}, {{"fleet", "a"}, {"pool", "pool.p"}});
   metrics.adjust({"open", "Streams."}, {{"name", "x\"\\\n"}}, 2);
   metrics.observe({"time_seconds", "Time."}, {}, 2ms);
-  metrics.add_gauges([](const server::Caller&) { return std::vector<server::Gauge>{{{"size", "Size."}, {{"fleet", "a"}}, 3}}; });
+  metrics.add_gauges(
+      [](const server::Caller&) { return std::vector<server::Gauge>{{{"size", "Size."}, {{"fleet", "a"}}, 3}}; });
   const auto text = [&](const server::Caller& caller) { return metrics.text(&caller); };
   const auto of_pool = contains(R"(claims_total{fleet="a",pool="pool.p"} 1)");
   const auto of_fleet = contains(R"(size{fleet="a"} 3)");
 
-  CHECK_THAT(metrics.text(nullptr), contains("# HELP open Streams.\n# TYPE open gauge\nopen{name=\"x\\\"\\\\\\n\"} 2\n"));
-  CHECK_THAT(metrics.text(nullptr), contains("time_seconds_bucket{le=\"0.001\"} 0\ntime_seconds_bucket{le=\"0.002\"} 1\n"));
+  CHECK_THAT(metrics.text(nullptr),
+             contains("# HELP open Streams.\n# TYPE open gauge\nopen{name=\"x\\\"\\\\\\n\"} 2\n"));
+  CHECK_THAT(metrics.text(nullptr),
+             contains("time_seconds_bucket{le=\"0.001\"} 0\ntime_seconds_bucket{le=\"0.002\"} 1\n"));
   CHECK_THAT(metrics.text(nullptr), contains("{le=\"+Inf\"} 1\ntime_seconds_sum 0.002\ntime_seconds_count 1\n"));
   CHECK_THAT(metrics.text(nullptr), !contains("fleet="));
   CHECK_THAT(text({.fleets = {"b"}}), !contains("fleet="));

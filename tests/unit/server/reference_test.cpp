@@ -59,7 +59,8 @@ std::string type_of(const Json& schema) {
   std::string text = join(forms, schema["allOf"].is_null() ? " or " : " and ");
   if (forms.empty()) text = text_of(schema["format"].is_null() ? schema["type"] : schema["format"]);
   if (schema["items"].is_object()) text = fmt::format("list of ({})", type_of(schema["items"]));
-  if (schema["additionalProperties"].is_object()) text = fmt::format("map of ({})", type_of(schema["additionalProperties"]));
+  if (schema["additionalProperties"].is_object())
+    text = fmt::format("map of ({})", type_of(schema["additionalProperties"]));
   if (text.empty()) text = "any";
   if (schema["nullable"] == Json(true)) text += " or null";
   text += range_of(schema["minimum"], schema["maximum"], "") + range_of({}, schema["maxLength"], " characters") +
@@ -105,9 +106,9 @@ std::string operation_text(const Json& document, const std::string& path, std::s
   const bool is_change = responses["202"].find("$ref") != nullptr;
   std::ranges::transform(method, method.begin(), toupper);
   if (operation["x-any-method"] == Json(true)) method = "ANY";
-  std::string text = fmt::format("\n### `{} {}`\n{}. `{}`, role: {}{}.\n", method, path, text_of(operation["summary"]),
-                                 text_of(operation["operationId"]), text_of(operation["x-role"]),
-                                 is_change ? ", *change*" : "");
+  std::string text =
+      fmt::format("\n### `{} {}`\n{}. `{}`, role: {}{}.\n", method, path, text_of(operation["summary"]),
+                  text_of(operation["operationId"]), text_of(operation["x-role"]), is_change ? ", *change*" : "");
   if (operation["description"].is_string()) text += '\n' + text_of(operation["description"]) + '\n';
   std::string rows;
   for (const Json& entry : operation["parameters"].items()) {

@@ -55,7 +55,8 @@ TEST_CASE("each keyword takes what fits it, and says why the rest does not") {
 }
 
 TEST_CASE("defaults are filled in at every depth") {
-  const char* schema = R"({"properties": {"a": {"default": 1}, "b": {"items": {"properties": {"c": {"default": 2}}}}}})";
+  const char* schema =
+      R"({"properties": {"a": {"default": 1}, "b": {"items": {"properties": {"c": {"default": 2}}}}}})";
 
   CHECK(verdict(schema, Json::parse(R"({"b": [{}, {"c": 3}]})")) == R"({"a":1,"b":[{"c":2},{"c":3}]})");
 }
