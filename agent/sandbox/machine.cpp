@@ -237,7 +237,7 @@ std::shared_ptr<Guest> Machine::guest() const {
 }
 
 bool Machine::is_hung(Duration patience) const {
-  const auto should_answer = [&] { return status_.lock()->saving == Saving::kNo ? guest() : nullptr; };
+  const auto should_answer = [&] { return status_.copy().saving == Saving::kNo ? guest() : nullptr; };
   const auto asked = should_answer();
   // A pause may have come during the wait.
   if (!asked || !failure_of([&] { asked->ping(patience); }) || !should_answer()) return false;
