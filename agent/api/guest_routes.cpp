@@ -6,6 +6,9 @@
 #include <array>
 
 #include "agent/wire/exec.hpp"
+#include "guest/protocol/commands.hpp"
+#include "guest/protocol/connections.hpp"
+#include "guest/protocol/files.hpp"
 #include "guest/protocol/frames.hpp"
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
@@ -13,24 +16,54 @@
 namespace space::agent {
 namespace {
 
-// Above the daemon's longest wait, and below the time for which a client bears silence.
+// Above the daemon's longest wait. With the next, it is below the time for which a client bears silence.
 constexpr Duration kLongestCall = 45s;
+constexpr Duration kPatienceForWake = 10s;
 
-constexpr std::array kRelayed{guest::Start::kOperation,  guest::Read::kOperation,   guest::Write::kOperation,
-                              guest::Signal::kOperation, guest::Resize::kOperation, guest::Kill::kOperation,
-                              guest::Release::kOperation};
+// These begin something, so they wake a suspended sandbox.
+constexpr std::array kWaking{guest::Ping::kOperation,       guest::Start::kOperation,  guest::Spawn::kOperation,
+                             guest::Connect::kOperation,    guest::Append::kOperation, guest::ListProcesses::kOperation,
+                             guest::SignalOnce::kOperation, guest::Resize::kOperation, guest::Kill::kOperation};
+// These only go on with something. If they woke a sandbox, none with an open stream could be suspended.
+constexpr std::array kFollowing{guest::Read::kOperation,   guest::Write::kOperation,  guest::Follow::kOperation,
+                                guest::Signal::kOperation, guest::Detach::kOperation, guest::Release::kOperation};
+// The other tasks, such as a halt, are the agent's own business.
+constexpr std::array kClientsTasks{guest::task::kPack, guest::task::kUnpack, guest::task::kFile};
 
-std::string complete_start(std::string_view argument, const RunningGuest& running, const Deadline& deadline) {
-  std::optional<guest::Start> start = guest::decode<guest::Start>(argument);
-  if (!start) throw Error("bad_request", "the body is not a start message");
-  // The other tasks, such as a halt, are the agent's own business.
-  if (!start->task.empty() && start->task != guest::task::kPack && start->task != guest::task::kUnpack) {
-    throw Error("bad_request", fmt::format("a client may not start the task '{}'", printable(start->task)));
+bool is_among(std::string_view name, std::span<const std::string_view> names) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+template <typename Request>
+Request decoded(std::string_view argument) {
+  std::optional<Request> request = guest::decode<Request>(argument);
+  if (!request) throw Error("bad_request", fmt::format("the body is not a {} message", Request::kOperation));
+  return *std::move(request);
+}
+
+void complete(guest::Start& start, const RunningGuest& running, const Deadline& deadline) {
+  if (!start.task.empty() && !is_among(start.task, kClientsTasks)) {
+    throw Error("bad_request", fmt::format("a client may not start the task '{}'", printable(start.task)));
   }
   wire::CommandDefaults defaults = running.defaults;
-  if (running.prepare) defaults.env.merge(running.prepare(deadline));
-  wire::apply_defaults(*start, defaults);
-  return guest::encode(*start);
+  if (start.task.empty() && running.prepare) defaults.env.merge(running.prepare(deadline));
+  wire::apply_defaults(start, defaults);
+}
+
+std::string completed(std::string_view operation, std::string argument, const RunningGuest& running,
+                      const Deadline& deadline) {
+  if (operation == guest::Start::kOperation) {
+    auto start = decoded<guest::Start>(argument);
+    complete(start, running, deadline);
+    return guest::encode(start);
+  }
+  if (operation == guest::Spawn::kOperation) {
+    auto spawn = decoded<guest::Spawn>(argument);
+    if (!spawn.start.task.empty()) throw Error("bad_request", "a task cannot be spawned");
+    complete(spawn.start, running, deadline);
+    return guest::encode(spawn);
+  }
+  return argument;
 }
 
 Duration time_limit(const http::Exchange& exchange) {
@@ -41,25 +74,44 @@ Duration time_limit(const http::Exchange& exchange) {
 }
 
 // Bodies are the channel's own messages. The agent keeps nothing between calls, so its restart loses nothing.
-void relay(const FindGuest& find, const UseSandbox& use, std::string_view operation, http::Exchange& exchange) {
-  std::string argument = exchange.read_body(guest::kMaxMessage);
-  if (use) use(exchange.parameter("id"), Deadline(10min, exchange.stop()));
-  const RunningGuest running = find(exchange.parameter("id"));
-  const Deadline deadline(time_limit(exchange), exchange.stop());
-  if (operation == guest::Start::kOperation) argument = complete_start(argument, running, deadline);
-  exchange.reply(200, "application/octet-stream", running.guest->call(operation, argument, deadline));
-}
+struct Relay {
+  void operator()(http::Exchange& exchange) const {
+    const std::string id = exchange.parameter("id");
+    const std::string operation = exchange.parameter("operation");
+    const bool wakes = is_among(operation, kWaking);
+    if (!wakes && !is_among(operation, kFollowing)) {
+      throw Error("bad_request", fmt::format("a client may not call '{}' on a sandbox", printable(operation)));
+    }
+    std::string argument = exchange.read_body(guest::kMaxMessage);
+    const Duration limit = time_limit(exchange);
+
+    const std::shared_ptr<void> awake = keep_awake(id);
+    if (wakes) wake(id, exchange.stop());
+    const RunningGuest running = find(id);
+    const Deadline deadline(limit, exchange.abandoned());
+    argument = completed(operation, std::move(argument), running, deadline);
+    exchange.reply(200, "application/octet-stream", running.guest->call(operation, argument, deadline));
+  }
+
+  // A wake can take minutes. It goes on while the client asks again, so no connection is silent for that long.
+  void wake(const std::string& id, const std::stop_token& stop) const {
+    try {
+      use(id, Deadline(kPatienceForWake, stop));
+    } catch (const Error& error) {
+      if (error.code() != "timeout") throw;
+      throw Error("waking", "the sandbox is still waking", "try again");
+    }
+  }
+
+  FindGuest find;
+  UseSandbox use;
+  KeepAwake keep_awake;
+};
 
 }  // namespace
 
-std::vector<http::Route> guest_routes(const FindGuest& find, const UseSandbox& use) {
-  std::vector<http::Route> routes;
-  routes.reserve(kRelayed.size());
-  for (const std::string_view operation : kRelayed) {
-    routes.push_back({"POST", fmt::format("/v1/sandboxes/{{id}}/processes/{}", operation),
-                      [find, use, operation](http::Exchange& exchange) { relay(find, use, operation, exchange); }});
-  }
-  return routes;
+std::vector<http::Route> guest_routes(const FindGuest& find, const UseSandbox& use, const KeepAwake& keep_awake) {
+  return {{"POST", "/v1/sandboxes/{id}/processes/{operation}", Relay{find, use, keep_awake}}};
 }
 
 }  // namespace space::agent

@@ -21,10 +21,11 @@ struct RunningGuest {
 // Throws "not_found", or "not_running" with the sandbox's state.
 using FindGuest = std::function<RunningGuest(const std::string& sandbox_id)>;
 
-// Counts as activity, and wakes a sandbox that is suspended.
+// These two are as Backend::use() and Backend::keep_awake().
 using UseSandbox = std::function<void(const std::string& sandbox_id, const Deadline&)>;
+using KeepAwake = std::function<std::shared_ptr<void>(const std::string& sandbox_id)>;
 
-// The routes under /v1/sandboxes/{id}/ that relay commands and files to a guest's daemon.
-std::vector<http::Route> guest_routes(const FindGuest& find, const UseSandbox& use = {});
+// The routes under /v1/sandboxes/{id}/ that relay commands, files and ports to a guest's daemon.
+std::vector<http::Route> guest_routes(const FindGuest& find, const UseSandbox& use, const KeepAwake& keep_awake);
 
 }  // namespace space::agent

@@ -121,7 +121,8 @@ std::vector<http::Route> agent_routes(const std::string& node_id, Node& node, Ba
                                       Access& access, const std::stop_source& shutdown) {
   std::vector<http::Route> routes =
       guest_routes([&](const std::string& id) { return find_guest(node, backend, id); },
-                   [&](const std::string& id, const Deadline& deadline) { backend.use(node, id, deadline); });
+                   [&](const std::string& id, const Deadline& deadline) { backend.use(node, id, deadline); },
+                   [&](const std::string& id) { return backend.keep_awake(id); });
   for (http::Route& route : claim_routes(node_id, node, backend)) routes.push_back(std::move(route));
   for (http::Route& route : access_routes(access)) routes.push_back(std::move(route));
   const auto add = [&](const char* method, const char* path, std::function<void(http::Exchange&)> handler) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "guest/protocol/connections.hpp"
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
 
@@ -39,6 +40,11 @@ GuestProcess::GuestProcess(CallDaemon call, guest::Start start, const Deadline& 
     : call_(std::move(call)), id_(to_hex(random_bytes(16))) {
   start.id = id_;
   ask(call_, start, deadline);
+}
+
+GuestProcess::GuestProcess(CallDaemon call, uint16_t port, const Deadline& deadline)
+    : call_(std::move(call)), id_(to_hex(random_bytes(16))) {
+  ask(call_, guest::Connect{.id = id_, .port = port}, deadline);
 }
 
 guest::Output GuestProcess::read(const Deadline& deadline) {

@@ -34,15 +34,13 @@ typename Request::Reply ask(const CallDaemon& call, const Request& request, cons
 // Fills in what `start` leaves open. A relative working folder starts from the default one.
 void apply_defaults(guest::Start& start, const CommandDefaults& defaults);
 
-// Calls a sandbox's daemon through its agent. Throws "unreachable" when the agent does not answer.
-CallDaemon call_through_agent(const Endpoint& node, const std::string& sandbox_id);
-
-// A process in a guest. The offsets that are kept here are its only state outside the guest, so any call may be
-// repeated. One thread may read while another writes, and any may make the other calls.
+// A process in a guest, or a connection to one of its ports. The offsets that are kept here are its only state outside
+// the guest, so any call may be repeated. One thread may read while another writes, and any may make the other calls.
 class GuestProcess {
  public:
-  // Starts it, under a new id.
+  // These start it, under a new id.
   GuestProcess(CallDaemon call, guest::Start start, const Deadline& deadline);
+  GuestProcess(CallDaemon call, uint16_t port, const Deadline& deadline);
 
   // The next output, which may be none after some seconds.
   guest::Output read(const Deadline& deadline);

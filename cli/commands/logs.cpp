@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "cli/command.hpp"
-#include "cli/find_sandbox.hpp"
+#include "cli/exec/daemon_link.hpp"
 #include "cli/terminal.hpp"
 #include "support/base/text.hpp"
 
@@ -14,8 +14,7 @@ void add_logs(Command& root) {
   root.subcommand("logs", "Print the end of a sandbox's console")
       .required("SANDBOX", *name, "Its address or id")
       .action([name] {
-        const FoundSandbox sandbox = find_sandbox(*name);
-        const std::string console = wire::AgentClient(sandbox.node).console(sandbox.id);
+        const std::string console = console_of(*name);
         // The guest wrote it, and must not get to steer a terminal.
         print(is_terminal(STDOUT_FILENO) ? printable(console) : console);
         return 0;

@@ -1,11 +1,14 @@
 #include "cli/exec/daemon_link.hpp"
 
-#include <algorithm>
-#include <array>
+#include <functional>
 #include <memory>
+#include <mutex>
 
+#include "agent/wire/exec_client.hpp"
 #include "cli/find_sandbox.hpp"
 #include "cli/stack/installation.hpp"
+#include "planner/manifest/load.hpp"
+#include "server/client/guest.hpp"
 #include "support/base/error.hpp"
 #include "support/base/guarded.hpp"
 
@@ -14,25 +17,20 @@ namespace {
 
 constexpr Duration kRetryPause = 200ms;
 
-// An agent that is stopping answers "cancelled".
-bool may_pass(const Error& error) {
-  constexpr std::array<std::string_view, 5> kCodes{"unreachable", "cancelled", "disconnected", "timeout", "busy"};
-  return std::ranges::find(kCodes, error.code()) != kCodes.end();
-}
-
 class Link {
  public:
-  explicit Link(const FoundSandbox& sandbox)
-      : id_(sandbox.id), route_(wire::call_through_agent(sandbox.node, sandbox.id)) {}
+  // `find_again` is called once the other end has been away. It may be empty.
+  Link(wire::CallDaemon route, std::function<wire::CallDaemon()> find_again)
+      : route_(std::move(route)), find_again_(std::move(find_again)) {}
 
   std::string call(std::string_view operation, const std::string& argument, const Deadline& deadline) {
-    for (bool agent_away = false;;) {
+    for (bool away = false;;) {
       try {
-        if (agent_away) look_again();
+        if (away && find_again_) look_again();
         return route_.copy()(operation, argument, deadline);
       } catch (const Error& error) {
-        if (!may_pass(error) || !deadline.pause(kRetryPause)) throw;
-        agent_away = error.code() == "unreachable";
+        if (!wire::may_pass(error) || !deadline.pause(kRetryPause)) throw;
+        away = error.code() == "unreachable";
       }
     }
   }
@@ -42,19 +40,48 @@ class Link {
   void look_again() {
     const std::unique_lock looking(looking_, std::try_to_lock);
     if (!looking) return;
-    wire::CallDaemon found = wire::call_through_agent(reconnect_to_agent(), id_);
+    wire::CallDaemon found = find_again_();
     *route_.lock() = std::move(found);
   }
 
-  std::string id_;
   Guarded<wire::CallDaemon> route_;
+  std::function<wire::CallDaemon()> find_again_;
   std::mutex looking_;
 };
 
+wire::CallDaemon call_through_agent(const wire::Endpoint& node, const std::string& id) {
+  const auto client = std::make_shared<http::Client>(http::ClientOptions{.origin = node.url, .tls = node.tls});
+  return wire::call_over_http(std::bind_front(&http::Client::send, client), wire::relay_path(id));
+}
+
+std::shared_ptr<Link> link_to(const std::string& address_or_id) {
+  if (const auto client = server::Client::from_settings()) {
+    return std::make_shared<Link>(server::call_through_server(*client, id_on(*client, address_or_id)), nullptr);
+  }
+  const FoundSandbox sandbox = find_sandbox(address_or_id);
+  return std::make_shared<Link>(call_through_agent(sandbox.node, sandbox.id),
+                                [id = sandbox.id] { return call_through_agent(reconnect_to_agent(), id); });
+}
+
 }  // namespace
 
+std::string id_on(const server::Client& client, const std::string& address_or_id) {
+  if (!could_be_id(address_or_id)) return server::id_of_sandbox(client, planner::load_fleet_name("."), address_or_id);
+  // So that a wrong server or token fails now, and is not waited for.
+  server::require_sandbox(client, address_or_id);
+  return address_or_id;
+}
+
 wire::CallDaemon link_to_daemon(const std::string& address_or_id) {
-  return std::bind_front(&Link::call, std::make_shared<Link>(find_sandbox(address_or_id)));
+  return wire::awaiting_wake(std::bind_front(&Link::call, link_to(address_or_id)));
+}
+
+std::string console_of(const std::string& address_or_id) {
+  if (const auto client = server::Client::from_settings()) {
+    return server::fetch_console(*client, id_on(*client, address_or_id));
+  }
+  const FoundSandbox sandbox = find_sandbox(address_or_id);
+  return wire::AgentClient(sandbox.node).console(sandbox.id);
 }
 
 }  // namespace space::cli
