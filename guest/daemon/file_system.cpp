@@ -1,5 +1,7 @@
 #include "guest/daemon/file_system.hpp"
 
+#include <sys/statfs.h>
+
 #include <cstring>
 #include <map>
 
@@ -67,6 +69,11 @@ void require_regular(const struct stat& status, std::string_view verb, const fs:
   if (S_ISDIR(status.st_mode)) throw_file_error(verb, path, EISDIR);
   if (S_ISREG(status.st_mode)) return;
   throw Error("not_a_file", "cannot " + std::string(verb) + " " + path.string() + ": it is a device, socket or pipe");
+}
+
+bool is_made_up(const fs::path& path) {
+  struct statfs system{};
+  return statfs(path.c_str(), &system) == 0 && system.f_blocks == 0;
 }
 
 void make_parents(const fs::path& path) {

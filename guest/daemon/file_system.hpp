@@ -28,6 +28,8 @@ Result check_file(Result result, std::string_view verb, const fs::path& path) {
 
 // Throws "is_a_folder" or "not_a_file".
 void require_regular(const struct stat& status, std::string_view verb, const fs::path& path);
+// The kernel makes up the files of /proc and /sys as they are read, and their sizes mean nothing.
+bool is_made_up(const fs::path& path);
 void make_parents(const fs::path& path);
 FileInfo describe(const fs::path& path, const struct stat& status);
 

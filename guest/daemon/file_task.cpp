@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/statfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include <cstdio>
 #include <memory>
 #include <set>
+#include <utility>
 
 #include "guest/daemon/account.hpp"
 #include "guest/daemon/file_system.hpp"
@@ -42,12 +42,6 @@ FileInfo look_at(const fs::path& path, bool follow) {
   return describe(path, status);
 }
 
-// The kernel makes up the files of /proc and /sys as they are read, and their sizes mean nothing.
-bool is_made_up(const Fd& file) {
-  struct statfs system{};
-  return fstatfs(file.get(), &system) == 0 && system.f_blocks == 0;
-}
-
 void read_range(const fs::path& path, const FileRequest& request) {
   struct stat status{};
   // Before it is opened too, since opening a device or a pipe can be an action in itself.
@@ -58,7 +52,7 @@ void read_range(const fs::path& path, const FileRequest& request) {
   require_regular(status, "read", path);
 
   FileInfo info = describe(path, status);
-  if (is_made_up(file)) {
+  if (is_made_up(path)) {
     const std::string content = read_all(file.get(), kLargestMadeUpFile, path.native());
     info.size = content.size();
     const FileRange range = range_of(request, info.size);

@@ -98,6 +98,11 @@ class Watcher {
     return name.starts_with(kDraftOfNew) || name.starts_with(kDraftOfChange);
   }
 
+  // The kernel calls a file that has no name yet "#" and its inode.
+  bool is_unnamed(const fs::path& path) const {
+    return path.filename().native().starts_with('#') && access((root_ / path).c_str(), F_OK) != 0;
+  }
+
   void take(const inotify_event& event, std::string_view name) {
     if ((event.mask & IN_Q_OVERFLOW) != 0) {
       if (recursive_) watch_below("", false);
@@ -139,7 +144,7 @@ class Watcher {
       if (is_folder) unwatch_below(path);
     } else if ((event.mask & IN_DELETE) != 0) {
       tell(FileEvent::kRemove);
-    } else {
+    } else if (!is_unnamed(path)) {
       tell((event.mask & IN_MODIFY) != 0 ? FileEvent::kWrite : FileEvent::kChange);
     }
   }

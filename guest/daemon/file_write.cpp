@@ -39,7 +39,7 @@ void copy_input(const Fd& file, const fs::path& path) {
 // Whether a new file can take its place. Not so for /etc/hosts, which is mounted, or in a folder that is not ours.
 bool is_replaceable(const fs::path& path, const struct stat& old) {
   struct stat folder{};
-  if (stat(path.parent_path().c_str(), &folder) != 0 || folder.st_dev != old.st_dev) return false;
+  if (stat(path.parent_path().c_str(), &folder) != 0 || folder.st_dev != old.st_dev || is_made_up(path)) return false;
   return geteuid() == 0 || (geteuid() == old.st_uid && access(path.parent_path().c_str(), W_OK) == 0);
 }
 

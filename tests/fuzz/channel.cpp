@@ -1,8 +1,11 @@
 #include <string>
 #include <vector>
 
+#include "guest/protocol/commands.hpp"
 #include "guest/protocol/frames.hpp"
+#include "guest/protocol/lifecycle.hpp"
 #include "guest/protocol/messages.hpp"
+#include "tests/fuzz/decoding.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 // An input is a byte for the size of each read, and what a guest sends after the marker.
@@ -21,16 +24,6 @@ std::vector<Message> read_messages(std::string_view input, size_t step) {
   return messages;
 }
 
-template <typename T>
-void check_decoding(std::string_view bytes) {
-  const auto value = guest::decode<T>(bytes);
-  if (!value) return;
-  const std::string encoded = guest::encode(*value);
-  const auto again = guest::decode<T>(encoded);
-  PROPERTY(again && guest::encode(*again) == encoded);
-  PROPERTY(encoded.size() <= bytes.size() + 128);
-}
-
 }  // namespace
 
 void check(std::string_view input) {
@@ -44,6 +37,12 @@ void check(std::string_view input) {
     check_decoding<guest::Failure>(message.body);
     check_decoding<guest::Output>(message.body);
     check_decoding<guest::InputState>(message.body);
+    check_decoding<guest::FreezeState>(message.body);
+    check_decoding<guest::Thawed>(message.body);
+    check_decoding<guest::Activity>(message.body);
+    check_decoding<guest::Page>(message.body, &guest::Page::pieces);
+    check_decoding<guest::ProcessList>(message.body, &guest::ProcessList::processes);
+    check_decoding<guest::Spawn>(message.body);
     check_decoding<guest::Call>(message.body);
     check_decoding<guest::Start>(message.body);
   }

@@ -15,7 +15,7 @@ file(GLOB sources CONFIGURE_DEPENDS
 foreach(name IN ITEMS
         agent/gateway/buffer agent/gateway/dns agent/gateway/http2_peer agent/gateway/http2_session
         agent/gateway/stand_ins agent/gateway/tls_hello agent/wire/journal
-        guest/protocol/encoding guest/protocol/frames guest/protocol/tree_unpack
+        guest/protocol/encoding guest/protocol/files guest/protocol/frames guest/protocol/tree_unpack
         support/base/codec support/base/deadline support/base/diagnostic support/base/error support/base/fd
         support/base/files support/base/json support/base/json_parse support/base/log support/base/source
         support/base/text support/base/units support/crypto/hash)

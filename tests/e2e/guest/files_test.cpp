@@ -58,7 +58,8 @@ void check_reads_and_writes(BareVm& vm, const Files& root, const Files& ann) {
   CHECK(ann.read(written.path, {.offset = 70'000, .length = 9}) == content.substr(70'000, 9));
   CHECK(ann.read(written.path, {.length = 5, .from_end = true}) == content.substr(content.size() - 5));
   CHECK(ann.read(written.path, {.offset = 4'000'000}).empty());
-  CHECK(root.read("/proc/sys/kernel/ostype") == "Linux\n");
+  root.write("/proc/sys/vm/swappiness", "7");
+  CHECK(root.read("/proc/sys/vm/swappiness") == "7\n");
 
   ann.write("script", "old", {.mode = 0750});
   vm.shell("ln -s /home/ann/script /link");

@@ -1,6 +1,7 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <atomic>
 #include <future>
 #include <thread>
 
@@ -174,6 +175,55 @@ TEST_CASE("a newer daemon, and an operation that an older one lacks, are refused
 
   FakeDaemon older{echo_all};
   CHECK_THAT(error_of([&] { older->set_clock(60s); }).cause(), contains("too old for clock"));
+  CHECK(error_of([&] { older->assign("name", {}, 60s); }).code() == "old_daemon");
+  CHECK(error_of([&] { older->freeze(1s, 60s); }).code() == "old_daemon");
+  CHECK(error_of([&] { older->activity(60s); }).code() == "old_daemon");
+}
+
+TEST_CASE("readers that wait leave room for other calls, and each can be stopped") {
+  std::atomic<size_t> waiting = 0;
+  FakeDaemon daemon{[&](Peer& peer) {
+    peer.greet();
+    while (true) {
+      const Message call = peer.receive();
+      if (guest::decode<guest::Call>(call.body)->operation == "read") {
+        ++waiting;
+      } else {
+        peer.echo(call);
+      }
+    }
+  }};
+  const std::stop_source stop;
+  const auto read = [&]() -> std::string {
+    try {
+      return daemon->call("read", "", Deadline(5min, stop.get_token()));
+    } catch (const Error& error) {
+      return error.code();
+    }
+  };
+  std::vector<std::future<std::string>> readers(guest::kMaxOpenCalls);
+  for (auto& reader : readers) reader = std::async(std::launch::async, read);
+  test::wait_until("the readers", [&] { return waiting == readers.size(); });
+
+  CHECK(read() == "busy");
+  CHECK(daemon->call("echo", "short", 60s) == "short");
+
+  stop.request_stop();
+  for (auto& reader : readers) REQUIRE(reader.get() == "cancelled");
+}
+
+TEST_CASE("a call that times out costs the others their connection only if the daemon has answered nothing since") {
+  std::atomic<bool> asked = false;
+  FakeDaemon daemon{on_first_call([&](Peer& peer, uint32_t) {
+    asked = true;
+    while (true) peer.echo(peer.receive());
+  })};
+  auto late = std::async(std::launch::async, [&] { daemon->ping(2s); });
+  test::wait_until("the first call", [&] { return asked.load(); });
+  CHECK(daemon->call("echo", "meanwhile", 60s) == "meanwhile");
+
+  CHECK(error_of([&] { late.get(); }).code() == "timeout");
+  CHECK(daemon->call("echo", "same connection", 60s) == "same connection");
 }
 
 TEST_CASE("a daemon that claims input which was never sent is refused") {
