@@ -18,9 +18,10 @@ constexpr Duration kLongestPoll = 1s;
 constexpr Duration kPauseAfterBreak = 20ms;
 
 // Callers act on codes, so a guest may not choose one such as "unreachable".
-constexpr std::array<std::string_view, 10> kDaemonCodes{
-    "bad_offset",  "bad_request",        "busy",                 "freeze_failed", "no_space", "no_such_process",
-    "port_closed", "too_many_processes", "too_many_connections", "unsupported"};
+constexpr std::array<std::string_view, 10> kDaemonCodes{"bad_offset",    "bad_request",        "busy",
+                                                        "freeze_failed", "no_space",           "no_such_process",
+                                                        "port_closed",   "too_many_processes", "too_many_connections",
+                                                        "unsupported"};
 
 [[noreturn]] void throw_failure(std::string_view body) {
   const std::optional<guest::Failure> failure = guest::decode<guest::Failure>(body);

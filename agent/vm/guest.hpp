@@ -57,8 +57,8 @@ class Guest {
   void grow_disk(const Deadline& deadline);
   // Flushes the disk, before a memory snapshot.
   void sync(const Deadline& deadline);
-  // Flushes the root file system and freezes it, and returns the id for thaw(). The guest thaws by itself `limit` later,
-  // which is at most a minute. Throws "freeze_failed", "busy" or "timeout", and then there is nothing to thaw.
+  // Flushes the root file system and freezes it, and returns the id for thaw(). The guest thaws by itself `limit`
+  // later, which is at most a minute. Throws "freeze_failed", "busy" or "timeout", and then there is nothing to thaw.
   std::string freeze(Duration limit, const Deadline& deadline);
   ThawReport thaw(const std::string& freeze_id, const Deadline& deadline);
   // One round trip, which starts no process.

@@ -61,7 +61,8 @@ class Readiness {
       if (info.exit) last_exit_ = info.exit->code;
       if (!reason && !info.exit) return;
       if (last_exit_ == guest::kExitCannotRun || last_exit_ == guest::kExitNotFound) {
-        fail(info, fmt::format("could not run, and exited with code {}", *last_exit_), "check its command and its user");
+        fail(info, fmt::format("could not run, and exited with code {}", *last_exit_),
+             "check its command and its user");
       }
       if (deadline.pause(kBetweenProbes)) continue;
       Deadline(kCallLimit, stop_).check("waiting for a service");
@@ -106,7 +107,8 @@ class Readiness {
       if (output.exit->code == 0) return std::nullopt;
       if (output.exit->timed_out) return "its ready command did not end";
       const std::string last = printable(last_lines(said, 1));
-      return fmt::format("its ready command exited with code {}{}{}", output.exit->code, last.empty() ? "" : ": ", last);
+      return fmt::format("its ready command exited with code {}{}{}", output.exit->code, last.empty() ? "" : ": ",
+                         last);
     }
   }
 
@@ -144,7 +146,8 @@ class Readiness {
 
   [[noreturn]] void give_up(const guest::ProcessInfo& info, const std::string& reason, Duration timeout) const {
     const std::string what = fmt::format("was not ready after {}s: {}", timeout / 1s, reason);
-    if (!last_exit_) fail(info, what, "check its `ready` probe, or raise its timeout. A service starts with no network");
+    if (!last_exit_)
+      fail(info, what, "check its `ready` probe, or raise its timeout. A service starts with no network");
     fail(info, fmt::format("{}. It last exited with code {}", what, *last_exit_),
          "a service must stay in the foreground, and starts with no network");
   }

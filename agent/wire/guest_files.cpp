@@ -21,8 +21,9 @@ constexpr size_t kMaxListBytes = 16 << 20;
 
 // Callers act on codes, so a guest may not choose one such as "unreachable".
 constexpr std::array<std::string_view, 13> kFileCodes{
-    "no_such_file", "already_exists", "permission_denied", "not_a_folder", "is_a_folder",  "not_a_file",      "not_empty",
-    "no_space",     "read_only",      "bad_path",          "file_changed", "no_such_user", "too_many_watches"};
+    "no_such_file", "already_exists", "permission_denied", "not_a_folder", "is_a_folder",
+    "not_a_file",   "not_empty",      "no_space",          "read_only",    "bad_path",
+    "file_changed", "no_such_user",   "too_many_watches"};
 
 [[noreturn]] void throw_file_failure(int exit_code, std::string_view complaint) {
   if (exit_code == guest::kExitCannotRun && complaint.find("daemon is too old") != std::string_view::npos) {

@@ -62,7 +62,8 @@ void read_range(const fs::path& path, const FileRequest& request) {
   std::string block(kBlock, '\0');
   for (FileRange left = range_of(request, info.size); left.length > 0;) {
     const size_t wanted = std::min<uint64_t>(left.length, kBlock);
-    const size_t count = check_file(pread(file.get(), block.data(), wanted, static_cast<off_t>(left.offset)), "read", path);
+    const size_t count =
+        check_file(pread(file.get(), block.data(), wanted, static_cast<off_t>(left.offset)), "read", path);
     if (count == 0) throw Error("file_changed", path.string() + " became shorter while it was read");
     send({block.data(), count});
     left = {left.offset + count, left.length - count};

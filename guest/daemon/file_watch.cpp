@@ -78,7 +78,8 @@ class Watcher {
 
   // False for one that has gone, or that the user may not read.
   bool watch_folder(const fs::path& folder) {
-    const int watch = inotify_add_watch(inotify_.get(), (root_ / folder).c_str(), kEvents | IN_ONLYDIR | IN_DONT_FOLLOW);
+    const int watch =
+        inotify_add_watch(inotify_.get(), (root_ / folder).c_str(), kEvents | IN_ONLYDIR | IN_DONT_FOLLOW);
     if (watch < 0 && errno == ENOSPC) throw_full();
     if (watch < 0 || watch == root_watch_) return false;
     folders_[watch] = folder;

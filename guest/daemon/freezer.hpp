@@ -16,8 +16,8 @@ constexpr std::string_view kFreeze = "task.freeze";  // LIMIT_MS
 constexpr std::string_view kThaw = "task.thaw";
 }  // namespace task
 
-// The two tasks. The first writes a byte once the disk is frozen, waits for the end of its stdin or for its limit, thaws
-// the disk, and writes an encoded Thawed.
+// The two tasks. The first writes a byte once the disk is frozen, waits for the end of its stdin or for its limit,
+// thaws the disk, and writes an encoded Thawed.
 void freeze_for_a_time(const std::vector<std::string>& arguments);
 void thaw_disk(const std::vector<std::string>& arguments);
 // Freezes the disk for good.

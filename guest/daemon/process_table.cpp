@@ -153,7 +153,8 @@ bool ProcessTable::make_room(std::initializer_list<Role> roles, size_t limit) {
     return std::ranges::find(roles, entry.role()) != roles.end() && entry.takes_room();
   };
   if (named_.size() < limit) return true;
-  auto count = static_cast<size_t>(std::ranges::count_if(named_, [&](const auto& each) { return counts(*each.second); }));
+  auto count =
+      static_cast<size_t>(std::ranges::count_if(named_, [&](const auto& each) { return counts(*each.second); }));
   for (auto next = named_.begin(); next != named_.end() && count >= limit;) {
     const auto& [id, entry] = *next++;
     if (!counts(*entry) || entry->running() || entry->unnamed_for() <= kSilenceOfTheDead) continue;
@@ -199,7 +200,8 @@ void ProcessTable::forget_oldest_exited() {
 }
 
 void ProcessTable::sweep_lingering() {
-  std::erase_if(lingering_, [](const auto& entry) { return !entry->lingers() || entry->unnamed_for() > kLongestLinger; });
+  std::erase_if(lingering_,
+                [](const auto& entry) { return !entry->lingers() || entry->unnamed_for() > kLongestLinger; });
   if (!lingering_.empty()) sweep_.set(1s);
 }
 

@@ -77,11 +77,16 @@ struct Task {
 };
 
 constexpr std::array kTasks{
-    Task{task::kTrust, trust_root},   Task{task::kDistrust, distrust_root},
-    Task{task::kSync, sync_disk},     Task{task::kHalt, halt},
-    Task{task::kGrowDisk, grow_disk}, Task{task::kPack, pack},
-    Task{task::kUnpack, unpack},      Task{task::kWriteFile, write_input_to_file},
-    Task{task::kFreeze, freeze_for_a_time}, Task{task::kThaw, thaw_disk},
+    Task{task::kTrust, trust_root},
+    Task{task::kDistrust, distrust_root},
+    Task{task::kSync, sync_disk},
+    Task{task::kHalt, halt},
+    Task{task::kGrowDisk, grow_disk},
+    Task{task::kPack, pack},
+    Task{task::kUnpack, unpack},
+    Task{task::kWriteFile, write_input_to_file},
+    Task{task::kFreeze, freeze_for_a_time},
+    Task{task::kThaw, thaw_disk},
 };
 
 }  // namespace

@@ -61,7 +61,8 @@ uint64_t Window::read(uint64_t offset, size_t limit, Page& page) const {
   size_t overhead = 0;
   auto part = std::prev(std::ranges::upper_bound(parts_, offset, {}, &Part::offset));
   for (size_t taken = 0; part != parts_.end() && taken + overhead < limit; ++part) {
-    const std::string_view bytes = std::string_view(part->bytes).substr(offset - part->offset, limit - taken - overhead);
+    const std::string_view bytes =
+        std::string_view(part->bytes).substr(offset - part->offset, limit - taken - overhead);
     if (page.pieces.empty() || page.pieces.back().stream != part->stream) {
       overhead += page.pieces.empty() ? 0 : kPieceCost;
       page.pieces.push_back({.stream = part->stream});

@@ -66,7 +66,8 @@ Json read_image(const Value& value, Reading& reading) {
 
 Json check_origin(Json origin, const Value& value, Reading& reading) {
   const auto is_there = [&](const char* key) { return value.find(key) != nullptr; };
-  const auto sources = std::ranges::count_if(std::array{"builtin", "archive", "debian", "image", "template", "snapshot"}, is_there);
+  const auto sources =
+      std::ranges::count_if(std::array{"builtin", "archive", "debian", "image", "template", "snapshot"}, is_there);
   // Any other key has been reported as unknown, and may be the source, misspelt.
   const bool has_other = std::ssize(value.children) > sources + is_there("packages") + is_there("mirror");
   if (sources > 1 || (sources == 0 && !has_other)) {

@@ -63,8 +63,8 @@ Type shell_command() {
 Json check_probe(Json probe, const Value& value, Reading& /*reading*/) {
   const auto is_there = [&](const char* key) { return value.find(key) != nullptr; };
   // Any other key has been reported as unknown, and may be one of the two, misspelt.
-  const bool has_other = std::ssize(value.children) >
-                         std::ranges::count_if(std::array{"port", "path", "command", "timeout"}, is_there);
+  const bool has_other =
+      std::ssize(value.children) > std::ranges::count_if(std::array{"port", "path", "command", "timeout"}, is_there);
   if (is_there("port") == is_there("command") && (is_there("port") || !has_other)) {
     throw Error("bad_probe", "ready takes exactly one of port and command",
                 "write, for example, ready: {port: 8000, path: /health}");

@@ -8,8 +8,8 @@
 
 namespace space::fuzz {
 
-// What decodes is stable, and no larger than its bytes but for the defaults of each struct. `lists` point to the members
-// that are lists of structs.
+// What decodes is stable, and no larger than its bytes but for the defaults of each struct. `lists` point to the
+// members that are lists of structs.
 template <typename T, typename... Lists>
 void check_decoding(std::string_view bytes, Lists... lists) {
   constexpr size_t kDefaults = 256;

@@ -87,7 +87,8 @@ void check_order_and_input(BareVm& vm) {
   await_exit(vm, "talk");
 
   std::string order;
-  for (const Piece& piece : vm.ask(Follow{.id = "talk"}).pieces) order += fmt::format("{}:{}", piece.stream, piece.bytes);
+  for (const Piece& piece : vm.ask(Follow{.id = "talk"}).pieces)
+    order += fmt::format("{}:{}", piece.stream, piece.bytes);
   CHECK(order == "1:one\n2:two\n1:six\n");
   CHECK_FALSE(vm.guest().activity(kLimit).busy());
 }

@@ -53,7 +53,8 @@ void check_reads_and_writes(BareVm& vm, const Files& root, const Files& ann) {
   const std::string content = noise(3'000'000);
   const FileInfo written = ann.write("./new/deep/\xff\n.bin", content);
   CHECK(written.path == "/home/ann/new/deep/\xff\n.bin");
-  CHECK(fmt::format("{} {:o} {}:{}", written.size, written.mode, written.owner, written.group) == "3000000 644 ann:staff");
+  CHECK(fmt::format("{} {:o} {}:{}", written.size, written.mode, written.owner, written.group) ==
+        "3000000 644 ann:staff");
   CHECK((ann.read(written.path) == content));
   CHECK(ann.read(written.path, {.offset = 70'000, .length = 9}) == content.substr(70'000, 9));
   CHECK(ann.read(written.path, {.length = 5, .from_end = true}) == content.substr(content.size() - 5));
