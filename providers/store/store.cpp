@@ -2,11 +2,17 @@
 
 #include "providers/sdk/types.hpp"
 #include "providers/store/services.hpp"
+#include "support/base/error.hpp"
+#include "support/policy/url.hpp"
 
 namespace space::providers {
 namespace {
 
 Json complete_addressing(Json s3, const Value& value, Reading& /*reading*/) {
+  if (s3["addressing"] == "virtual_host" && s3["endpoint"].is_string() &&
+      policy::Url::parse(s3["endpoint"].as_string()).address) {
+    throw Error("bad_url", "virtual_host needs an endpoint with a name, and this is an address", "remove addressing");
+  }
   if (value.find("addressing") != nullptr) return s3;
   // AWS's certificates cover no bucket with a dot in its name.
   const bool has_dot = s3["bucket"].is_string() && s3["bucket"].as_string().find('.') != std::string::npos;

@@ -123,6 +123,8 @@ Reply Service::repeat(const Call& call, http::Request request, std::string* obje
     const std::optional<Credentials> credentials = source ? std::optional(source->get(request.stop)) : std::nullopt;
     request.headers =
         credentials ? signed_headers(call, hash, scope_, *credentials, std::chrono::system_clock::now()) : call.headers;
+    // The client writes the same. Given one, it would look for its port too in the server's certificate.
+    request.headers.erase("host");
     if (object != nullptr) object->clear();
     Reply reply;
     try {
