@@ -6,6 +6,7 @@
 #include "support/crypto/certificates.hpp"
 #include "support/http/server.hpp"
 #include "tests/e2e/credentials/fixtures.hpp"
+#include "tests/e2e/harness/vault_transit.hpp"
 #include "tests/e2e/network/world.hpp"
 #include "tests/kit/paths.hpp"
 
@@ -147,6 +148,42 @@ TEST_CASE("a running sandbox uses the nearest value at once, through a rename, a
   CHECK_THAT(home.space({"drift"}).out, contains("no such secret"));
   CHECK(home.sandbox("sandbox.dev[0]")["pid"] == pid);
   CHECK_THAT(home.agent_log(), !contains("value-of") && !contains(TestVault::kRootToken));
+}
+
+TEST_CASE("slow: a gateway stops using a value whose key is revoked or away, and goes on once it is back") {
+  if (!TestTransit::is_installed()) return;
+  const World world;
+  const TestTransit vault;
+  Scene scene;
+  Home& home = scene.home;
+  const auto wait_for = [&](const std::string& text) {
+    wait_until("a request that gives " + text, [&] { return scene.request_from(0).find(text) != std::string::npos; });
+  };
+  vault.serve(home);
+  home.environment()["TOKEN"] = "value-of-the-variable";
+  scene.apply("api", "key: main, from: {env: TOKEN}", "keys: {main: " + TestTransit::key("24h") + "}");
+  scene.install_openssl();
+  CHECK(scene.request_from(0) == "Bearer value-of-the-variable");
+  home.kill_agent();
+  CHECK(scene.request_from(0) == "Bearer value-of-the-variable");
+
+  // Within the cache time, a service that is away changes nothing.
+  vault.freeze();
+  CHECK(scene.request_from(0) == "Bearer value-of-the-variable");
+  vault.thaw();
+  scene.apply("api", "key: main, from: {env: TOKEN}", "keys: {main: " + TestTransit::key("2s") + "}");
+  vault.freeze();
+  wait_for(" 403 ");
+  vault.thaw();
+  wait_for("Bearer value-of-the-variable");
+
+  vault.revoke();
+  wait_for(" 403 ");
+  home.kill_agent();
+  CHECK_THAT(scene.request_from(1), contains(" 403 "));
+  vault.restore();
+  wait_for("Bearer value-of-the-variable");
+  CHECK_THAT(home.agent_log(), !contains("value-of"));
 }
 
 }  // namespace

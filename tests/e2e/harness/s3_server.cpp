@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/wait.h>
 
 #include <algorithm>
 #include <csignal>
@@ -32,7 +33,12 @@ void LoopbackServer::stop() {
   process_.reset();
 }
 
-void LoopbackServer::freeze() const { process_->signal(SIGSTOP); }
+void LoopbackServer::freeze() const {
+  process_->signal(SIGSTOP);
+  // Its threads may answer once more before they have all stopped.
+  siginfo_t stopped{};
+  check_errno(waitid(P_PID, process_->pid(), &stopped, WSTOPPED | WEXITED | WNOWAIT), "wait for a server to stop");
+}
 
 void LoopbackServer::thaw() const { process_->signal(SIGCONT); }
 
