@@ -109,7 +109,7 @@ if(TARGET e2e_remote)
   target_sources(e2e_remote PRIVATE e2e/planner/fixtures.cpp)
 endif()
 space_test_program(e2e web test_harness planner_state)
-space_test_program(e2e snapshots test_network)
+space_test_program(e2e snapshots test_network agent_storage)
 space_test_program(e2e stores test_network agent_shelf planner_state)
 space_test_program(e2e suspension test_network cli)
 

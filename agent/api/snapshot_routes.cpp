@@ -30,7 +30,8 @@ class SnapshotRoutes {
     if (!wire::is_snapshot_id(request.id)) throw Error("bad_request", "that cannot be a snapshot's id");
     if (request.name.size() > kLongestName || printable(request.name) != request.name ||
         request.name.find_first_of("\n\t") != std::string::npos) {
-      throw Error("bad_request", fmt::format("a snapshot's name is one printable line of up to {} bytes", kLongestName));
+      throw Error("bad_request",
+                  fmt::format("a snapshot's name is one printable line of up to {} bytes", kLongestName));
     }
     in_turn(exchange, [&](Resource&, const Attempt& attempt) {
       if (const auto known = snapshots_->catalog().find(request.id)) {
@@ -40,7 +41,8 @@ class SnapshotRoutes {
       const auto claim = from_json<wire::SandboxSpec>(attempt.record.goal.spec).claim;
       const std::string pool_id = claim ? claim->pool_id : "";
       require_place(attempt.record.fleet, pool_id);
-      snapshots_->take(attempt, {.id = request.id, .kind = request.kind, .name = request.name, .pool = address_of(pool_id)});
+      snapshots_->take(attempt,
+                       {.id = request.id, .kind = request.kind, .name = request.name, .pool = address_of(pool_id)});
     });
     return to_json(find(request.id));
   }
@@ -48,12 +50,14 @@ class SnapshotRoutes {
   Json restore(http::Exchange& exchange, const Json& body) const {
     const auto request = from_json<wire::RestoreRequest>(body);
     find(request.snapshot_id);  // so that a wrong id wakes nothing
-    in_turn(exchange, [&](Resource& sandbox, const Attempt& attempt) { snapshots_->roll_back(sandbox, attempt, request); });
+    in_turn(exchange,
+            [&](Resource& sandbox, const Attempt& attempt) { snapshots_->roll_back(sandbox, attempt, request); });
     return {};
   }
 
   Json list(http::Exchange& exchange, const Json& /*body*/) const {
-    std::vector<wire::Snapshot> found = listed(exchange.query("fleet").value_or(""), exchange.query("sandbox").value_or(""));
+    std::vector<wire::Snapshot> found =
+        listed(exchange.query("fleet").value_or(""), exchange.query("sandbox").value_or(""));
     for (wire::Snapshot& snapshot : found) name_pool(snapshot);
     return to_json(found);
   }

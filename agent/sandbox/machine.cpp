@@ -216,7 +216,8 @@ void Machine::resume(const Deadline& deadline) {
   turn.unlock();
   if (was_running) return;
   resumed->trust->try_afresh();
-  if (const auto greeting = std::exchange(status_.lock()->greeting, nullptr)) return greeting(*resumed->guest, deadline);
+  if (const auto greeting = std::exchange(status_.lock()->greeting, nullptr))
+    return greeting(*resumed->guest, deadline);
   resumed->guest->set_clock(deadline);
 }
 

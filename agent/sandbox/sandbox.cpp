@@ -157,7 +157,8 @@ class Sandbox final : public Resource {
     if (state == VmState::kEnded || state == VmState::kUnknown) machine.kill();
     // A VM that waits for room has writes to finish, which a power-off would lose.
     const bool waits_for_room = machine.is_held() || state == VmState::kOutOfSpace;
-    const bool must_power_off = spec.state == RunState::kStopped || machine.sizes() != spec.machine.sizes;
+    const bool is_resized = machine.sizes().value_or(spec.machine.sizes) != spec.machine.sizes;
+    const bool must_power_off = spec.state == RunState::kStopped || is_resized;
     if (waits_for_room && (must_power_off || spec.state == RunState::kRunning)) host_->store().require_room();
     if (must_power_off && !machine.power_off()) {
       attempt.progress("warning: its guest did not halt when asked, so what it had not synced is lost");

@@ -24,7 +24,8 @@ SnapshotNote read_snapshot_note(const fs::path& folder) {
     if (note["format"].as_integer() <= SnapshotNote().format) return from_json<SnapshotNote>(note);
   } catch (const Error& error) {
     if (error.code() != "bad_json" && error.code() != "no_such_file") throw;
-    throw Error("snapshot_damaged", fmt::format("{} is unreadable: {}", (folder / kSnapshotNote).string(), error.cause()));
+    throw Error("snapshot_damaged",
+                fmt::format("{} is unreadable: {}", (folder / kSnapshotNote).string(), error.cause()));
   }
   throw Error("newer_format", "a newer space took the snapshot " + folder.string(), "upgrade space");
 }

@@ -17,17 +17,23 @@ void flush_guest(const Machine& machine, const std::stop_token& stop) {
   if (const auto guest = machine.guest()) failure_of([&] { guest->sync(Deadline(kFlushLimit, stop)); });
 }
 
-std::string work_mark_of(const Machine& /*machine*/, const std::stop_token& /*stop*/) { return {}; }
+std::string work_mark_of(const Machine& machine, const std::stop_token& stop) {
+  std::string mark;
+  if (const auto guest = machine.guest()) failure_of([&] { mark = guest->work_mark(Deadline(kAskLimit, stop)); });
+  return mark;
+}
 
 bool has_same_disk(const Machine& machine, const Catalog& catalog, const std::string& snapshot_id) {
   bool same = false;
-  failure_of(
-      [&] { same = btrfs::share_all_blocks(machine.disk(), catalog.folder(snapshot_id) / kDiskImage, kSuperblockEnd); });
+  failure_of([&] {
+    same = btrfs::share_all_blocks(machine.disk(), catalog.folder(snapshot_id) / kDiskImage, kSuperblockEnd);
+  });
   return same;
 }
 
 bool has_been_still(const Machine& machine, const SnapshotNote& checkpoint, const std::stop_token& stop) {
-  if (const auto since = machine.paused_since()) return since->time_since_epoch() / 1ms <= checkpoint.snapshot.created_at;
+  if (const auto since = machine.paused_since())
+    return since->time_since_epoch() / 1ms <= checkpoint.snapshot.created_at;
   return !checkpoint.work_mark.empty() && checkpoint.work_mark == work_mark_of(machine, stop);
 }
 

@@ -6,8 +6,8 @@
 #include "agent/sandbox/machine.hpp"
 #include "agent/snapshot/catalog.hpp"
 
-// Whether a sandbox has changed since a snapshot. It is judged from the snapshot itself, so a restart of the agent loses
-// nothing. A guest that lies or does not answer can only cause a snapshot of itself more or less.
+// Whether a sandbox has changed since a snapshot. It is judged from the snapshot itself, so a restart of the agent
+// loses nothing. A guest that lies or does not answer can only cause a snapshot of itself more or less.
 namespace space::agent {
 
 // Has a guest that runs write out what it holds, if it will.

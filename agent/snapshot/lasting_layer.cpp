@@ -1,7 +1,6 @@
 // The layer that gives a sandbox its schedule, its rollbacks, its recovery, and its start as a fork.
 #include <ctime>
 
-
 #include "agent/node/layer.hpp"
 #include "agent/snapshot/back_off.hpp"
 #include "agent/snapshot/lasting_facts.hpp"
@@ -52,7 +51,8 @@ class LastingLayer final : public Layer {
 
   void remove(const Record& record) override {
     snapshots_->remove_scheduled(id_);
-    for (const auto& snapshot : snapshots_->catalog().list(id_, wire::Trigger::kTransfer)) snapshots_->remove(snapshot.id);
+    for (const auto& snapshot : snapshots_->catalog().list(id_, wire::Trigger::kTransfer))
+      snapshots_->remove(snapshot.id);
     Layer::remove(record);
   }
 
@@ -109,7 +109,8 @@ class LastingLayer final : public Layer {
   void fork(const Attempt& attempt, const wire::SandboxSpec& spec) {
     const wire::Snapshot source = snapshots_->catalog().require(attempt.record.fleet, spec.fork_of).snapshot;
     if (source.trigger == wire::Trigger::kTransfer) throw_no_snapshot(source.id);
-    if (source.kind == wire::SnapshotKind::kCheckpoint) require_same_machine(source, spec, "fork it into a pool with its sizes");
+    if (source.kind == wire::SnapshotKind::kCheckpoint)
+      require_same_machine(source, spec, "fork it into a pool with its sizes");
     snapshots_->restore(attempt, source.id);
   }
 

@@ -26,11 +26,13 @@ void set_aside(Snapshots& snapshots, const Attempt& attempt, const Machine& mach
 
 }  // namespace
 
-std::string recover(Snapshots& snapshots, const Attempt& attempt, bool with_memory, const std::function<void()>& reach) {
+std::string recover(Snapshots& snapshots, const Attempt& attempt, bool with_memory,
+                    const std::function<void()>& reach) {
   const std::string& id = attempt.record.goal.id;
   const auto machine = snapshots.host().machine(attempt.record.fleet, id);
   std::vector<wire::Snapshot> own = snapshots.catalog().list([&](const wire::Snapshot& snapshot) {
-    return snapshot.sandbox_id == id && (snapshot.trigger == Trigger::kOnDemand || snapshot.trigger == Trigger::kSchedule);
+    return snapshot.sandbox_id == id &&
+           (snapshot.trigger == Trigger::kOnDemand || snapshot.trigger == Trigger::kSchedule);
   });
   std::ranges::reverse(own);
   const auto restores = [&](const wire::Snapshot& snapshot, bool from_disk) {

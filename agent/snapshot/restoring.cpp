@@ -33,10 +33,12 @@ void Snapshots::require_restorable(const std::string& id) {
   if (note->snapshot.kind != wire::SnapshotKind::kCheckpoint) return;
   const auto origin = read_origin(folder(id));
   if (!origin) throw Error("snapshot_damaged", fmt::format("{} does not say which VMM took it", id));
-  const auto obstacle = obstacle_to_restore(*origin, note->on_kvm, host_->driver().origin(), host_->driver().isolates());
+  const auto obstacle =
+      obstacle_to_restore(*origin, note->on_kvm, host_->driver().origin(), host_->driver().isolates());
   if (!obstacle) return;
-  throw Error("checkpoint_incompatible", "the checkpoint's memory cannot be restored: " + *obstacle,
-              "boot from its disk, which keeps its files and loses its processes: `--from-disk`, or `from_disk` in the API");
+  throw Error(
+      "checkpoint_incompatible", "the checkpoint's memory cannot be restored: " + *obstacle,
+      "boot from its disk, which keeps its files and loses its processes: `--from-disk`, or `from_disk` in the API");
 }
 
 void Snapshots::restore(const Attempt& attempt, const std::string& id, bool from_disk) {

@@ -71,9 +71,10 @@ void finish_rollback(Snapshots& snapshots, const Attempt& attempt, const std::fu
   });
   if (!failure) return drop_former_disk(*machine);
   if (const auto again = failure_of(reach)) log::warning("{} has not come back: {}", machine->id(), again->cause);
-  throw Error(failure->code,
-              fmt::format("{} was not restored, so the sandbox keeps its own disk: {}", request->snapshot_id, failure->cause),
-              failure->remedy);
+  throw Error(
+      failure->code,
+      fmt::format("{} was not restored, so the sandbox keeps its own disk: {}", request->snapshot_id, failure->cause),
+      failure->remedy);
 }
 
 void drop_former_disk(const Machine& machine) { fs::remove(former_disk(machine)); }

@@ -75,11 +75,15 @@ void take_disk(Store& store, const Machine& machine, const std::string& draft, w
 void within_reserve(const Store& store, const std::stop_token& stop, const std::function<void(const Deadline&)>& work) {
   std::stop_source give_up;
   const std::stop_callback pass_on(stop, [&] { give_up.request_stop(); });
-  const std::jthread watch = repeat_every(20ms, [&] {
+  const auto look = [&] {
     if (store.free_space() < store.reserve()) give_up.request_stop();
-  });
+  };
+  const std::jthread watch = repeat_every(20ms, look);
   try {
-    work(Deadline(kCheckpointLimit, give_up.get_token()));
+    const Deadline deadline(kCheckpointLimit, give_up.get_token());
+    work(deadline);
+    look();
+    deadline.check("taking a checkpoint");
   } catch (const Error& error) {
     if (error.code() != "cancelled" || stop.stop_requested()) throw;
     throw Error("store_full", "the checkpoint does not fit in the node's store, beside its reserve",

@@ -68,7 +68,8 @@ bool share_all_blocks(const fs::path& one, const fs::path& other, uint64_t offse
   Extents ours(one, offset);
   Extents theirs(other, offset);
   const auto advance = [](std::optional<Extent>& extent, Extents& extents, uint64_t by) {
-    extent = by == extent->length ? extents.next() : Extent{extent->offset + by, extent->address + by, extent->length - by};
+    extent =
+        by == extent->length ? extents.next() : Extent{extent->offset + by, extent->address + by, extent->length - by};
   };
   std::optional<Extent> our = ours.next();
   std::optional<Extent> their = theirs.next();

@@ -70,7 +70,7 @@ bool Store::contains(const std::string& name) const { return fs::exists(path_of(
 
 std::vector<std::string> Store::names() const {
   std::vector<std::string> names = list_folder(root_);
-  std::erase_if(names, [](const std::string& name) { 
+  std::erase_if(names, [](const std::string& name) {
     return name.starts_with(kUnfinished) || name == kSpare || name.starts_with(kSnapshotMark);
   });
   return names;
@@ -155,11 +155,10 @@ void Store::require_room(Bytes wanted) {
     drop_spare_files();
   }
   if (const Bytes free = free_space(); free < needed) {
-    throw Error(
-        "store_full",
-        fmt::format("the node's store has {} free, and keeps {} in reserve{}", free.rounded(), reserve_.rounded(),
-                    wanted == Bytes() ? "" : ", and this takes " + wanted.rounded()),
-        "delete sandboxes or templates, or free space on the disk that holds " + data_.string());
+    throw Error("store_full",
+                fmt::format("the node's store has {} free, and keeps {} in reserve{}", free.rounded(),
+                            reserve_.rounded(), wanted == Bytes() ? "" : ", and this takes " + wanted.rounded()),
+                "delete sandboxes or templates, or free space on the disk that holds " + data_.string());
   }
 }
 

@@ -31,7 +31,8 @@ bool is_own(uint64_t page) { return (page & kSwapped) != 0 || (page & (kPresent 
 
 void read_at(const Fd& file, std::span<std::byte> buffer, uint64_t offset) {
   while (!buffer.empty()) {
-    const ssize_t count = check_errno(pread(file.get(), buffer.data(), buffer.size(), static_cast<off_t>(offset)), kDoing);
+    const ssize_t count =
+        check_errno(pread(file.get(), buffer.data(), buffer.size(), static_cast<off_t>(offset)), kDoing);
     if (count == 0) throw Error("vmm", "the VM's memory ends too soon");
     buffer = buffer.subspan(count);
     offset += count;

@@ -41,8 +41,8 @@ void SnapshotClient::restore(const std::string& sandbox_id, const RestoreRequest
 
 std::vector<Snapshot> SnapshotClient::list(const std::string& fleet, const std::string& sandbox_id) const {
   return from_json<std::vector<Snapshot>>(call(
-      "GET", fmt::format("/v1/snapshots?fleet={}&sandbox={}", http::percent_encode(fleet),
-                         http::percent_encode(sandbox_id))));
+      "GET",
+      fmt::format("/v1/snapshots?fleet={}&sandbox={}", http::percent_encode(fleet), http::percent_encode(sandbox_id))));
 }
 
 Snapshot SnapshotClient::get(const std::string& id) const {

@@ -151,7 +151,8 @@ size_t differing_mib(const fs::path& one, const fs::path& other) {
   const std::string ours = read_file(one / agent::kSavedMemory, kGuestMemory.count());
   const std::string theirs = read_file(other / agent::kSavedMemory, kGuestMemory.count());
   size_t bytes = 0;
-  for (size_t at = 0; at < ours.size(); at += kPage) bytes += ours.compare(at, kPage, theirs, at, kPage) == 0 ? 0 : kPage;
+  for (size_t at = 0; at < ours.size(); at += kPage)
+    bytes += ours.compare(at, kPage, theirs, at, kPage) == 0 ? 0 : kPage;
   return bytes >> 20U;
 }
 
@@ -205,7 +206,8 @@ TEST_CASE("a clone is suspended to a store and woken by another agent, twice", "
   box->shell(kMakeData);
   const std::string sums = box->shell(kSums);
   Counter counter(*box);
-  const keys::Shelf shelf = {.objects = store::folder_store(node.folder() / "bucket"), .keys = std::make_shared<OneKey>()};
+  const keys::Shelf shelf = {.objects = store::folder_store(node.folder() / "bucket"),
+                             .keys = std::make_shared<OneKey>()};
 
   fs::path before = first;
   for (const std::string round : {"one", "two"}) {

@@ -1,0 +1,117 @@
+#include "cli/snapshot_calls.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/find_sandbox.hpp"
+#include "cli/stack/installation.hpp"
+#include "planner/manifest/load.hpp"
+#include "server/client/client.hpp"
+#include "server/client/guest.hpp"
+#include "server/runtime/snapshots.hpp"
+#include "support/base/text.hpp"
+
+namespace space::cli {
+namespace {
+
+constexpr Duration kLongestCall = 1h;
+
+std::string new_change_id() { return to_hex(random_bytes(12)); }
+
+// The server's own logic, in this process.
+class LocalCalls final : public SnapshotCalls {
+ public:
+  LocalCalls(const Installation& installation, std::string sandbox_id)
+      : databases_(installation.database_url),
+        nodes_([node = installation.node.value_or(wire::Endpoint{.name = installation.node_name})] {
+          return std::vector{node};
+        }),
+        snapshots_(databases_, nodes_, {.role = server::Role::kAdmin}),
+        sandbox_id_(std::move(sandbox_id)) {}
+
+  Json take(wire::SnapshotKind kind, const std::string& name) override {
+    return snapshots_.take(sandbox_id_, {.id = wire::new_snapshot_id(), .kind = kind, .name = name}).to_json();
+  }
+  void restore(const std::string& id, bool from_disk) override {
+    snapshots_.restore(sandbox_id_, {.snapshot_id = id, .from_disk = from_disk, .change_id = new_change_id()});
+  }
+  Json list(const std::string& fleet, const std::string& sandbox_id) override {
+    return to_json(
+        snapshots_
+            .list({.fleet = fleet, .sandbox_id = sandbox_id.empty() ? sandbox_id_ : sandbox_id, .limit = SIZE_MAX})
+            .items);
+  }
+  void remove(const std::string& id) override { snapshots_.remove(id); }
+  Json fork(const std::string& id, const Json& request) override {
+    return to_json(snapshots_.fork(id, server::NewForks::from_request(request, new_change_id())));
+  }
+
+ private:
+  server::Databases databases_;
+  server::Nodes nodes_;
+  server::Snapshots snapshots_;
+  std::string sandbox_id_;
+};
+
+class RemoteCalls final : public SnapshotCalls {
+ public:
+  RemoteCalls(server::Client client, std::string sandbox_id)
+      : client_(std::move(client)), sandbox_id_(std::move(sandbox_id)) {}
+
+  Json take(wire::SnapshotKind kind, const std::string& name) override {
+    return change(of_sandbox("snapshots"), Json::object({{"kind", name_of(kind)}, {"name", name}}));
+  }
+  void restore(const std::string& id, bool from_disk) override {
+    change(of_sandbox("restore"), Json::object({{"snapshot_id", id}, {"from_disk", from_disk}}));
+  }
+  Json list(const std::string& fleet, const std::string& sandbox_id) override {
+    const std::string target =
+        fmt::format("/v1/snapshots?limit=1000&fleet={}&sandbox_id={}&cursor=", http::percent_encode(fleet),
+                    http::percent_encode(sandbox_id.empty() ? sandbox_id_ : sandbox_id));
+    Json all = Json::array();
+    for (Json next = ""; !next.is_null();) {
+      const Json page = client_.call("GET", target + http::percent_encode(next.as_string()));
+      for (const Json& item : page["items"].items()) all.push_back(item);
+      next = page["next"];
+    }
+    return all;
+  }
+  void remove(const std::string& id) override { client_.call("DELETE", "/v1/snapshots/" + http::percent_encode(id)); }
+  Json fork(const std::string& id, const Json& request) override {
+    return change(fmt::format("/v1/snapshots/{}/fork", http::percent_encode(id)), request)["items"];
+  }
+
+ private:
+  std::string of_sandbox(std::string_view rest) const {
+    return fmt::format("/v1/sandboxes/{}/{}", http::percent_encode(sandbox_id_), rest);
+  }
+
+  // It may be silent for minutes, and the key makes it safe for the connection to send it again.
+  Json change(std::string target, const Json& body) const {
+    http::ClientOptions options = client_.options();
+    options.idle_limit = kLongestCall;
+    const http::Response response = http::Client(options).send(
+        client_.authorized({.method = "POST",
+                            .target = std::move(target),
+                            .headers = {{"Content-Type", "application/json"}, {"Idempotency-Key", new_change_id()}},
+                            .body = body.dump()}));
+    return response.checked().body.empty() ? Json() : Json::parse(response.body);
+  }
+
+  server::Client client_;
+  std::string sandbox_id_;
+};
+
+}  // namespace
+
+std::unique_ptr<SnapshotCalls> snapshot_calls(const std::string& address_or_id) {
+  const bool is_address = !address_or_id.empty() && !could_be_id(address_or_id);
+  if (const auto client = server::Client::from_settings()) {
+    return std::make_unique<RemoteCalls>(
+        *client,
+        is_address ? server::id_of_sandbox(*client, planner::load_fleet_name("."), address_or_id) : address_or_id);
+  }
+  const std::string id = address_or_id.empty() ? "" : find_sandbox(address_or_id).id;
+  return std::make_unique<LocalCalls>(open_installation(Need::kObserve), id);
+}
+
+}  // namespace space::cli

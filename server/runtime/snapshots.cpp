@@ -1,0 +1,155 @@
+#include "server/runtime/snapshots.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "planner/audit/times.hpp"
+#include "support/base/error.hpp"
+#include "support/base/text.hpp"
+#include "support/base/undo.hpp"
+
+namespace space::server {
+namespace {
+
+constexpr size_t kLongestQuoted = 100;
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+[[noreturn]] void throw_no_snapshot(const std::string& id) {
+  throw Error("not_found", fmt::format("there is no snapshot {}", printable(id.substr(0, kLongestQuoted))),
+              "`space snapshot ls` lists them");
+}
+
+// It sorts as the list does, and holds although the snapshot that it names has gone.
+std::string cursor_of(const NodeSnapshot& found) {
+  return fmt::format("{:016}.{}", found.snapshot.created_at, found.snapshot.id);
+}
+
+std::string pool_for_forks(const wire::Snapshot& snapshot, const std::string& named) {
+  if (snapshot.pool.empty()) {
+    if (!named.empty()) return named;
+    throw Error("bad_request", fmt::format("{} is of no pool's sandbox, and a fork belongs to a pool", snapshot.id),
+                "name the pool whose egress and `max` the forks get");
+  }
+  if (named.empty() || pool_address(named) == snapshot.pool) return snapshot.pool;
+  throw Error("bad_request", fmt::format("the forks of {} stay in {}", snapshot.id, snapshot.pool), "name no pool");
+}
+
+}  // namespace
+
+Json NodeSnapshot::to_json() const {
+  return Json::object({{"id", snapshot.id},
+                       {"name", text_or_null(snapshot.name)},
+                       {"kind", name_of(snapshot.kind)},
+                       {"trigger", name_of(snapshot.trigger)},
+                       {"created_at", planner::format_time(snapshot.created_at * 1000)},
+                       {"fleet", snapshot.fleet},
+                       {"sandbox_id", snapshot.sandbox_id},
+                       {"address", text_or_null(snapshot.address)},
+                       {"pool", text_or_null(snapshot.pool)},
+                       {"node", node},
+                       {"crash_consistent", snapshot.crash_consistent},
+                       {"stopped_ms", (snapshot.stopped_us + 999) / 1000},
+                       {"cpus", snapshot.sizes.cpus},
+                       {"memory_bytes", snapshot.sizes.memory.to_json()},
+                       {"disk_bytes", snapshot.sizes.disk.to_json()}});
+}
+
+NewForks NewForks::from_request(const Json& body, std::string change_id) {
+  return {.change_id = std::move(change_id),
+          .count = from_json<size_t>(body["count"]),
+          .pool = from_json<std::optional<std::string>>(body["pool"]).value_or(""),
+          .env = from_json<wire::Environment>(body["env"]),
+          .labels = from_json<SandboxLabels>(body["labels"]),
+          .ttl = std::chrono::seconds(body["ttl_seconds"].as_integer())};
+}
+
+Snapshots::Snapshots(Databases& databases, Nodes& nodes, Caller caller, std::stop_token stop)
+    : databases_(&databases), nodes_(&nodes), caller_(std::move(caller)), stop_(std::move(stop)) {}
+
+NodeSnapshot Snapshots::take(const std::string& sandbox_id, const wire::SnapshotRequest& request) const {
+  const Located sandbox = locate(*databases_, caller_, sandbox_id);
+  return {.snapshot = client_of(sandbox.node).take(sandbox.id, request), .node = sandbox.node};
+}
+
+void Snapshots::restore(const std::string& sandbox_id, const wire::RestoreRequest& request) const {
+  const Located sandbox = locate(*databases_, caller_, sandbox_id);
+  const NodeSnapshot found = get(request.snapshot_id);
+  if (found.snapshot.fleet != sandbox.fleet || found.node != sandbox.node) {
+    throw Error("snapshot_mismatch", fmt::format("{} is of another fleet or node than the sandbox", found.snapshot.id));
+  }
+  client_of(sandbox.node).restore(sandbox.id, request);
+}
+
+SnapshotPage Snapshots::list(const SnapshotFilter& filter) const {
+  SnapshotPage page;
+  for (const std::string& node : nodes_->names()) {
+    try {
+      for (wire::Snapshot& snapshot : client_of(node).list(filter.fleet, filter.sandbox_id)) {
+        NodeSnapshot found{.snapshot = std::move(snapshot), .node = node};
+        if (sees(found.snapshot) && cursor_of(found) > filter.cursor) page.items.push_back(std::move(found));
+      }
+    } catch (const Error& error) {
+      if (error.code() != "no_snapshots") throw;
+    }
+  }
+  std::ranges::sort(page.items, {}, cursor_of);
+  if (page.items.size() <= filter.limit) return page;
+  page.items.resize(filter.limit);
+  page.next = cursor_of(page.items.back());
+  return page;
+}
+
+NodeSnapshot Snapshots::get(const std::string& id) const {
+  if (!wire::is_snapshot_id(id)) throw_no_snapshot(id);
+  std::optional<Error> silence;  // a node that does not answer may have it
+  for (const std::string& node : nodes_->names()) {
+    try {
+      wire::Snapshot snapshot = client_of(node).get(id);
+      if (sees(snapshot)) return {.snapshot = std::move(snapshot), .node = node};
+    } catch (const Error& error) {
+      if (error.code() != "not_found" && error.code() != "no_snapshots") silence = error;
+    }
+  }
+  if (silence) throw Error(*silence);
+  throw_no_snapshot(id);
+}
+
+void Snapshots::remove(const std::string& id) const { client_of(get(id).node).remove(id); }
+
+std::vector<Sandbox> Snapshots::fork(const std::string& id, const NewForks& wanted) const {
+  const auto [snapshot, node] = get(id);
+  NewSandbox each{.fleet = snapshot.fleet,
+                  .pool = pool_for_forks(snapshot, wanted.pool),
+                  .env = wanted.env,
+                  .labels = wanted.labels,
+                  .ttl = wanted.ttl,
+                  .egress = from_json<std::optional<wire::Narrowing>>(snapshot.egress),
+                  .fork_of = id,
+                  .parent = snapshot.sandbox_id,
+                  .node = node};
+  const Sandboxes sandboxes(*databases_, *nodes_);
+  std::vector<Sandbox> made;
+  Undo end_all([&] {
+    // After a stop a retry may come, and finds them. Else they end at their time to live.
+    if (stop_.stop_requested()) return;
+    for (const Sandbox& sandbox : made) sandboxes.remove(caller_, sandbox.place.id);
+  });
+  while (made.size() < wanted.count) {
+    each.change_id = fmt::format("{}f{}", wanted.change_id, made.size());
+    made.push_back(sandboxes.create(caller_, each, stop_));
+  }
+  end_all.commit();
+  return made;
+}
+
+wire::SnapshotClient Snapshots::client_of(const std::string& node) const {
+  return wire::SnapshotClient(nodes_->sender(node), stop_);
+}
+
+bool Snapshots::sees(const wire::Snapshot& snapshot) const {
+  return snapshot.pool.empty() ? caller_.sees_fleet(snapshot.fleet) : caller_.sees_pool(snapshot.fleet, snapshot.pool);
+}
+
+}  // namespace space::server

@@ -1,0 +1,119 @@
+#include <set>
+
+#include "support/base/text.hpp"
+#include "tests/e2e/harness/api.hpp"
+#include "tests/e2e/network/world.hpp"
+#include "tests/e2e/snapshots/scene.hpp"
+
+namespace space::test {
+namespace {
+
+constexpr const char* kFleet = R"(
+egress: {web: {allow: [good.test, other.test]}}
+pools:
+  agents: {template: tiny, warm: 0, max: 4, egress: web}
+  others: {template: tiny, warm: 0, max: 4}
+)";
+
+Json object(const char* text) { return Json::parse(text); }
+
+TEST_CASE("forks go on from one checkpoint, each with its own identity, randomness and gateway") {
+  const World world;
+  const Home home;
+  home.apply(std::string(kTiny) + kFleet);
+  const Api api(home, {"--role", "run", "--fleet", "test", "--pool", "pool.agents"});
+  const std::string source = id_of(api.checked(
+      "POST", "/v1/sandboxes",
+      object(
+          R"({"fleet": "test", "pool": "agents", "ttl_seconds": 3600, "env": {"TASK": "seven"}, "egress": {"allow": ["good.test"]}})")));
+  start_counter(home, source);
+  const auto take_once = [&] {
+    return api.call("POST", "/v1/sandboxes/" + source + "/snapshots", object(R"({"kind": "checkpoint"})"),
+                    {{"Idempotency-Key", "once"}});
+  };
+  const ApiReply taken = take_once();
+  REQUIRE(taken.status == 201);
+  CHECK(take_once().json() == taken.json());
+  CHECK(taken.json()["pool"] == "pool.agents");
+  const std::string snapshot = "/v1/snapshots/" + id_of(taken.json());
+
+  CHECK(api.call("POST", snapshot + "/fork", object(R"({"count": 4})")).code() == "pool_full");
+  CHECK(api.checked("GET", "/v1/sandboxes")["items"].items().size() == 1);
+  CHECK(api.call("POST", snapshot + "/fork", object(R"({"pool": "others"})")).status == 400);
+  const Json forks = api.checked("POST", snapshot + "/fork", object(R"({"count": 3, "ttl_seconds": 3600})"))["items"];
+  REQUIRE(forks.items().size() == 3);
+
+  std::set<std::string> distinct;
+  for (const Json& fork : forks.items()) {
+    const std::string text =
+        run_in(home, id_of(fork), "head -c 16 /dev/urandom | md5sum; hostname; cat /etc/machine-id; echo $TASK");
+    const auto lines = split(text, '\n');
+    REQUIRE(lines.size() == 4);
+    distinct.insert(lines.begin(), lines.begin() + 3);
+    CHECK(lines[1] == id_of(fork));
+    CHECK(lines[3] == "seven");
+    CHECK(fork["fork_of"] == taken.json()["id"]);
+  }
+  CHECK(distinct.size() == 9);
+
+  const std::string fork = id_of(forks.items().back());
+  api.checked("DELETE", "/v1/sandboxes/" + source);
+  check_counts_on(home, fork);
+  CHECK_THAT(run_in(home, fork, "wget -qO- http://good.test/"), contains("serves good.test"));
+  CHECK(home.exec(fork, "wget -qO- http://other.test/").exit_code != 0);
+
+  run_in(home, fork, "touch /mistake");
+  CHECK(api.call("POST", "/v1/sandboxes/" + fork + "/restore", Json::object({{"snapshot_id", taken.json()["id"]}}))
+            .status == 204);
+  CHECK(run_in(home, fork, "[ ! -e /mistake ]; hostname") == fork);
+
+  for (const Arguments& scope :
+       {Arguments{"--fleet", "test", "--pool", "pool.others"}, Arguments{"--fleet", "elsewhere"}}) {
+    Arguments flags{"--role", "run"};
+    flags.insert(flags.end(), scope.begin(), scope.end());
+    const Api stranger(home, flags);
+    CHECK(stranger.checked("GET", "/v1/snapshots")["items"] == Json::array());
+    CHECK(stranger.call("GET", snapshot).status == 404);
+    CHECK(stranger.call("DELETE", snapshot).status == 404);
+    CHECK(stranger.call("POST", snapshot + "/fork", Json::object()).status == 404);
+    CHECK(stranger.call("POST", "/v1/sandboxes/" + fork + "/snapshots", Json::object()).status == 404);
+  }
+  CHECK(Api(home, {"--role", "read"}).call("DELETE", snapshot).status == 403);
+  CHECK(api.call("DELETE", snapshot).status == 204);
+  CHECK(api.call("GET", snapshot).status == 404);
+  check_counts_on(home, fork);
+  check_no_drift(home);
+}
+
+TEST_CASE("slow: the commands work through a server, and a declared sandbox forks into a pool that is named") {
+  Home home;
+  home.apply(dev_with("state: running") + kFleet);
+  start_counter(home, kDev);
+  const std::string local = id_of(take(home, kDev, {"--checkpoint"}));
+  CHECK_THAT(home.space({"snapshot", "fork", local}).err, contains("name the pool"));
+  check_counts_on(home, id_of(home.json({"snapshot", "fork", local, "--pool", "others"}).items().at(0)));
+  const Json seen_locally = home.json({"snapshot", "ls"});
+
+  const Api api(home, {"--role", "run"});
+  CHECK(Api(home, {"--role", "run", "--fleet", "test", "--pool", "pool.others"})
+            .call("GET", "/v1/snapshots/" + local)
+            .status == 404);
+  home.environment().merge(api.environment());
+  CHECK(home.json({"snapshot", "ls"}) == seen_locally);
+  run_in(home, kDev, "echo kept > /note");
+  const std::string remote = id_of(take(home, kDev));
+  const Json first_page = api.checked("GET", "/v1/snapshots?limit=1");
+  CHECK(id_of(first_page["items"].items().at(0)) == local);
+  home.checked({"snapshot", "restore", kDev, local});
+  run_in(home, kDev, "[ ! -e /note ]");
+  home.checked({"snapshot", "rm", local});
+  const Json second_page = api.checked("GET", "/v1/snapshots?limit=1&cursor=" + first_page["next"].as_string());
+  CHECK(id_of(second_page["items"].items().at(0)) == remote);
+  CHECK(second_page["next"].is_null());
+
+  const std::string booted(trim(home.checked({"snapshot", "fork", remote, "--pool", "others"})));
+  CHECK(run_in(home, booted, "cat /note") == "kept");
+}
+
+}  // namespace
+}  // namespace space::test
