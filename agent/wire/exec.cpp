@@ -5,8 +5,20 @@
 #include "guest/protocol/connections.hpp"
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
+#include "support/base/undo.hpp"
 
 namespace space::wire {
+namespace {
+
+// A call that was given up may have arrived. What it began would count against the guest's limits until its lease
+// ended.
+Undo release_if_stopped(const GuestProcess& process, const Deadline& deadline) {
+  return Undo([&] {
+    if (deadline.stop().stop_requested()) process.release(1s);
+  });
+}
+
+}  // namespace
 
 void throw_bad_guest(std::string_view what) {
   throw Error("bad_guest", fmt::format("the sandbox's daemon {}", what),
@@ -39,12 +51,16 @@ void apply_defaults(guest::Start& start, const CommandDefaults& defaults) {
 GuestProcess::GuestProcess(CallDaemon call, guest::Start start, const Deadline& deadline)
     : call_(std::move(call)), id_(to_hex(random_bytes(16))) {
   start.id = id_;
+  Undo unstarted = release_if_stopped(*this, deadline);
   ask(call_, start, deadline);
+  unstarted.commit();
 }
 
 GuestProcess::GuestProcess(CallDaemon call, uint16_t port, const Deadline& deadline)
     : call_(std::move(call)), id_(to_hex(random_bytes(16))) {
+  Undo unstarted = release_if_stopped(*this, deadline);
   ask(call_, guest::Connect{.id = id_, .port = port}, deadline);
+  unstarted.commit();
 }
 
 guest::Output GuestProcess::read(const Deadline& deadline) {

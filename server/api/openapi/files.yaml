@@ -200,7 +200,7 @@ components:
           schema: {$ref: "#/components/schemas/File"}
 
   schemas:
-    FilePath: {type: string, minLength: 1, maxLength: 4095}
+    FilePath: {type: string, minLength: 1, maxLength: 4095, x-allow-nul: true}  # the handler checks its bytes
     FileMode: {type: string, pattern: "^[0-7]{3,4}$", description: "In octal, such as 0755."}
     File:
       type: object

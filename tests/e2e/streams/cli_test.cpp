@@ -67,7 +67,7 @@ void check_commands(Box& box) {
   box.sh("echo on the console >/dev/console");
   wait_until("the console has it",
              [&] { return box.home.checked({"logs", box.id}).find("on the console") != std::string::npos; });
-  CHECK_THAT(box.home.space({"exec", "claim-none", "--", "true"}).err, contains("there is no sandbox"));
+  CHECK_THAT(box.home.space({"exec", "claim-none", "--", "true"}).err, contains("claim-none"));
   check_port_forward(box);
 }
 

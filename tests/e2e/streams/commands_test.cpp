@@ -175,5 +175,21 @@ TEST_CASE("a stream goes on after a restart of the agent or the server, and ends
   CHECK(end.data["error"]["retryable"] == false);
 }
 
+TEST_CASE("slow: a suspension ends a stream and is not undone by it, and the next call wakes the command") {
+  const Box box;
+  const std::string command = box.start("echo before; cat");
+  Listener first(*box.api, {.target = box.at(command + "/events")});
+  first.await_output("before");
+
+  box.api->checked("POST", box.at("suspend"));
+
+  const Event last = first.finish().back();
+  CHECK(last.data["error"]["code"] == "not_running");
+  CHECK(box.home.sandbox(kBox)["state"] == "suspended");
+  Listener second(*box.api, {.target = box.at(command + "/events"), .headers = {{"Last-Event-ID", last.id}}});
+  box.send("POST", command + "/stdin?close=true", "after");
+  CHECK(bytes_of(second.finish()) == "after");
+}
+
 }  // namespace
 }  // namespace space::test

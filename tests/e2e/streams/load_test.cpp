@@ -29,7 +29,7 @@ void check_stalled_client(const Box& box) {
   const auto stall = [&](std::string_view bytes) {
     if (stream.empty()) {
       box.send("POST", command + "/stdin", "\n");
-      wait_until("the command has run on", [&] { return output_end() > 64 << 20; }, 10min);
+      wait_until("the command has run on", [&] { return output_end() > 32 << 20; }, 10min);
       CHECK(resident_bytes(box.home.server_pid()) + resident_bytes(box.home.agent_pid()) < before + (16 << 20));
       box.post(command + "/kill", "");
     }

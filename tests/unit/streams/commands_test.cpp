@@ -124,6 +124,20 @@ TEST_CASE("a call has its whole time once the sandbox has woken") {
   CHECK(ends.at(2) > ends.at(0));
 }
 
+TEST_CASE("a connection whose caller leaves while it opens is released") {
+  const std::stop_source leaving;
+  std::vector<std::string> operations;
+  const auto daemon = [&](std::string_view operation, const std::string&, const Deadline& deadline) {
+    operations.emplace_back(operation);
+    leaving.request_stop();
+    deadline.check("calling");
+    return std::string();
+  };
+
+  CHECK(error_of([&] { wire::GuestProcess(daemon, 80, {1min, leaving.get_token()}); }).code() == "cancelled");
+  CHECK(operations == std::vector<std::string>{"connect", "release"});
+}
+
 TEST_CASE("an agent with no route for an operation is called old") {
   // As the first release answers.
   const http::Send old = [](const http::Request&) {
