@@ -1,0 +1,95 @@
+#include "cli/archive_calls.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <ctime>
+#include <memory>
+#include <string>
+
+#include "cli/exec/daemon_link.hpp"
+#include "cli/find_sandbox.hpp"
+#include "cli/fleet/control_plane.hpp"
+#include "cli/terminal.hpp"
+#include "planner/archives/backup_text.hpp"
+#include "planner/archives/record.hpp"
+#include "server/client/client.hpp"
+#include "support/base/error.hpp"
+#include "support/base/text.hpp"
+
+namespace space::cli {
+namespace {
+
+struct ArchiveOptions {
+  std::string sandbox;
+  wire::Return how;
+  std::string format = "text";
+};
+
+bool brings_back(ArchiveCall call) { return call == ArchiveCall::kWake || call == ArchiveCall::kRestore; }
+
+Json call_server(const server::Client& client, ArchiveCall call, const ArchiveOptions& options) {
+  constexpr std::array kPaths{"suspend", "wake", "backup", "backup", "backup/restore"};
+  http::Request request{
+      .method = call == ArchiveCall::kShow ? "GET" : "POST",
+      .target = fmt::format("/v1/sandboxes/{}/{}", http::percent_encode(id_on(client, options.sandbox)),
+                            kPaths.at(static_cast<size_t>(call)))};
+  if (brings_back(call)) {
+    request.headers.emplace("Content-Type", "application/json");
+    request.body = to_json(options.how).dump();
+  }
+  http::ClientOptions patient = client.options();
+  patient.idle_limit = 24h;
+  return Json::parse(http::Client(patient).send(client.authorized(std::move(request))).checked().body);
+}
+
+Json call_node(ArchiveCall call, const ArchiveOptions& options) {
+  const FoundSandbox sandbox = find_sandbox(options.sandbox);
+  const http::Client agent({.origin = sandbox.node.url, .tls = sandbox.node.tls});
+  const http::Send send = [&](const http::Request& request) { return agent.send(request); };
+  const wire::SuspensionClient client(send);
+  const wire::SuspensionClient::Wait wait{.progress = tell};
+  if (call == ArchiveCall::kSuspend) client.suspend(sandbox.id, wait);
+  if (call == ArchiveCall::kWake) client.wake(sandbox.id, options.how, wait);
+  if (call == ArchiveCall::kBackUp) client.back_up(sandbox.id, wait);
+  if (call == ArchiveCall::kRestore) client.restore_backup(sandbox.id, options.how, wait);
+
+  ControlPlane control(Need::kObserve);
+  planner::Session& session = control.database().session();
+  planner::record_archives(session, sandbox.node.name, send);
+  const wire::ArchiveStatus status = planner::read_archive_status(session, sandbox.id);
+  if (call == ArchiveCall::kSuspend && !status.suspended) {
+    throw Error("in_use", fmt::format("{} was used meanwhile, so it goes on", options.sandbox));
+  }
+  return planner::archive_status_json(status, std::time(nullptr));
+}
+
+std::string status_text(const std::string& name, const Json& status) {
+  std::string text = fmt::format("{} is {}.\n", name, status["suspended"].as_bool() ? "suspended" : "on its node");
+  if (status["archive"].is_null()) {
+    text += "It has never been uploaded.\n";
+  } else {
+    text += fmt::format("Its newest upload was taken at {}, and sent {}.\n", status["taken_at"].as_string(),
+                        from_json<Bytes>(status["sent_bytes"]).rounded());
+  }
+  if (status["overdue"].as_bool())
+    text += fmt::format("A backup is overdue since {}.\n", status["overdue_at"].as_string());
+  if (!status["failure"].is_null()) text += fmt::format("The last upload failed: {}\n", status["failure"].as_string());
+  return printable(text);
+}
+
+}  // namespace
+
+void declare_archive_call(Command command, ArchiveCall call) {
+  const auto options = std::make_shared<ArchiveOptions>();
+  command.required("SANDBOX", options->sandbox, "Its address or id");
+  if (brings_back(call)) command.flag("--from-disk", options->how.from_disk, "Boot its disk, and give up its memory");
+  command.choice("--format", options->format, {"text", "json"}, "The form of the output").action([options, call] {
+    const auto server = server::Client::from_settings();
+    const Json status = server ? call_server(*server, call, *options) : call_node(call, *options);
+    print(options->format == "json" ? status.dump_indented() + '\n' : status_text(options->sandbox, status));
+    return 0;
+  });
+}
+
+}  // namespace space::cli
