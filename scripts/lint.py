@@ -8,6 +8,9 @@ from pathlib import Path
 import rooms
 import tidy
 
+# The web page is plain JavaScript, with its types in comments.
+TYPESCRIPT = ["--allowJs", "--checkJs", "--noEmit", "--strict", "--skipLibCheck", "--target", "es2021"]
+
 
 def repository_files(paths: list[str]) -> list[Path]:
     listing = subprocess.run(
@@ -44,6 +47,7 @@ def main() -> int:
         "ruff format": run(["ruff", "format", "--quiet", *([] if arguments.fix else ["--diff"])], python),
         "ruff": run(["ruff", "check", "--quiet"], python),
         "mypy": run(["mypy", "--no-error-summary"], [file for file in python if file.parts[0] != "tests"]),
+        "tsc": run(["tsc", *TYPESCRIPT], [file for file in files if file.suffix == ".js" and file.parts[0] != "tests"]),
         "clang-tidy": tidy.check([file for file in cpp if file.suffix == ".cpp"]),
     }
     failed = [name for name, passed in results.items() if not passed]

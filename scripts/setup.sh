@@ -16,7 +16,7 @@ TEST_PACKAGES=(
 )
 BENCH_PACKAGES=(dnsmasq-base iproute2 nghttp2-client nginx-light openssl curl zstd)
 FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev llvm-19)
-LINT_PACKAGES=(git python3-venv shellcheck)
+LINT_PACKAGES=(git node-typescript python3-venv shellcheck)
 LINTER_VERSIONS=(clang-format==23.1.5 clang-tidy==23.1.7 mypy==2.5.0 ruff==0.17.8)
 TEST_PYTHON_VERSIONS=("moto[server]==5.2.7" openapi-spec-validator==0.9.0 playwright==1.66.1 schemathesis==4.32.5 websockets==17.4)
 
@@ -29,7 +29,7 @@ as_root() {
     "$@"
   else
     echo "dev: this needs root, so it goes through sudo: $*" >&2
-    sudo --preserve-env=AWS_EC2_METADATA_DISABLED,SPACE_ACCEL,SPACE_ACTIONLINT,SPACE_FIRECRACKER,SPACE_FIRECRACKER_SPEC,SPACE_JOBS,SPACE_MINIO,SPACE_TEST_PYTHON,SPACE_VAULT,SPACE_UPDATE_GOLDEN,SPACE_BENCH_SIZES,SPACE_BENCH_TOFU "$@"
+    sudo --preserve-env=AWS_EC2_METADATA_DISABLED,SPACE_ACCEL,SPACE_ACTIONLINT,SPACE_FIRECRACKER,SPACE_FIRECRACKER_SPEC,SPACE_JOBS,SPACE_MINIO,SPACE_TEST_PYTHON,SPACE_VAULT,SPACE_UPDATE_GOLDEN,SPACE_BENCH_ROUNDS,SPACE_BENCH_SIZES,SPACE_BENCH_TOFU "$@"
   fi
 }
 
