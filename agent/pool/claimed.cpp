@@ -51,11 +51,13 @@ class Claimed final : public Layer {
     pools_->book().drop(id_);
   }
 
-  // Only one that must boot waits behind other boots.
+  // Only one that must boot waits behind other boots, and no start or end behind a guest that is slow to pause.
   std::optional<Lane> lane(const wire::Goal* goal) override {
     if (const auto inner = Layer::lane(goal); inner || goal == nullptr) return inner;
+    if (goal->absent) return Lane::kBrief;
     const auto machine = host_->find_machine(id_);
-    return goal->absent || (machine && machine->sizes()) ? std::optional(Lane::kBrief) : std::nullopt;
+    if (!machine || !machine->sizes()) return std::nullopt;
+    return goal->generation == 1 ? Lane::kBrief : Lane::kTransfers;
   }
 
  private:

@@ -194,8 +194,12 @@ wire::SandboxStatus Claims::status_of(const Record& record) const {
     status.expires_at = expiry_of(record);
     status.cold_reason = claim_facts_in(record.facts).cold_reason;
   }
-  // Only a sandbox in a rarer state is inspected, and most of those have no VMM to wait for.
   wire::MachineReport seen{.state = "starting"};
+  if (is_claim(record) && !record.finished && goal.generation == 1) {
+    status.state = seen.state;
+    return status;
+  }
+  // Only a sandbox in a rarer state is inspected, and most of those have no VMM to wait for.
   const auto machine = find_machine_(goal.id);
   if (machine && machine->guest()) {
     seen = machine->report(VmState::kRunning);

@@ -60,7 +60,9 @@ void check_refusals(const Api& api) {
   CHECK(refusal(fmt::format(R"("env": {{"A": "{0}", "B": "{0}", "C": "{0}"}})", std::string(60'000, 'x'))) ==
         "413 env is larger than the limit of 128KiB");
 
-  const auto allowing = [&](std::string_view rule) { return refusal(fmt::format(R"("egress": {{"allow": [{}]}})", rule)); };
+  const auto allowing = [&](std::string_view rule) {
+    return refusal(fmt::format(R"("egress": {{"allow": [{}]}})", rule));
+  };
   CHECK(allowing(R"("other.test")") == "403 the pool's egress does not allow other.test");
   CHECK(allowing(R"("*.test")") == "403 the pool's egress does not allow *.test");
   CHECK(allowing(R"({"host": "api.test", "methods": ["get", "POST"]})") ==
@@ -184,9 +186,10 @@ TEST_CASE("demand sizes a pool between its min and max, which shows in its level
   home.apply(with_pool("warm: 2, max: 20"));
   home.write_manifest(with_pool("warm: {min: 2, max: 2}, max: 20"));
   check_in_step(home);
-  for (const auto& [keys, message] : {std::pair("warm: {min: 3, max: 2}", "the min of warm is 3, which is above its max of 2"),
-                                      std::pair("warm: {min: 1, max: 9}, max: 5", "warm is up to 9, which is above the max of 5"),
-                                      std::pair("warm: {min: 1}", "max")}) {
+  for (const auto& [keys, message] :
+       {std::pair("warm: {min: 3, max: 2}", "the min of warm is 3, which is above its max of 2"),
+        std::pair("warm: {min: 1, max: 9}, max: 5", "warm is up to 9, which is above the max of 5"),
+        std::pair("warm: {min: 1}", "max")}) {
     home.write_manifest(with_pool(keys));
     const Finished refused = home.space({"validate"});
     CHECK(refused.exit_code == 1);

@@ -17,8 +17,8 @@ std::string with_pool(std::string_view keys, std::string_view more, int revision
 }
 
 Json wish(std::string_view members) {
-  return Json::parse(
-      fmt::format(R"({{"fleet": "test", "pool": "agents", "ttl_seconds": 3600{}{}}})", members.empty() ? "" : ", ", members));
+  return Json::parse(fmt::format(R"({{"fleet": "test", "pool": "agents", "ttl_seconds": 3600{}{}}})",
+                                 members.empty() ? "" : ", ", members));
 }
 
 std::string claim(const Api& api, std::string_view members) {

@@ -37,13 +37,15 @@ TEST_CASE("after a server is killed in mid-create, a retry finds the one sandbox
   const Api api(home);
   claim(api);
   Process agent = Process::adopt(identify_process(home.agent_pid()).value()).value();
+  Process server = Process::adopt(identify_process(home.server_pid()).value()).value();
   {
     std::future<void> cut_off;
     agent.signal(SIGSTOP);
     const Undo go_on([&] { agent.signal(SIGCONT); });
-    cut_off = std::async(std::launch::async, [&] { api.call("POST", "/v1/sandboxes", wish(), {{"Idempotency-Key", "k"}}); });
-    wait_until("the claim's row", [&] { return sql(home, "SELECT id FROM space.claims").size() == 2; });
-    home.kill_server();
+    cut_off =
+        std::async(std::launch::async, [&] { api.call("POST", "/v1/sandboxes", wish(), {{"Idempotency-Key", "k"}}); });
+    wait_until("the claim's row", [&] { return listed_ids(api).size() == 2; });
+    server.kill();
     CHECK(error_of([&] { cut_off.get(); }).code() == "unreachable");
   }
   const Lines rows = sql(home, "SELECT id FROM space.claims ORDER BY number");
@@ -60,10 +62,11 @@ TEST_CASE("after a server is killed in mid-create, a retry finds the one sandbox
 
   // As a server leaves it that died before it called the node. The second is another machine's.
   for (const auto& [id, node_id] : {std::pair("claim-abandoned", "node_id"), std::pair("claim-elsewhere", "'other'")}) {
-    sql(home, fmt::format("INSERT INTO space.claims (id, fleet, pool_id, pool, node, node_id, labels, fork_of, expires_at, "
-                          "asked_at) SELECT '{}', fleet, pool_id, pool, node, {}, labels, '', expires_at, now() - interval "
-                          "'1 minute' FROM space.claims ORDER BY number LIMIT 1 RETURNING id",
-                          id, node_id));
+    sql(home,
+        fmt::format("INSERT INTO space.claims (id, fleet, pool_id, pool, node, node_id, labels, fork_of, expires_at, "
+                    "asked_at) SELECT '{}', fleet, pool_id, pool, node, {}, labels, '', expires_at, now() - interval "
+                    "'1 minute' FROM space.claims ORDER BY number LIMIT 1 RETURNING id",
+                    id, node_id));
   }
   wait_until("the janitor", [&] { return listed_ids(api) == Lines{rows[0], rows[1], "claim-elsewhere"}; });
 }
@@ -112,9 +115,8 @@ TEST_CASE("slow: a thousand cycles from 16 clients give no error and no id twice
   cycle(63);
   CHECK(ids.lock()->size() == 16 * 83);
   CHECK(sql(home, "SELECT id FROM space.claims").empty());
-  wait_until("the tombstones to go", [&] {
-    return read_file(home.agent_data() / "records.jsonl").find("claim-") == std::string::npos;
-  });
+  wait_until("the tombstones to go",
+             [&] { return read_file(home.agent_data() / "records.jsonl").find("claim-") == std::string::npos; });
   for (size_t index = 0; index < pids.size(); ++index) {
     const Footprint after(pids[index]);
     // A connection more for each client may be kept, and malloc keeps some of what was freed.

@@ -24,7 +24,10 @@ TEST_CASE("a claim's tombstone goes once no request can be late, and another's s
   const TemporaryFolder folder;
   Records records(folder.path() / "records");
   const auto bury = [&](const std::string& id, int64_t age, bool fleeting) {
-    put(records, {.goal = {.id = id, .absent = true}, .accepted = std::time(nullptr) - age, .finished = true, .fleeting = fleeting});
+    put(records, {.goal = {.id = id, .absent = true},
+                  .accepted = std::time(nullptr) - age,
+                  .finished = true,
+                  .fleeting = fleeting});
   };
   bury("old-claim", 60, true);
   bury("new-claim", 0, true);
