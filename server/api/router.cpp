@@ -217,6 +217,10 @@ void Router::serve(const Operation& operation, const Binding& binding, http::Exc
     }
   } catch (const std::exception& failure) {
     error = as_error(failure);
+    if (binding.raw && error->code() == "cancelled" && exchange.abandoned().stop_requested() &&
+        !exchange.stop().stop_requested()) {
+      error.emplace("client_gone", "the client has gone");
+    }
     // This breaks a stream off, with no second entry in the log.
     if (exchange.status() != 0 || error->code() == "client_gone") throw Error("client_gone", error->cause());
     send(exchange, {.status = status_of(*error), .body = error_json(*error, request.id)});

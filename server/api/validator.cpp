@@ -75,7 +75,8 @@ struct Place {
 
   // PostgreSQL takes neither.
   void check_text(std::string_view text) const {
-    if (!allows_nul && text.find('\0') != std::string_view::npos) refuse("holds a NUL character");
+    if (allows_nul) return;
+    if (text.find('\0') != std::string_view::npos) refuse("holds a NUL character");
     for (size_t length = 0; !text.empty(); text.remove_prefix(length)) {
       length = utf8_length(text);
       if (length == 0) refuse("is not UTF-8");

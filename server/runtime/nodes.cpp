@@ -109,8 +109,4 @@ http::Response Nodes::send(const std::string& name, const http::Request& request
   });
 }
 
-std::unique_ptr<http::Duplex> Nodes::upgrade(const std::string& name, const http::Request& request) {
-  return state_->reach(name, true, [&](const http::Link& link) { return link.upgrade(request); });
-}
-
 }  // namespace space::server

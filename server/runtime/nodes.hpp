@@ -27,7 +27,6 @@ class Nodes {
   http::Send sender(const std::string& name);
   // As a Link's.
   http::Response send(const std::string& name, const http::Request& request, const http::BodySource& body);
-  std::unique_ptr<http::Duplex> upgrade(const std::string& name, const http::Request& request);
 
  private:
   struct State;

@@ -13,8 +13,8 @@
 # A request is checked against: $ref, type, nullable, enum, default, properties, required, additionalProperties,
 # minProperties, maxProperties, items, minItems, maxItems, uniqueItems, minLength, maxLength, pattern, minimum, maximum,
 # allOf, anyOf, oneOf, format (byte, date-time, int32, int64, double, binary), and `x-key-pattern` for an object's keys.
-# Any other keyword there is an error. Text that holds a NUL is refused, unless it or a schema around it has
-# `x-allow-nul: true`.
+# Any other keyword there is an error. Text that holds a NUL or is not UTF-8 is refused, unless it or a schema around
+# it has `x-allow-nul: true`.
 openapi: 3.0.3
 info:
   title: space
@@ -65,7 +65,7 @@ components:
       description: >-
         With `respond-async` the reply is a 202 with an operation to poll. With `wait=N` too, that is so only if the
         call takes over N seconds.
-      schema: {type: string, maxLength: 255}
+      schema: {type: string}
 
   responses:
     Error:
