@@ -4,6 +4,7 @@
 
 #include "planner/state/session.hpp"
 #include "support/base/text.hpp"
+#include "support/http/target.hpp"
 #include "tests/e2e/harness/api.hpp"
 #include "tests/kit/catch.hpp"
 #include "tests/kit/paths.hpp"
@@ -29,15 +30,9 @@ int64_t port_in(const std::string& url) { return parse_integer(url.substr(url.rf
 
 // The embedded database listens on nothing else.
 std::string sql_socket(const std::string& url) {
-  planner::Session session(url);
-  const planner::Row row = session
-                               .run(
-                                   "SELECT current_setting('unix_socket_directories'), current_setting('port'), "
-                                   "current_setting('listen_addresses')",
-                                   {})
-                               .at(0);
-  REQUIRE(row[2].empty());
-  return fmt::format("{}/.s.PGSQL.{}", row[0], row[1]);
+  REQUIRE(planner::Session(url).run("SELECT current_setting('listen_addresses')", {}).at(0).at(0).empty());
+  const std::string query = url.substr(url.find("host=") + 5);
+  return http::Target::parse("/" + query.substr(0, query.find('&'))).segments.at(0) + "/.s.PGSQL.5432";
 }
 
 struct PipelineRun {

@@ -1,6 +1,10 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "support/base/text.hpp"
+#include "support/http/server.hpp"
 #include "tests/e2e/remote/fixtures.hpp"
 
 namespace space::test {
@@ -21,9 +25,11 @@ void check_same(const Home& host, const Runner& runner, Arguments arguments, int
   const Finished remote = runner.space(arguments);
   arguments.insert(arguments.end(), {"-C", runner.fleet()});
   Finished local = host.space(arguments);
-  const std::string name = "the embedded stack in " + host.path().string();
-  if (const size_t at = local.out.find(name); at != std::string::npos)
-    local.out.replace(at, name.size(), runner.api().url());
+  const std::string quote = std::ranges::count(arguments, "markdown") > 0 ? "`" : "";
+  const std::string name = fmt::format("the embedded stack in {0}{1}{0}", quote, host.path().string());
+  if (const size_t at = local.out.find(name); at != std::string::npos) {
+    local.out.replace(at, name.size(), quote + runner.api().url() + quote);
+  }
   CHECK(remote.out == local.out);
   CHECK(remote.err == local.err);
   CHECK(remote.exit_code == exit_code);
@@ -45,7 +51,8 @@ TEST_CASE("commands give the same output and exit codes through a server as on i
   CHECK(applied.exit_code == 0);
   CHECK(applied.out.find("Plan: 4 to create") == applied.out.rfind("Plan: "));
   CHECK_THAT(applied.out, contains("Apply complete: 4 created") && contains("pool = \"agents\""));
-  CHECK_THAT(applied.err, contains("sandbox.dev[0]: creating") && contains("sandbox.dev[0]: created in"));
+  CHECK_THAT(applied.err, contains("sandbox.dev[0]: creating") && contains("sandbox.dev[0]: created in") &&
+                              !contains("still working"));
   const Json revision = runner.json({"history", "1"});
   CHECK(revision["commit"] == first);
   CHECK(revision["commit_subject"] == "Start the fleet");
@@ -80,10 +87,12 @@ TEST_CASE("commands give the same output and exit codes through a server as on i
   check_same(host, runner, {"show", "sandbox.deb"}, 1);
   check_same(host, runner, {"history", "9"}, 1);
 
+  Api(host, {"--role", "run"}).checked("POST", "/v1/sandboxes", Json::object({{"fleet", "test"}, {"pool", "agents"}}));
   checkout.git({"checkout", "-q", first});
   check_same(host, runner, {"plan", "--fail-on", "behind"}, 3);
-  CHECK_THAT(runner.checked({"destroy", "--auto-approve"}),
-             contains("Destroy complete: 0 created, 0 updated, 0 replaced, 5 deleted"));
+  const Finished destroyed = runner.space({"destroy", "--auto-approve"});
+  CHECK_THAT(destroyed.out, contains("Destroy complete: 0 created, 0 updated, 0 replaced, 5 deleted"));
+  CHECK_THAT(destroyed.err, contains("Ended 1 claimed sandbox."));
 }
 
 TEST_CASE("a saved plan is applied as it was reviewed, whichever side saved it, and only once") {
@@ -128,6 +137,11 @@ TEST_CASE("a command that cannot go through a server says so, and a wrong settin
   CHECK_THAT(refusal_with("SPACE_SERVER", "https://127.0.0.1:1"), contains("no answer from 127.0.0.1:1"));
   CHECK_THAT(refusal_with("SPACE_TOKEN", "not-a-token"), contains("token"));
   CHECK_THAT(refusal_with("SPACE_CA", runner.fleet() / "fleet.yaml"), contains("holds no certificate"));
+
+  const auto footing = [](http::Exchange& exchange) { exchange.reply(200, Json::parse(R"({"versions": [2, 3]})")); };
+  const http::Server newer({}, {{"GET", "/v1/fleets/test/footing", footing}});
+  CHECK_THAT(refusal_with("SPACE_SERVER", fmt::format("http://127.0.0.1:{}", newer.port())),
+             contains("the server is of a newer release") && contains("run the same release on both"));
 
   runner.environment().at("SPACE_TOKEN") += "\r\n";
   runner.environment().at("SPACE_CA") = "\xEF\xBB\xBF" + read_file(runner.api().ca());

@@ -73,8 +73,8 @@ TEST_CASE("what is approved on a terminal is what the server applies, or nothing
   CHECK(planned_changes(host).empty());
 }
 
-TEST_CASE("Ctrl-C, a killed client and a killed server each free the lock, and the next apply finishes the work") {
-  const Home host(without_vms());
+TEST_CASE("Ctrl-C, a killed client and a stopped or killed server each free the lock, and the next apply finishes") {
+  Home host(without_vms());
   Runner runner(host, {"--role", "apply", "--name", "deploy"});
   runner.apply(fleet_of(1));
 
@@ -96,6 +96,15 @@ TEST_CASE("Ctrl-C, a killed client and a killed server each free the lock, and t
   }
   runner.write_manifest(fleet_of(4));
   {
+    ServerCopy copy = start_server_copy(host);
+    runner.environment().at("SPACE_SERVER") = copy.url;
+    StuckApply stuck(host, runner);
+    copy.started.process.signal(SIGTERM);
+    CHECK_THAT(stuck.apply.finish().err, contains("Apply interrupted"));
+    wait_until_unlocked(runner);
+    runner.environment().at("SPACE_SERVER") = runner.api().url();
+  }
+  {
     const ProcessIdentity server = identify_process(host.server_pid()).value();
     StuckApply stuck(host, runner);
     Process::adopt(server).value().kill();
@@ -106,7 +115,7 @@ TEST_CASE("Ctrl-C, a killed client and a killed server each free the lock, and t
   host.checked({"apply", runner.fleet(), "--auto-approve", "--lock-timeout", "2m"});
   CHECK(host.space({"drift", runner.fleet()}).exit_code == 0);
   host.write_manifest(fleet_of(4));
-  CHECK(outcomes(host) == Lines{"complete", "killed", "interrupted", "interrupted", "complete"});
+  CHECK(outcomes(host) == Lines{"complete", "killed", "interrupted", "interrupted", "interrupted", "complete"});
 }
 
 TEST_CASE("an apply waits for the lock aloud and with heartbeats, and is then judged against what the holder applied") {

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <array>
+
 #include "support/base/text.hpp"
 #include "support/crypto/hash.hpp"
 #include "tests/e2e/remote/fixtures.hpp"
@@ -65,8 +67,11 @@ TEST_CASE("the role plan covers drift, and changes neither the database nor the 
 TEST_CASE("secrets come from the runner and never from the server's host, and reach no log or table") {
   Environment of_host = without_vms();
   of_host.insert({{"API_TOKEN", "the-value-of-the-host"}, {"ON_THE_HOST", "the-value-of-the-host"}});
-  const Home host(of_host);
+  Home host(of_host);
   Runner runner(host, {"--role", "apply"});
+  // This one has all of the host's variables.
+  const ServerCopy server = start_server_copy(host);
+  runner.environment().at("SPACE_SERVER") = server.url;
   runner.write_manifest(kWithSecrets);
   runner.write("token", "a-value-in-a-file\r\n");
   runner.environment().insert({{"API_TOKEN", "the-value-of-the-runner"}, {"SPACE_VAR_token", kSecret}});
@@ -98,11 +103,28 @@ TEST_CASE("secrets come from the runner and never from the server's host, and re
   CHECK_THAT(exposed.err, contains("state records it as sensitive"));
 
   const std::string seen = applied.out + applied.err + exposed.out + exposed.err + swapped.body + broken.body +
-                           host.server_log() + host.agent_log() + dump_of_database(host);
+                           host.server_log() + server.started.err() + host.agent_log() + dump_of_database(host);
   for (const std::string secret : {"sensitive-value", "the-value-of-the", "a-value-in-a-file"}) {
     CHECK(seen.find(secret) == std::string::npos);
   }
   CHECK(seen.find(runner.api().token()) == std::string::npos);
+}
+
+TEST_CASE("a registry's login comes from the runner, whatever the server's host has") {
+  Home host(without_vms());
+  Runner runner(host, {"--role", "apply"});
+  for (Home* home : std::array<Home*, 2>{&host, &runner}) {
+    home->environment()["DOCKER_CONFIG"] = home->scratch();
+    write_file(home->scratch() / "config.json", "not JSON");
+  }
+  runner.environment().at("SPACE_SERVER") = start_server_copy(host).url;
+  runner.write_manifest("templates: {image: {from: {image: '127.0.0.1:1/app:v1'}}}");
+  CHECK_THAT(refusal(runner, {"apply", "--auto-approve"}), contains((runner.scratch() / "config.json").string()));
+
+  write_file(runner.scratch() / "config.json",
+             R"({"auths": {"127.0.0.1:1": {"username": "ann", "password": "a-password"}}})");
+  runner.checked({"apply", "--auto-approve"});
+  CHECK_THAT(dump_of_database(host), !contains("a-password"));
 }
 
 TEST_CASE("a request that the program would not send cannot pass a token's scope, the operator, a rule or protection") {
@@ -156,7 +178,7 @@ TEST_CASE("a request that the program would not send cannot pass a token's scope
 }
 
 TEST_CASE("a fleet can use a file only by sending its bytes, though the node has it from another") {
-  const Home host(without_vms());
+  Home host(without_vms());
   const Runner runner(host, {"--role", "apply", "--fleet", "test"});
   const std::string digest = crypto::digest_of("private\n");
   constexpr std::string_view kTemplates = R"(
@@ -164,7 +186,7 @@ templates:
   tiny: {from: {builtin: busybox}, files: {/etc/motd: {source: ./motd}}}
   image: {from: {image: ./layout}}
 )";
-  for (const Home* home : {&host, static_cast<const Home*>(&runner)}) {
+  for (const Home* home : std::array<const Home*, 2>{&host, &runner}) {
     home->write("motd", "private\n");
     OciLayout layout(home->fleet() / "layout");
     layout.tag("v1", layout.add_image({{tar::file("a")}}));
@@ -185,7 +207,12 @@ templates:
   CHECK(last_event(send_run(runner.api(), kApply, request))["needs"]["uploads"] == Json::array({digest}));
   CHECK(outcomes(runner).empty());
 
-  CHECK_THAT(runner.apply(kTemplates).err, contains("Sending 4 files to the server."));
+  // Each request may meet another copy of the server.
+  CHECK(upload("test", "private\n").status == 204);
+  const Api copy(start_server_copy(host).url, runner.api().ca(), runner.api().token());
+  CHECK(last_event(send_run(copy, kApply, request))["exit_code"] == 0);
+
+  CHECK_THAT(runner.apply(kTemplates).err, contains("Sending 3 files to the server."));
   fs::remove(host.agent_data() / "blobs" / digest);
   CHECK_THAT(runner.space({"apply", "--auto-approve", "--replace", "template.*"}).err, contains("Sending 1 file to"));
 }
