@@ -65,7 +65,9 @@ class Run:
     def shell(self, script, folder, environment):
         file = self.work / "step.sh"
         file.write_text(script)
-        ours = {name: value for name, value in os.environ.items() if not name.startswith(("GITHUB_", "RUNNER_", "SPACE_"))}
+        ours = {
+            name: value for name, value in os.environ.items() if not name.startswith(("GITHUB_", "RUNNER_", "SPACE_"))
+        }
         ours |= {"SPACE_HOME": self.work / "runner-home", "SPACE_ACCEL": "none"}
         finished = subprocess.run(
             ["bash", "--noprofile", "--norc", "-eo", "pipefail", file],

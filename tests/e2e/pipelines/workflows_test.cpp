@@ -4,7 +4,6 @@
 
 #include "planner/state/session.hpp"
 #include "support/base/text.hpp"
-#include "support/http/target.hpp"
 #include "tests/e2e/harness/api.hpp"
 #include "tests/kit/catch.hpp"
 #include "tests/kit/paths.hpp"
@@ -29,10 +28,10 @@ std::string python_with_yaml() {
 int64_t port_in(const std::string& url) { return parse_integer(url.substr(url.rfind(':') + 1)).value(); }
 
 // The embedded database listens on nothing else.
-std::string sql_socket(const std::string& url) {
-  REQUIRE(planner::Session(url).run("SELECT current_setting('listen_addresses')", {}).at(0).at(0).empty());
-  const std::string query = url.substr(url.find("host=") + 5);
-  return http::Target::parse("/" + query.substr(0, query.find('&'))).segments.at(0) + "/.s.PGSQL.5432";
+std::string sql_socket(const Home& home) {
+  REQUIRE(
+      planner::Session(home.database_url()).run("SELECT current_setting('listen_addresses')", {}).at(0).at(0).empty());
+  return home.path() / "postgres/.s.PGSQL.5432";
 }
 
 struct PipelineRun {
@@ -95,7 +94,7 @@ class Team {
     const Api planner(home, {"--role", "plan", "--name", "reviews"});
     const Api applier(home, {"--role", "apply", "--name", "merges"});
     const Json status = home.json({"local", "status"});
-    const std::string database = sql_socket(home.database_url());
+    const std::string database = sql_socket(home);
     return Json::object(
         {{"variables", Json::object({{"SPACE_SERVER", planner.url()}, {"SPACE_CA", read_file(planner.ca())}})},
          {"plan_token", planner.token()},
