@@ -114,6 +114,7 @@ x-errors:
   in_use: {status: 409, retryable: true, description: "The sandbox was used during its upload, and goes on."}
   superseded: {status: 409, retryable: true, description: A later change took this one's place.}
   moving: {status: 409, retryable: true, description: The sandbox is on its way to another node.}
+  checkpoint_incompatible: {status: 409, description: Another VMM or processor took the checkpoint.}
   no_backup: {status: 409, description: The sandbox has never been uploaded.}
   cannot_suspend: {status: 409, description: "The node runs no VMs, or its agent is too old."}
   archive_missing: {status: 502, description: The store lacks the sandbox's archive.}

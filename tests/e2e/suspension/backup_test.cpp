@@ -6,7 +6,7 @@
 namespace space::test {
 namespace {
 
-TEST_CASE("backups are taken on schedule, are drift once overdue, and bring back a lost disk") {
+TEST_CASE("slow: backups are taken on schedule, are drift once overdue, and bring back a lost disk") {
   const Home home;
   const fs::path folder = home.scratch() / "store";
   const std::string store = fmt::format("stores: {{main: {{folder: {}}}}}\n", folder.string()) + key_in_file(home);

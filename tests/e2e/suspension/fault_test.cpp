@@ -25,12 +25,16 @@ void await_phase(const Home& home, const std::string& id, const std::string& pha
 
 // Takes all of a file system's room, but for a few megabytes.
 void fill(const fs::path& file) {
+  // Deleted subvolumes would give theirs back later.
+  run_checked({.argv = {"sh", "-ec", "btrfs filesystem sync .; btrfs subvolume sync .; btrfs filesystem sync ."},
+               .cwd = file.parent_path()},
+              5min);
   const Fd filler = Fd::open(file, O_WRONLY | O_CREAT);
   const auto room = static_cast<off_t>(fs::space(file).available);
   REQUIRE(fallocate(filler.get(), 0, 0, room - (32 << 20)) == 0);
 }
 
-TEST_CASE("with the control plane away a sandbox stays whole on its node, and leaves once its upload is recorded") {
+TEST_CASE("slow: with the control plane away a sandbox stays whole on its node, and leaves once that is back") {
   const Home home;
   home.apply(with_dev(""));
   Work work(home);

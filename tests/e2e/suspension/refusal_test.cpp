@@ -26,7 +26,7 @@ void change_origin(const Home& home, const std::function<void(Json&)>& change) {
   agent::archive::upload(shelf, {.name = name, .folder = folder.path(), .note = note, .bases = {name}}, {});
 }
 
-TEST_CASE("a corrupt, truncated, swapped or missing chunk is named, and no VM runs") {
+TEST_CASE("slow: a corrupt, truncated, swapped or missing chunk is named, and no VM runs") {
   const Home home;
   home.apply(with_dev(""));
   Work work(home);
@@ -105,7 +105,7 @@ TEST_CASE("slow: with the key revoked a wake fails and the bucket holds no plain
   wait_until("the node has dropped the key", [&] { return home.space({"drift"}).exit_code != 0; });
   const Finished refused = home.exec(kDev, "true");
   CHECK(refused.exit_code != 0);
-  CHECK_THAT(refused.err, contains(TestTransit::kKey) && contains("refuse"));
+  CHECK_THAT(refused.err, contains(TestTransit::kKey) && contains("permission denied"));
   CHECK(state_of(home) == "suspended");
   CHECK(sandbox_subvolumes(home).empty());
   CHECK(!s3.objects().empty());
