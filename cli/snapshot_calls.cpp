@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "cli/exec/daemon_link.hpp"
 #include "cli/find_sandbox.hpp"
 #include "cli/stack/installation.hpp"
-#include "planner/manifest/load.hpp"
 #include "server/client/client.hpp"
-#include "server/client/guest.hpp"
 #include "server/runtime/snapshots.hpp"
 #include "support/base/text.hpp"
 
@@ -104,11 +103,8 @@ class RemoteCalls final : public SnapshotCalls {
 }  // namespace
 
 std::unique_ptr<SnapshotCalls> snapshot_calls(const std::string& address_or_id) {
-  const bool is_address = !address_or_id.empty() && !could_be_id(address_or_id);
   if (const auto client = server::Client::from_settings()) {
-    return std::make_unique<RemoteCalls>(
-        *client,
-        is_address ? server::id_of_sandbox(*client, planner::load_fleet_name("."), address_or_id) : address_or_id);
+    return std::make_unique<RemoteCalls>(*client, address_or_id.empty() ? "" : id_on(*client, address_or_id));
   }
   const std::string id = address_or_id.empty() ? "" : find_sandbox(address_or_id).id;
   return std::make_unique<LocalCalls>(open_installation(Need::kObserve), id);

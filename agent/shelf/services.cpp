@@ -23,7 +23,7 @@ namespace {
 
 constexpr Duration kOwnCacheTime = 5min;
 
-const std::string& as_folder_name(const std::string& fleet) {
+std::string as_folder_name(const std::string& fleet) {
   if (fleet.empty() ||
       to_lower(fleet).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_") != std::string::npos) {
     throw Error("bad_request", in_quotes(fleet) + " is not the name of a fleet");

@@ -19,11 +19,11 @@ Spec spec_of(const ShelfBook& book, const std::string& fleet, const std::string&
 }
 
 template <typename Spec>
-Kind kind(const std::string& name, decltype(Kind::make) make) {
+Kind kind(const std::string& name, const decltype(Kind::make)& make) {
   return {.name = name,
           .lane = Lane::kTransfers,
           .check = [](const Json& spec) { wire::check_spec(from_json<Spec>(spec)); },
-          .make = std::move(make)};
+          .make = make};
 }
 
 }  // namespace

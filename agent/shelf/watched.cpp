@@ -16,7 +16,7 @@ constexpr Duration kThoroughPause = 1h;
 
 Error error_of(const wire::Failure& failure) { return {failure.code, failure.cause, failure.remedy}; }
 
-std::string observed_in(const std::string& code) {
+const char* observed_in(const std::string& code) {
   if (code == "not_permitted") return "not permitted";
   if (code == "no_space") return "full";
   return code.ends_with("_unreachable") ? "unreachable" : "refused";

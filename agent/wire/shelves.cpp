@@ -174,9 +174,7 @@ std::string checked_kms_key(std::string_view text) {
 
 void check_spec(const StoreSpec& store) {
   if (store.s3.has_value() != store.folder.empty()) throw Error("bad_request", "a store is a bucket or a folder");
-  if (!store.installation.empty() && !has_only(store.installation, "-")) {
-    throw Error("bad_request", "that is not the id of an installation");
-  }
+  if (!has_only(store.installation, "-")) throw Error("bad_request", "a store needs the id of its installation");
   if (!store.s3) return require_canonical(store.folder, checked_node_path);
   require_canonical(store.s3->bucket, checked_bucket);
   require_canonical(store.s3->prefix, checked_prefix);

@@ -23,8 +23,8 @@ std::vector<Row> read_rows(Session& session, const std::string& sql, const std::
 }
 
 bool deletes(const Plan& plan, const std::string& id) {
-  return std::ranges::any_of(plan.changes,
-                             [&](const Change& change) { return change.retired != nullptr && change.retired->id == id; });
+  return std::ranges::any_of(
+      plan.changes, [&](const Change& change) { return change.retired != nullptr && change.retired->id == id; });
 }
 
 }  // namespace
@@ -105,7 +105,8 @@ size_t end_claims(Session& session, const Plan& plan, const Nodes& nodes) {
   }
   if (!ended.empty()) {
     session.write([&](const Query& query) {
-      query("DELETE FROM space.claims WHERE id IN (SELECT json_array_elements_text($1::json))", {to_json(ended).dump()});
+      query("DELETE FROM space.claims WHERE id IN (SELECT json_array_elements_text($1::json))",
+            {to_json(ended).dump()});
     });
   }
   if (failure) throw Error(*failure);

@@ -17,6 +17,7 @@
 #include "tests/e2e/drivers/inspection.hpp"
 #include "tests/e2e/drivers/test_node.hpp"
 #include "tests/kit/catch.hpp"
+#include "tests/kit/randomness.hpp"
 
 namespace space::test {
 namespace {
@@ -180,13 +181,15 @@ TEST_CASE("a VM goes on after a checkpoint, and its forks go on too and differ",
   CHECK(original.shell(std::string(kSums) + "; rm /dev/shm/data /data; sync") == sums);
 
   const auto one = restore(node, "one", saved);
+  const std::string drawn = one->shell(kDrawRandomness);
   const auto other = restore(node, "other", saved);
+  CHECK_FALSE(share_a_line(drawn, other->shell(kDrawRandomness)));
   fs::remove_all(saved);
 
   counter.check_goes_on_in(*one);
   CHECK(one->shell(std::string(kSums) + "; echo changed > /dev/shm/data") == sums);
   CHECK(other->shell("sync; echo 3 > /proc/sys/vm/drop_caches; " + std::string(kSums)) == sums);
-  for (const char* script : {"head -c 16 /dev/urandom | md5sum", "cat /etc/machine-id", "hostname"}) {
+  for (const char* script : {"cat /etc/machine-id", "hostname"}) {
     CHECK(one->shell(script) != other->shell(script));
   }
   check_confined(*one);

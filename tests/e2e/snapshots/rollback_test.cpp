@@ -9,6 +9,7 @@
 #include "support/base/text.hpp"
 #include "tests/e2e/network/world.hpp"
 #include "tests/e2e/snapshots/scene.hpp"
+#include "tests/kit/randomness.hpp"
 
 namespace space::test {
 namespace {
@@ -55,16 +56,15 @@ TEST_CASE("a sandbox goes back to a checkpoint with its processes, and to a disk
   home.apply(dev_with("env: {AGE: new}"));
   wait_until("the rollback will show", [&] { return count_in(home, kDev) > count_after + 10; });
 
-  const char* random = "head -c 16 /dev/urandom | md5sum";
   roll_back(home, checkpoint);
-  const std::string first_random = run_in(home, kDev, random);
+  const std::string first_random = run_in(home, kDev, kDrawRandomness);
   const std::time_t now = std::time(nullptr);
   CHECK(parse_integer(run_in(home, kDev, "date +%s")) >= now - 1);
   CHECK(run_in(home, kDev, "echo 3 > /proc/sys/vm/drop_caches; [ ! -e /dev/shm/go ]; echo $(cat /note) $AGE") ==
         "second new");
   check_counts_on(home, kDev);
   roll_back(home, checkpoint);
-  CHECK(run_in(home, kDev, random) != first_random);
+  CHECK_FALSE(share_a_line(run_in(home, kDev, kDrawRandomness), first_random));
   home.checked({"snapshot", "rm", id_of(checkpoint)});
   check_counts_on(home, kDev);
 

@@ -76,7 +76,7 @@ TEST_CASE("a key in Vault is rotated, revoked, away and restored, and nothing is
   CHECK_THAT(error_of([&] { deleted->wrap(Secret("x"), {}, {}); }).cause(), contains("encryption key not found"));
 }
 
-TEST_CASE("the agent renews Vault's token") {
+TEST_CASE("slow: the agent renews Vault's token") {
   if (!TestTransit::is_installed()) return;
   const TestTransit vault;
   const Home home(without_vms());
