@@ -6,6 +6,7 @@ import os
 import shlex
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,8 @@ from pathlib import Path
 import rooms
 
 PASSED = Path(sys.prefix) / "passed"
+MODULES = Path(sys.prefix) / "modules"
+MAKING_A_MODULE = threading.Lock()
 # Boost 1.74 does not know that this clang has coroutines.
 EXTRA_FLAGS = ["-DBOOST_ASIO_HAS_CO_AWAIT", "-DBOOST_ASIO_HAS_STD_COROUTINE", "-w", "-fmacro-backtrace-limit=1"]
 
@@ -24,11 +27,33 @@ def compile_commands() -> dict[Path, str]:
 
 
 def flags_of(file: Path) -> list[str]:
-    """The flags that decide what the file means. They leave out g++'s precompiled header, which clang cannot read."""
+    """The flags that decide what the file means."""
     words = shlex.split(compile_commands()[file.resolve()])
     flags = [word for word in words if word.startswith(("-D", "-I", "-std"))]
     flags += [f"-isystem{words[index + 1]}" for index, word in enumerate(words) if word == "-isystem"]
     return flags + EXTRA_FLAGS
+
+
+def module_flags(file: Path) -> list[str]:
+    """Has clang keep the file's precompiled header as a module, which saves a third of the time. It cannot read g++'s own."""
+    words = shlex.split(compile_commands()[file.resolve()])
+    if "-include" not in words:
+        return []
+    text = Path(words[words.index("-include") + 1]).read_text()
+    folder = MODULES / hashlib.sha256(text.encode()).hexdigest()[:16]
+    with MAKING_A_MODULE:
+        if not (folder / "map").exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / "common.hpp").write_text(text)
+            (folder / "map").write_text('module common [system] { header "common.hpp" export * }\n')
+    return [
+        "-fmodules",
+        "-fno-implicit-module-maps",
+        f"-fmodule-map-file={folder}/map",
+        f"-fmodules-cache-path={folder}/cache",
+        "-fmodules-validate-system-headers",
+        f"-include{folder}/common.hpp",
+    ]
 
 
 def inputs_of(file: Path, seen: set[Path]) -> set[Path]:
@@ -55,7 +80,8 @@ def check_file(file: Path) -> bool:
     mark = PASSED / fingerprint(file, flags)
     if mark.exists():
         return True
-    result = subprocess.run(["clang-tidy", "--quiet", file, "--", *flags], check=False, capture_output=True, text=True)
+    command = ["clang-tidy", "--quiet", str(file), "--", *flags, *module_flags(file)]
+    result = subprocess.run(command, check=False, capture_output=True, text=True)
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
         return False
