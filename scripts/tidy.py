@@ -35,7 +35,7 @@ def flags_of(file: Path) -> list[str]:
 
 
 def module_flags(file: Path) -> list[str]:
-    """Has clang keep the file's precompiled header as a module, which saves a third of the time. It cannot read g++'s own."""
+    """Clang cannot read g++'s precompiled header. It keeps the same as a module, which saves a third of the time."""
     words = shlex.split(compile_commands()[file.resolve()])
     if "-include" not in words:
         return []
