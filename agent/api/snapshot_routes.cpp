@@ -39,10 +39,8 @@ class SnapshotRoutes {
         throw Error("conflict", fmt::format("{} is another sandbox's snapshot", request.id));
       }
       const auto claim = from_json<wire::SandboxSpec>(attempt.record.goal.spec).claim;
-      const std::string pool_id = claim ? claim->pool_id : "";
-      require_place(attempt.record.fleet, pool_id);
-      snapshots_->take(attempt,
-                       {.id = request.id, .kind = request.kind, .name = request.name, .pool = address_of(pool_id)});
+      require_place(attempt.record.fleet, claim ? claim->pool_id : "");
+      snapshots_->take(attempt, {.id = request.id, .kind = request.kind, .name = request.name});
     });
     return to_json(find(request.id));
   }
@@ -78,14 +76,10 @@ class SnapshotRoutes {
   }
 
  private:
-  std::string address_of(const std::string& pool_id) const {
-    const auto pool = node_->find(pool_id);
-    return pool ? pool->goal.address : "";
-  }
-
-  // The pool may have been moved since. One that is gone keeps its last address.
+  // The pool may have been moved since. Once it is gone the snapshot is the fleet's, and no heir's to its address.
   void name_pool(wire::Snapshot& snapshot) const {
-    if (std::string address = address_of(snapshot.pool_id); !address.empty()) snapshot.pool = std::move(address);
+    const auto pool = node_->peek(snapshot.pool_id);
+    snapshot.pool = pool && !pool->goal.absent ? pool->goal.address : "";
   }
 
   wire::Snapshot find(const std::string& id) const {

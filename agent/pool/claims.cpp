@@ -165,7 +165,9 @@ void Claims::make(const std::string& fleet, const wire::ClaimRequest& request) {
 // From the pool's last goal, reached or not, so that an apply holds for claims from its start.
 wire::SandboxSpec Claims::complete(const Record& pool, const wire::ClaimRequest& request) const {
   auto declared = from_json<wire::PoolSpec>(pool.goal.spec);
-  if (request.egress) require_within_pool(*node_, *request.egress, declared.machine.policies);
+  // A fork inherits its narrowing, and the pool may allow less by now. Both hold all the same.
+  if (request.egress && request.fork_of.empty())
+    require_within_pool(*node_, *request.egress, declared.machine.policies);
   wire::MachineSpec machine = std::move(declared.machine);
   if (const auto parent = node_->peek(request.parent); parent && parent->fleet == pool.fleet && !parent->goal.absent) {
     auto parents = from_json<wire::MachineSpec>(parent->goal.spec["machine"]);

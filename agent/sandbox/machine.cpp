@@ -73,6 +73,13 @@ bool waits_for_disk(const Vm& vm) {
   return vm.alive();
 }
 
+// What a console's log has gained since it was `before`. It may have dropped its oldest bytes meanwhile.
+std::string gained_by(std::string log, std::string_view before) {
+  before.remove_prefix(before.size() - std::min(before.size(), kConsoleLimit / 2));
+  if (const size_t at = log.find(before); at != std::string::npos) log.erase(0, at + before.size());
+  return log;
+}
+
 // The trial boot stops short of the channel and of snapshots, so a driver that was chosen may still fail at those.
 const char* boot_remedy(Driver& driver) {
   if (driver.origin().vmm != "firecracker") return "";
@@ -116,6 +123,7 @@ void Machine::adopt(std::string user_id) {
 void Machine::start(const Boot& boot, std::stop_token stop) {
   make_folders(folder_);
   fs::remove(folder_ / kOffMark);
+  const std::string earlier_boots = console();
   Undo end_vm([this] { kill(); });
   Link link = Link::create();
   auto vm = host_->driver().start({.id = id_,
@@ -136,7 +144,9 @@ void Machine::start(const Boot& boot, std::stop_token stop) {
   if (const auto failure = failure_of([&] { introduce(*started->vm, *started->guest, boot, stop); })) {
     Deadline(kBootLimit, std::move(stop)).check("booting");
     const bool ended = started->vm->state(kGlance) == VmState::kEnded;
-    const std::string last_words = printable(last_lines(console() + started->vm->complaints(), 15));
+    // Of this boot alone, since a recovery judges the disk by them.
+    const std::string last_words =
+        printable(last_lines(gained_by(console(), earlier_boots) + started->vm->complaints(), 15));
     throw Error("boot_failed",
                 fmt::format("the VM did not boot: {}\n{}",
                             ended ? "it ended before its daemon answered" : failure->cause, last_words),

@@ -7,6 +7,7 @@
 #include "agent/snapshot/recovery.hpp"
 #include "agent/snapshot/rollback.hpp"
 #include "agent/snapshot/schedule.hpp"
+#include "support/base/files.hpp"
 #include "support/base/log.hpp"
 #include "support/base/undo.hpp"
 
@@ -16,6 +17,8 @@ namespace {
 constexpr size_t kListedRecoveries = 20;
 constexpr const char* kVmEnded = "its VM ended";
 constexpr const char* kVmGone = "its VM was gone when the agent started";
+constexpr const char* kForkItsDisk =
+    "restore it into a sandbox with `--from-disk`, or `from_disk` in the API, and fork a snapshot of that";
 
 class LastingLayer final : public Layer {
  public:
@@ -23,8 +26,9 @@ class LastingLayer final : public Layer {
       : Layer(std::move(sandbox)), snapshots_(&snapshots), id_(std::move(id)), schedule_(snapshots) {}
 
   void adopt(const Record& record) override {
+    if (record.goal.absent) return Layer::adopt(record);
+    const Undo keep_up([&] { follow(record, record.facts); });
     Layer::adopt(record);
-    if (record.goal.absent) return;
     const LastingFacts facts = LastingFacts::of(record.facts);
     const auto machine = snapshots_->host().machine(record.fleet, id_);
     if (facts.rollback) {
@@ -34,7 +38,6 @@ class LastingLayer final : public Layer {
     }
     cause_ = machine->sizes() ? kVmEnded : kVmGone;
     for (const wire::Recovery& recovery : facts.recoveries) watch_.lock()->back_off.note_try(recovery.time);
-    follow(record, record.facts);
   }
 
   void reach(const Attempt& attempt) override {
@@ -50,9 +53,13 @@ class LastingLayer final : public Layer {
   }
 
   void remove(const Record& record) override {
-    snapshots_->remove_scheduled(id_);
-    for (const auto& snapshot : snapshots_->catalog().list(id_, wire::Trigger::kTransfer))
-      snapshots_->remove(snapshot.id);
+    const bool is_claimed = record.goal.kind != "sandbox";
+    if (!is_claimed) keep_snapshot_if_disk_is_gone(record);
+    const auto goes_too = [&](const wire::Snapshot& snapshot) {
+      return snapshot.sandbox_id == id_ && snapshot.trigger != wire::Trigger::kOnDemand &&
+             (is_claimed || snapshot.trigger != wire::Trigger::kRecovery);
+    };
+    for (const wire::Snapshot& snapshot : snapshots_->catalog().list(goes_too)) snapshots_->remove(snapshot.id);
     Layer::remove(record);
   }
 
@@ -109,9 +116,23 @@ class LastingLayer final : public Layer {
   void fork(const Attempt& attempt, const wire::SandboxSpec& spec) {
     const wire::Snapshot source = snapshots_->catalog().require(attempt.record.fleet, spec.fork_of).snapshot;
     if (source.trigger == wire::Trigger::kTransfer) throw_no_snapshot(source.id);
-    if (source.kind == wire::SnapshotKind::kCheckpoint)
-      require_same_machine(source, spec, "fork it into a pool with its sizes");
-    snapshots_->restore(attempt, source.id);
+    if (source.kind == wire::SnapshotKind::kCheckpoint) require_same_machine(source, spec, kForkItsDisk);
+    try {
+      snapshots_->restore(attempt, source.id);
+    } catch (const Error& error) {
+      if (error.code() != "checkpoint_incompatible") throw;
+      throw Error(error.code(), error.cause(), kForkItsDisk);
+    }
+  }
+
+  // An apply replaces such a sandbox, and its scheduled snapshots may be all that is left of it.
+  void keep_snapshot_if_disk_is_gone(const Record& record) const {
+    Host& host = snapshots_->host();
+    const std::vector<wire::Snapshot> scheduled = snapshots_->catalog().list(id_, wire::Trigger::kSchedule);
+    if (scheduled.empty() || host.kept_disks().keeps_for() < 1s || fs::exists(host.machine(record.fleet, id_)->disk()))
+      return;
+    const fs::path disk = snapshots_->folder(scheduled.back().id) / kDiskImage;
+    if (fs::exists(disk)) host.kept_disks().keep(record, disk);
   }
 
   void come_back(const Attempt& attempt) {

@@ -16,12 +16,23 @@ using wire::SnapshotKind;
 using wire::Trigger;
 
 // The daemon's words on the console. Any other failure to boot may be the node's, and says nothing about the disk.
-constexpr std::string_view kUnmountable = "cannot mount the disk as ext4";
+bool is_unmountable(const wire::Failure& failure) {
+  return failure.code == "boot_failed" && failure.cause.find("cannot mount the disk as ext4") != std::string::npos;
+}
 
+bool is_snapshots_fault(const wire::Failure& failure) {
+  return is_unmountable(failure) || failure.code == "snapshot_damaged" || failure.code == "not_found";
+}
+
+// A guest can spoil its disk again and again, so only the newest stay.
 void set_aside(Snapshots& snapshots, const Attempt& attempt, const Machine& machine) {
+  const wire::Goal& goal = attempt.record.goal;
+  const std::vector<wire::Snapshot> earlier = snapshots.catalog().list(goal.id, Trigger::kRecovery);
   const auto has_it = [&](const wire::Snapshot& kept) { return has_same_disk(machine, snapshots.catalog(), kept.id); };
-  if (std::ranges::any_of(snapshots.catalog().list(attempt.record.goal.id, Trigger::kRecovery), has_it)) return;
+  if (std::ranges::any_of(earlier, has_it)) return;
   snapshots.take(attempt, {.id = wire::new_snapshot_id(), .trigger = Trigger::kRecovery, .name = "would not mount"});
+  const size_t keep = std::max(from_json<wire::SandboxSpec>(goal.spec).lasting.keep, 1);
+  for (size_t index = 0; index + keep <= earlier.size(); ++index) snapshots.remove(earlier[index].id);
 }
 
 }  // namespace
@@ -42,6 +53,8 @@ std::string recover(Snapshots& snapshots, const Attempt& attempt, bool with_memo
     });
     if (!failure) return true;
     Deadline(1h, attempt.stop).check("recovering");
+    // The next try begins with this one again. Going on would trade it for an older one.
+    if (from_disk && !is_snapshots_fault(*failure)) throw Error(failure->code, failure->cause, failure->remedy);
     log::warning("{} does not come back from {}: {}", id, snapshot.id, failure->cause);
     return false;
   };
@@ -54,9 +67,8 @@ std::string recover(Snapshots& snapshots, const Attempt& attempt, bool with_memo
   const auto failure = failure_of(reach);
   if (!failure) return "disk";
 
-  const bool is_unmountable = failure->code == "boot_failed" && failure->cause.find(kUnmountable) != std::string::npos;
-  if (!own.empty() && (is_unmountable || failure->code == "disk_missing")) {
-    if (is_unmountable) set_aside(snapshots, attempt, *machine);
+  if (!own.empty() && (is_unmountable(*failure) || failure->code == "disk_missing")) {
+    if (is_unmountable(*failure)) set_aside(snapshots, attempt, *machine);
     for (const wire::Snapshot& snapshot : own) {
       const bool has_memory = with_memory && snapshot.kind == SnapshotKind::kCheckpoint;
       if ((has_memory && restores(snapshot, false)) || restores(snapshot, true)) return snapshot.id;

@@ -7,7 +7,7 @@
 #include "agent/vm/snapshot_origin.hpp"
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
-#include "support/base/text.hpp"
+#include "support/base/undo.hpp"
 
 namespace space::agent {
 namespace {
@@ -18,6 +18,7 @@ void replace_disk(Store& store, const Machine& machine, const fs::path& source, 
   if (!store.contains(machine.id())) store.create(machine.id());
   const fs::path next = machine.disk().parent_path() / kNextDisk;
   fs::remove(next);
+  const Undo clear([&] { fs::remove(next); });
   btrfs::share_file(source, next);
   if (fs::file_size(next) < size.count()) fs::resize_file(next, size.count());
   sync_path(next);

@@ -67,7 +67,7 @@ void finish_rollback(Snapshots& snapshots, const Attempt& attempt, const std::fu
   if (failure && put_back(*machine)) attempt.note(former_facts);
   LastingFacts::change(attempt, [&](LastingFacts& facts) {
     facts.rollback.reset();
-    if (!failure) facts.last_change = request->change_id;
+    if (!failure && !request->change_id.empty()) facts.last_change = request->change_id;
   });
   if (!failure) return drop_former_disk(*machine);
   if (const auto again = failure_of(reach)) log::warning("{} has not come back: {}", machine->id(), again->cause);
@@ -77,7 +77,10 @@ void finish_rollback(Snapshots& snapshots, const Attempt& attempt, const std::fu
       failure->remedy);
 }
 
-void drop_former_disk(const Machine& machine) { fs::remove(former_disk(machine)); }
+// For good, or after a power cut the next rollback would take it for the sandbox's own.
+void drop_former_disk(const Machine& machine) {
+  if (fs::remove(former_disk(machine))) sync_path(machine.disk().parent_path());
+}
 
 void require_same_machine(const wire::Snapshot& checkpoint, const wire::SandboxSpec& spec, const char* remedy) {
   if (spec.state == wire::RunState::kStopped) {
@@ -99,7 +102,14 @@ void Snapshots::roll_back(Resource& sandbox, const Attempt& attempt, const wire:
   // From the top, so that each layer does what it does at any start. This room's layer finds the note.
   Attempt noted = attempt;
   noted.record.facts = attempt.facts();
-  sandbox.reach(noted);
+  const auto failure = failure_of([&] { sandbox.reach(noted); });
+  // A layer above may have kept it from beginning. It must not then happen at some later time.
+  const auto machine = host_->machine(attempt.record.fleet, attempt.record.goal.id);
+  const bool never_began = LastingFacts::of(attempt.facts()).rollback && !fs::exists(former_disk(*machine)) &&
+                           !attempt.stop.stop_requested();
+  if (never_began) LastingFacts::change(attempt, [](LastingFacts& facts) { facts.rollback.reset(); });
+  if (failure) throw Error(failure->code, failure->cause, failure->remedy);
+  if (never_began) throw Error("busy", "the sandbox is on its way to its store", "try again");
 }
 
 }  // namespace space::agent

@@ -6,7 +6,7 @@
 
 namespace space::agent {
 
-Snapshots::Snapshots(Host& host) : host_(&host), catalog_(host.store()) {}
+Snapshots::Snapshots(Host& host) : host_(&host), catalog_(host.store()), room_(host.store()) {}
 
 wire::Snapshot Snapshots::receive(const std::string& fleet, const std::string& sandbox_id, const std::string& id,
                                   const std::function<void(const fs::path& folder)>& fill) {

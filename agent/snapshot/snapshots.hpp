@@ -9,6 +9,7 @@
 #include "agent/node/resource.hpp"
 #include "agent/sandbox/host.hpp"
 #include "agent/snapshot/catalog.hpp"
+#include "agent/snapshot/room.hpp"
 #include "agent/wire/snapshots.hpp"
 
 namespace space::agent {
@@ -18,7 +19,6 @@ struct Taking {
   wire::SnapshotKind kind = wire::SnapshotKind::kDisk;
   wire::Trigger trigger = wire::Trigger::kOnDemand;
   std::string name;
-  std::string pool;  // its address, for a claimed sandbox
   // After a checkpoint, until Machine::resume(). If the checkpoint fails, or the agent dies in it, the VM goes on.
   bool stays_paused = false;
 };
@@ -36,7 +36,7 @@ class Snapshots {
   Catalog& catalog() { return catalog_; }
 
   // A guest that runs is synced first, if it will. A checkpoint needs a VM, running or paused, and else throws
-  // "not_running". Throws "store_full" rather than use the store's reserve.
+  // "not_running". Throws "store_full" rather than pass the floor that Room sets.
   wire::Snapshot take(const Attempt& attempt, const Taking& taking);
   // Makes a snapshot of this fleet and sandbox, with the trigger kTransfer, of the files that `fill` puts into an empty
   // folder: those of another snapshot's folder, maybe from another node. It replaces one with the same id.
@@ -64,6 +64,7 @@ class Snapshots {
  private:
   Host* host_;
   Catalog catalog_;
+  Room room_;
   std::counting_semaphore<> places_{2};
 };
 

@@ -4,7 +4,6 @@
 #include <chrono>
 
 #include "agent/node/failure.hpp"
-#include "agent/node/workers.hpp"
 #include "agent/snapshot/changes.hpp"
 #include "agent/snapshot/snapshots.hpp"
 #include "agent/storage/btrfs.hpp"
@@ -71,34 +70,14 @@ void take_disk(Store& store, const Machine& machine, const std::string& draft, w
   copy.make();
 }
 
-// Runs work that writes to the store, and stops it if it reaches the reserve.
-void within_reserve(const Store& store, const std::stop_token& stop, const std::function<void(const Deadline&)>& work) {
-  std::stop_source give_up;
-  const std::stop_callback pass_on(stop, [&] { give_up.request_stop(); });
-  const auto look = [&] {
-    if (store.free_space() < store.reserve()) give_up.request_stop();
-  };
-  const std::jthread watch = repeat_every(20ms, look);
-  try {
-    const Deadline deadline(kCheckpointLimit, give_up.get_token());
-    work(deadline);
-    look();
-    deadline.check("taking a checkpoint");
-  } catch (const Error& error) {
-    if (error.code() != "cancelled" || stop.stop_requested()) throw;
-    throw Error("store_full", "the checkpoint does not fit in the node's store, beside its reserve",
-                "remove snapshots, or delete sandboxes");
-  }
-}
-
-void take_checkpoint(Host& host, Machine& machine, const std::string& draft, SnapshotNote& note, bool stays_paused,
-                     const std::stop_token& stop) {
+void take_checkpoint(Host& host, const Room& room, Machine& machine, const std::string& draft, SnapshotNote& note,
+                     bool stays_paused, const std::stop_token& stop) {
   const fs::path folder = host.store().path_of(draft);
   wire::SnapshotOrigin origin = host.driver().origin();
   note.on_kvm = host.driver().isolates();
   note.work_mark = work_mark_of(machine, stop);
   const DiskCopy copy(host.store(), machine, draft, false);
-  within_reserve(host.store(), stop, [&](const Deadline& deadline) {
+  room.within(note.snapshot.trigger, Deadline(kCheckpointLimit, stop), [&](const Deadline& deadline) {
     const Checkpointed done = machine.checkpoint(folder, [&] { copy.make(); }, stays_paused, deadline);
     origin.version = done.vmm_version;
     note.snapshot.stopped_us = done.paused.count();
@@ -120,7 +99,6 @@ wire::Snapshot describe(const Record& record, const Taking& taking) {
                           .sizes = spec.machine.sizes};
   if (!spec.claim) return snapshot;
   snapshot.pool_id = spec.claim->pool_id;
-  snapshot.pool = taking.pool;
   snapshot.egress = spec.claim->egress;
   return snapshot;
 }
@@ -140,8 +118,8 @@ wire::Snapshot Snapshots::take(const Attempt& attempt, const Taking& taking) {
     throw Error("not_running", fmt::format("{} has no VM, and so no memory to save", record.goal.address),
                 "take a snapshot of its disk");
   }
-  Store& store = host_->store();
-  store.require_room(is_checkpoint ? host_->driver().room_to_checkpoint(running_with->memory) : Bytes());
+  const Undo promised =
+      room_.promise(taking.trigger, is_checkpoint ? host_->driver().room_to_checkpoint(running_with->memory) : Bytes());
   if (machine->is_stuck()) machine->resume();
   // While it still runs, so that it is stopped only for what it writes afterwards.
   flush_guest(*machine, attempt.stop);
@@ -153,9 +131,9 @@ wire::Snapshot Snapshots::take(const Attempt& attempt, const Taking& taking) {
     SnapshotNote note{.snapshot = describe(record, taking), .facts = from_json<SandboxFacts>(record.facts)};
     note.snapshot.sizes = running_with.value_or(note.snapshot.sizes);
     if (is_checkpoint) {
-      take_checkpoint(*host_, *machine, draft, note, taking.stays_paused, attempt.stop);
+      take_checkpoint(*host_, room_, *machine, draft, note, taking.stays_paused, attempt.stop);
     } else {
-      take_disk(store, *machine, draft, note.snapshot, attempt.stop);
+      take_disk(host_->store(), *machine, draft, note.snapshot, attempt.stop);
     }
     return note;
   };

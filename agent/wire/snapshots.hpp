@@ -19,7 +19,7 @@ constexpr auto enum_names(SnapshotKind /*unused*/) { return std::array{"disk", "
 enum class Trigger {
   kOnDemand,  // until it is removed, or its fleet destroyed
   kSchedule,  // until newer ones push it out, or its sandbox goes
-  kRecovery,  // a disk that would not boot, set aside; it stays like one taken on demand
+  kRecovery,  // a disk that would not mount, set aside; it outlives a declared sandbox
   kTransfer,  // on its way to or from a store; never listed, and its maker's to remove
 };
 constexpr auto enum_names(Trigger /*unused*/) { return std::array{"on_demand", "schedule", "recovery", "transfer"}; }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "planner/audit/times.hpp"
 #include "support/base/error.hpp"
@@ -34,6 +35,22 @@ std::string pool_for_forks(const wire::Snapshot& snapshot, const std::string& na
   }
   if (named.empty() || pool_address(named) == snapshot.pool) return snapshot.pool;
   throw Error("bad_request", fmt::format("the forks of {} stay in {}", snapshot.id, snapshot.pool), "name no pool");
+}
+
+// So that no fork runs only to be ended. Each claim still takes its own seat, and a repeat has some already.
+void require_seats(Databases& databases, const NewSandbox& each, const NewForks& wanted) {
+  constexpr const char* kFreeSeats = R"(
+    SELECT (attributes->>'max')::bigint - (
+      SELECT count(*) FROM space.claims WHERE pool_id = pool.id AND expires_at > now() AND NOT starts_with(id, $3))
+    FROM space.resources AS pool
+    WHERE fleet = $1 AND address = $2 AND existed AND status NOT IN ('deleting', 'superseded'))";
+  const std::string pool = pool_address(each.pool);
+  for (const planner::Row& row : databases.run(kFreeSeats, {each.fleet, pool, kClaimPrefix + wanted.change_id})) {
+    const int64_t free = std::max<int64_t>(parse_integer(row[0]).value(), 0);
+    if (std::cmp_greater_equal(free, wanted.count)) continue;
+    throw Error("pool_full", fmt::format("the max of {} leaves room for {} more, not {}", pool, free, wanted.count),
+                "ask for fewer, try again once a sandbox has ended, or raise the pool's max");
+  }
 }
 
 }  // namespace
@@ -129,12 +146,19 @@ std::vector<Sandbox> Snapshots::fork(const std::string& id, const NewForks& want
                   .fork_of = id,
                   .parent = snapshot.sandbox_id,
                   .node = node};
+  require_seats(*databases_, each, wanted);
   const Sandboxes sandboxes(*databases_, *nodes_);
   std::vector<Sandbox> made;
   Undo end_all([&] {
     // After a stop a retry may come, and finds them. Else they end at their time to live.
     if (stop_.stop_requested()) return;
-    for (const Sandbox& sandbox : made) sandboxes.remove(caller_, sandbox.place.id);
+    for (const Sandbox& sandbox : made) {
+      try {
+        sandboxes.remove(caller_, sandbox.place.id);
+      } catch (const Error&) {
+        // Ignored: it may have ended by itself, and the others must still go.
+      }
+    }
   });
   while (made.size() < wanted.count) {
     each.change_id = fmt::format("{}f{}", wanted.change_id, made.size());

@@ -21,22 +21,34 @@ constexpr const char* kWriteOn = R"(
   until [ -s /churn ]; do sleep 0.1; done)";
 
 // From before the agent asks for the freeze until the thaw has been answered, which is more than the guest waits.
-std::vector<int64_t> stops_of(const ScratchHome& home, const std::string& sandbox, const char* kind) {
-  std::vector<int64_t> stops;
+struct Stops {
+  std::vector<int64_t> milliseconds;  // sorted
+  size_t unfrozen = 0;                // these have no time
+
+  int64_t median() const { return milliseconds[milliseconds.size() / 2]; }
+  std::string text() const {
+    return fmt::format("{} ms at the median, {} ms at most{}", median(), milliseconds.back(),
+                       unfrozen == 0 ? "" : fmt::format("; {} of {} did not freeze", unfrozen, kRuns));
+  }
+};
+
+Stops stops_of(const ScratchHome& home, const std::string& sandbox, const char* kind) {
+  Stops stops;
   for (size_t run = 0; run < kRuns; ++run) {
     home.space({"exec", sandbox, "--", "sh", "-c", "date >> /log"});
     std::vector<std::string> arguments{"snapshot", "create", sandbox, "--format", "json"};
     if (kind != nullptr) arguments.emplace_back(kind);
     const Json taken = Json::parse(home.space(arguments).out);
-    if (taken["crash_consistent"].as_bool()) throw Error("bench", "the guest did not freeze");
-    stops.push_back(taken["stopped_ms"].as_integer());
+    if (taken["crash_consistent"].as_bool()) {
+      ++stops.unfrozen;
+    } else {
+      stops.milliseconds.push_back(taken["stopped_ms"].as_integer());
+    }
+    home.space({"snapshot", "rm", taken["id"].as_string()});  // or together they would take gigabytes
   }
-  std::ranges::sort(stops);
+  if (stops.milliseconds.empty()) throw Error("bench", "the guest never froze");
+  std::ranges::sort(stops.milliseconds);
   return stops;
-}
-
-std::string told(const std::vector<int64_t>& stops) {
-  return fmt::format("{} ms at the median, {} ms at most", stops[kRuns / 2], stops.back());
 }
 
 }  // namespace
@@ -52,17 +64,17 @@ void bench_snapshot(Figures& figures) {
     const std::string sandbox = "sandbox.dev";
     const auto add_with_target = [&](const char* guest) {
       const auto stops = stops_of(home, sandbox, nullptr);
-      figures.add(fmt::format("a disk snapshot at {} stops {}", size, guest), told(stops),
-                  fmt::format("under {} ms", kTargetMs), stops[kRuns / 2] < kTargetMs);
+      figures.add(fmt::format("a disk snapshot at {} stops {}", size, guest), stops.text(),
+                  fmt::format("under {} ms", kTargetMs), stops.unfrozen == 0 && stops.median() < kTargetMs);
     };
     add_with_target("a synced guest");
     home.space({"exec", sandbox, "--", "sh", "-ec", kScatter});
     add_with_target("a synced guest with scattered files");
     figures.add(fmt::format("a checkpoint at {} pauses a guest with 512MiB", size),
-                told(stops_of(home, sandbox, "--checkpoint")));
+                stops_of(home, sandbox, "--checkpoint").text());
     home.space({"exec", sandbox, "--", "sh", "-c", kWriteOn});
     figures.add(fmt::format("a disk snapshot at {} stops a guest that writes flat out", size),
-                told(stops_of(home, sandbox, nullptr)));
+                stops_of(home, sandbox, nullptr).text());
     home.space({"destroy", "--auto-approve"});
   }
 }

@@ -178,7 +178,7 @@ components:
         fleet: {type: string}
         sandbox_id: {type: string}
         address: {type: string, nullable: true, description: "A declared sandbox's, when the snapshot was taken."}
-        pool: {type: string, nullable: true, description: The address of a claimed sandbox's pool.}
+        pool: {type: string, nullable: true, description: "The address of a claimed sandbox's pool, while that exists."}
         node: {type: string}
         crash_consistent: {type: boolean, description: "Its guest was not frozen, so the disk is as after a power cut."}
         stopped_ms: {type: integer, format: int64, description: "The longest that its guest was frozen or paused for it."}

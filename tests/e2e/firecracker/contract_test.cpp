@@ -1,5 +1,6 @@
 #include "tests/e2e/firecracker/rig.hpp"
 #include "tests/kit/catch.hpp"
+#include "tests/kit/paths.hpp"
 
 namespace space::test {
 namespace {
@@ -18,6 +19,14 @@ TEST_CASE("slow: QEMU on KVM keeps the contract for checkpoints") { check_contra
 
 TEST_CASE("slow: Firecracker keeps the contract for checkpoints") {
   if (have_firecracker()) check_contract("firecracker", "[checkpoints]");
+}
+
+TEST_CASE("slow: on Firecracker a sandbox is snapshotted and rolled back through the whole agent") {
+  if (!have_firecracker()) return;
+  Rig rig;
+  rig.boot(
+      {"env", "SPACE_ACCEL=kvm", "SPACE_DRIVER=firecracker", build_folder() / "tests/e2e_snapshots", "[rollback]"});
+  CHECK_THAT(rig.finish(), contains("All tests passed"));
 }
 
 TEST_CASE("Firecracker keeps the contract for clones") {

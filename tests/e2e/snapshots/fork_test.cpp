@@ -38,7 +38,11 @@ TEST_CASE("forks go on from one checkpoint, each with its own identity, randomne
   CHECK(taken.json()["pool"] == "pool.agents");
   const std::string snapshot = "/v1/snapshots/" + id_of(taken.json());
 
-  CHECK(api.call("POST", snapshot + "/fork", object(R"({"count": 4})")).code() == "pool_full");
+  // None is begun, so the same request can be sent again.
+  for (int tries = 0; tries < 2; ++tries) {
+    CHECK(api.call("POST", snapshot + "/fork", object(R"({"count": 4})"), {{"Idempotency-Key", "many"}}).code() ==
+          "pool_full");
+  }
   CHECK(api.checked("GET", "/v1/sandboxes")["items"].items().size() == 1);
   CHECK(api.call("POST", snapshot + "/fork", object(R"({"pool": "others"})")).status == 400);
   Json forks = Json::array();
@@ -117,6 +121,31 @@ TEST_CASE("slow: the commands work through a server, and a declared sandbox fork
 
   const std::string booted(trim(home.checked({"snapshot", "fork", remote, "--pool", "others"})));
   CHECK(run_in(home, booted, "cat /note") == "kept");
+}
+
+TEST_CASE("slow: a fork gets no more than its pool has now, and a new pool at the same address inherits no snapshot") {
+  const World world;
+  const Home home;
+  const auto pool_allowing = [](const std::string& host) {
+    return kTiny + ("egress: {web: {allow: [" + host + "]}}\n") +
+           "pools: {agents: {template: tiny, warm: 0, max: 2, egress: web}}";
+  };
+  home.apply(pool_allowing("good.test"));
+  const Api api(home, {"--role", "run", "--fleet", "test", "--pool", "pool.agents"});
+  const std::string source = id_of(api.checked(
+      "POST", "/v1/sandboxes",
+      object(R"({"fleet": "test", "pool": "agents", "ttl_seconds": 3600, "egress": {"allow": ["good.test"]}})")));
+  const std::string snapshot = id_of(take(home, source, {"--checkpoint"}));
+
+  home.apply(pool_allowing("other.test"));
+  const std::string fork(trim(home.checked({"snapshot", "fork", snapshot})));
+  CHECK(run_in(home, fork, "! wget -qO- http://good.test/ && ! wget -qO- http://other.test/ && hostname") == fork);
+  for (const std::string& id : {source, fork}) api.checked("DELETE", "/v1/sandboxes/" + id);
+
+  home.apply(kTiny);
+  home.apply(pool_allowing("good.test"));
+  CHECK(api.call("GET", "/v1/snapshots/" + snapshot).status == 404);
+  CHECK(listed(home, "pool", nullptr) == Arguments{snapshot});
 }
 
 }  // namespace

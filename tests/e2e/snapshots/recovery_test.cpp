@@ -15,6 +15,29 @@ void await_return(const Home& home, size_t times) {
   });
 }
 
+// As a power cut does, so that the next agent finds no VM.
+void cut_power(const Home& home) {
+  const auto vm = identify_process(from_json<pid_t>(home.sandbox(kDev)["pid"]));
+  home.kill_agent();
+  Process::adopt(vm.value()).value().kill();
+}
+
+void crash_with_spoilt_disk(const Home& home) {
+  const fs::path disk = disk_of(home, kDev);
+  cut_power(home);
+  const std::string zeros(4096, '\0');
+  REQUIRE(pwrite(Fd::open(disk, O_WRONLY).get(), zeros.data(), zeros.size(), 0) > 0);
+  home.checked({"ls"});
+}
+
+// As the node may, when it is short of memory.
+void kill_next_boot(const Home& home) {
+  Json seen;
+  wait_until("a VM boots",
+             [&] { return (seen = home.sandbox(kDev))["state"] == "starting" && !seen["pid"].is_null(); });
+  Process::adopt(identify_process(from_json<pid_t>(seen["pid"])).value()).value().kill();
+}
+
 TEST_CASE("a dead VM comes back with its newest state, and only if it has the key") {
   const Home home;
   home.apply(std::string(kTiny) + "sandboxes: {dev: {template: tiny, restart: on_failure}, plain: {template: tiny}}");
@@ -47,24 +70,15 @@ TEST_CASE("slow: a sandbox outlasts its machine and its disk, and stays down aft
   take(home, kDev, {"--checkpoint"});
   run_in(home, kDev, "echo newer > /note; sync");
   const fs::path disk = disk_of(home, kDev);
-  // As a power cut does, so that the next agent finds no VM.
-  const auto cut_power = [&] {
-    const auto vm = identify_process(from_json<pid_t>(home.sandbox(kDev)["pid"]));
-    home.kill_agent();
-    Process::adopt(vm.value()).value().kill();
-  };
 
-  cut_power();
+  cut_power(home);
   home.checked({"ls"});
   await_return(home, 1);
   CHECK(run_in(home, kDev, "cat /note") == "newer");
   CHECK_THAT(home.space({"drift"}).out, contains("was gone when the agent started"));
 
   const std::string newest = id_of(take(home, kDev));
-  cut_power();
-  const std::string zeros(4096, '\0');
-  REQUIRE(pwrite(Fd::open(disk, O_WRONLY).get(), zeros.data(), zeros.size(), 0) > 0);
-  home.checked({"ls"});
+  crash_with_spoilt_disk(home);
   await_return(home, 2);
   CHECK(run_in(home, kDev, "cat /note") == "newer");
   CHECK(listed(home, "trigger", "recovery").size() == 1);
@@ -79,6 +93,50 @@ TEST_CASE("slow: a sandbox outlasts its machine and its disk, and stays down aft
   kill_vm(home, kDev);
   await_return(home, 3);
   CHECK(run_in(home, kDev, "cat /note") == "newer");
+}
+
+TEST_CASE(
+    "slow: a boot that the node cuts short costs neither a snapshot nor a disk, and spoilt disks do not pile up") {
+  const Home home;
+  home.apply(dev_with("restart: on_failure, snapshots: {keep: 1}"));
+  for (const char* script : {"echo oldest > /note", "echo older > /note"}) {
+    run_in(home, kDev, script);
+    take(home, kDev);
+  }
+  const fs::path former = disk_of(home, kDev).parent_path() / "disk.former";
+
+  crash_with_spoilt_disk(home);
+  wait_until("it tries the newest snapshot", [&] { return fs::exists(former); });
+  kill_next_boot(home);
+  await_return(home, 1);
+  CHECK(run_in(home, kDev, "cat /note; echo newest > /note; sync") == "older");
+  const Arguments set_aside = listed(home, "trigger", "recovery");
+  CHECK(set_aside.size() == 1);
+
+  // The console still ends with the words of the boots that could not mount.
+  kill_vm(home, kDev);
+  kill_next_boot(home);
+  await_return(home, 2);
+  CHECK(run_in(home, kDev, "cat /note") == "newest");
+
+  crash_with_spoilt_disk(home);
+  await_return(home, 3);
+  CHECK(listed(home, "trigger", "recovery").size() == 1);
+  CHECK(listed(home, "trigger", "recovery") != set_aside);
+}
+
+TEST_CASE("slow: a sandbox that is replaced for its lost disk has its newest scheduled snapshot kept") {
+  const Home home;
+  home.apply(dev_with("state: running"));
+  run_in(home, kDev, "echo saved > /note");
+  home.apply(dev_with("snapshots: {disk_every: 1s}"));
+  wait_until("it has a snapshot", [&] { return !listed(home).empty(); });
+  fs::remove(disk_of(home, kDev));
+
+  home.apply(dev_with("state: running"));
+  CHECK(listed(home).empty());
+  home.checked({"apply", "--auto-approve", "--restore", kDev});
+  CHECK(run_in(home, kDev, "cat /note") == "saved");
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <csignal>
 #include <ctime>
 
-#include "agent/storage/store.hpp"
+#include "agent/snapshot/room.hpp"
 #include "support/base/text.hpp"
 #include "tests/e2e/network/world.hpp"
 #include "tests/e2e/snapshots/scene.hpp"
@@ -33,7 +33,7 @@ void forge(const Home& home, const std::string& id, const std::string& file, con
   store.publish("forged", "@" + id);
 }
 
-TEST_CASE("a sandbox goes back to a checkpoint with its processes, and to a disk snapshot without") {
+TEST_CASE("a sandbox goes back to a checkpoint with its processes, and to a disk snapshot without", "[rollback]") {
   Home home;
   home.apply(dev_with("env: {AGE: old}"));
   start_counter(home, kDev);
@@ -132,7 +132,7 @@ TEST_CASE(
 
 TEST_CASE("slow: a checkpoint that cannot go on is refused, with the offer to boot from its disk") {
   Home home;
-  home.apply(dev_with("state: running"));
+  home.apply(dev_with("state: running") + "pools: {forks: {template: tiny, warm: 0, max: 1}}");
   run_in(home, kDev, "echo then > /note");
   const std::string id = id_of(take(home, kDev, {"--checkpoint"}));
   const Arguments restore{"snapshot", "restore", kDev, id};
@@ -145,6 +145,8 @@ TEST_CASE("slow: a checkpoint that cannot go on is refused, with the offer to bo
   forge(home, id, "origin.json", [&](Json& forged) { (forged = origin).set("processor", "another"); });
   CHECK_THAT(refusal(home, restore), contains("processor") && contains("--from-disk"));
   CHECK(home.sandbox(kDev)["pid"] == pid);
+  CHECK_THAT(refusal(home, {"snapshot", "fork", id, "--pool", "forks"}),
+             contains("processor") && contains("restore it into a sandbox"));
 
   // One that fails only once its VM starts leaves the sandbox its own disk.
   write_file(folder_of(home, id) / "devices", "not the state of devices");
@@ -207,28 +209,39 @@ TEST_CASE("slow: a killed agent leaves no VM paused and no rollback half done, a
   check_no_drift(home);
 }
 
-TEST_CASE("slow: snapshots leave the store its reserve") {
+TEST_CASE("slow: snapshots leave the store its reserve, and its kept disks") {
   const Home home(Environment{{"SPACE_STORE_SIZE", "1GiB"}});
+  home.apply(std::string(kTiny) + "sandboxes: {dev: {template: tiny}, gone: {template: tiny, state: stopped}}");
   home.apply(dev_with("state: running"));
   start_counter(home, kDev);
   run_in(home, kDev, "head -c 20000000 /dev/zero | tr '\\0' x > /dev/shm/ballast");
+  agent::Store store(home.agent_data(), std::nullopt);
+  agent::Room room(store);
   const fs::path filler = home.agent_data() / "store/filler";
-  const auto leave_free = [&](int64_t beyond_reserve) {
+  const auto leave_free = [&](int64_t beyond_floor) {
     fs::remove(filler);
-    const agent::Store store(home.agent_data(), std::nullopt);
     const Fd file = Fd::open(filler, O_WRONLY | O_CREAT);
     REQUIRE(syncfs(file.get()) == 0);
-    REQUIRE(fallocate(file.get(), 0, 0,
-                      static_cast<off_t>(store.free_space().count() - store.reserve().count()) - beyond_reserve) == 0);
+    const uint64_t spare = store.free_space().count() - room.floor(wire::Trigger::kOnDemand).count();
+    REQUIRE(fallocate(file.get(), 0, 0, static_cast<off_t>(spare) - beyond_floor) == 0);
     REQUIRE(syncfs(file.get()) == 0);
   };
 
   leave_free(16 << 20);
-  CHECK_THAT(refusal(home, {"snapshot", "create", kDev, "--checkpoint"}), contains("reserve"));
+  // Two checkpoints that cannot be stopped, of which either would fit.
+  const auto promise = [&] { return room.promise(wire::Trigger::kTransfer, Bytes::mib(150)); };
+  {
+    const Undo first = promise();
+    CHECK(error_of([&] { const Undo second = promise(); }).code() == "store_full");
+  }
+  CHECK_NOTHROW(promise());
+
+  CHECK_THAT(refusal(home, {"snapshot", "create", kDev, "--checkpoint"}), contains("320MiB in reserve"));
   check_counts_on(home, kDev);
   leave_free(-(16 << 20));
-  CHECK_THAT(refusal(home, {"snapshot", "create", kDev}), contains("reserve"));
+  CHECK_THAT(refusal(home, {"snapshot", "create", kDev}), contains("320MiB in reserve"));
   CHECK(listed(home).empty());
+  CHECK(list_folder(store.spare_folder()).size() == 1);
 }
 
 }  // namespace
