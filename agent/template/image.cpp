@@ -7,6 +7,7 @@
 #include "agent/wire/registry.hpp"
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
+#include "support/crypto/hash.hpp"
 
 namespace space::agent {
 namespace {
@@ -70,15 +71,24 @@ wire::CommandDefaults unpack_layout(const BuildJob& job, const Blobs& blobs, Unp
       job, manifest, [&](const wire::ImageBlob& blob) { return blobs.require(blob.digest); }, unpacker);
 }
 
+// The cache serves all fleets, and anyone's manifest can name any digest. So a repository must have sent a blob once
+// before its images get that from the cache. The mark of it lies among the blobs, and expires as they do.
+fs::path mark_of_origin(const Blobs& blobs, const std::string& digest, const wire::ImageReference& image) {
+  return fmt::format("{}.from-{}", blobs.path_of(digest).string(),
+                     crypto::digest_of(image.registry + '/' + image.repository));
+}
+
 wire::CommandDefaults pull(const BuildJob& job, Blobs& blobs, Unpacker& unpacker) {
   const auto reference = wire::ImageReference::parse(job.recipe.source.name);
   job.progress("pulling " + reference.text());
   try {
     wire::Registry registry(reference, from_json<wire::BuildSecrets>(job.secrets).registry_login, job.stop);
     const auto fetch = [&](const wire::ImageBlob& blob) {
-      if (!blobs.contains(blob.digest)) {
+      const fs::path mark = mark_of_origin(blobs, blob.digest, reference);
+      if (!fs::exists(mark) || !blobs.contains(blob.digest)) {
         registry.download(blob, [&](const auto& produce) { blobs.add_from(blob.digest, produce); });
       }
+      write_file(mark, "");
       return blobs.path_of(blob.digest);
     };
     return unpack_layers(job, registry.manifest(), fetch, unpacker);

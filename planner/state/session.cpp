@@ -155,7 +155,11 @@ Query Session::hold() {
   translating_errors([&] { connection_->held.emplace(connection_->link); });
   Query query = [this](const std::string& sql, const std::vector<std::string>& parameters) {
     std::vector<Row> rows;
-    translating_errors([&] { rows = rows_of(execute(connection_->held.value(), sql, parameters)); });
+    translating_errors([&] {
+      rows = rows_of(execute(connection_->held.value(), sql, parameters));
+      // A statement with parameters keeps its snapshot until the next one begins.
+      if (!parameters.empty()) connection_->held->exec("SELECT");
+    });
     return rows;
   };
   // At this level an idle transaction keeps no snapshot, and so holds up no vacuum.

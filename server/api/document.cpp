@@ -45,8 +45,8 @@ Json joined_errors(Json all, const Json& more) {
     const Json* known = all.find(code);
     if (known == nullptr) {
       all.set(code, error);
-    } else if ((*known)["status"] != error["status"]) {
-      throw Error("bad_document", fmt::format("the code {} has another status elsewhere", code));
+    } else if ((*known)["status"] != error["status"] || (*known)["retryable"] != error["retryable"]) {
+      throw Error("bad_document", fmt::format("the code {} has another status or `retryable` elsewhere", code));
     }
   }
   return all;

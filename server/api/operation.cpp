@@ -5,12 +5,16 @@
 #include <algorithm>
 
 #include "server/api/document.hpp"
+#include "server/runtime/json_body.hpp"
 #include "support/base/codec.hpp"
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
 
 namespace space::server {
 namespace {
+
+constexpr size_t kLargestBody = 1 << 20;
+constexpr size_t kMostValues = 65'536;
 
 // Text that is not of the type stays text, for the validator to refuse.
 Json typed(const std::string& text, const Json& schema) {
@@ -64,7 +68,6 @@ void Operation::learn(Validator& validator) {
   body_schema_ = &(*json)["schema"];
   validator.learn(*body_schema_);
   needs_body_ = body["required"] == Json(true);
-  if (const Json* limit = written.find("x-body-limit")) body_limit_ = from_json<size_t>(*limit);
 }
 
 http::Route Operation::route() const {
@@ -123,9 +126,9 @@ Json Operation::read_parameters(const http::Exchange& exchange) const {
 // It is taken for JSON whatever its Content-Type, which `curl -d` gets wrong.
 Json Operation::read_body(http::Exchange& exchange) const {
   if (body_schema_ == nullptr) return {};
-  const std::string text = exchange.read_body(body_limit_);
+  const std::string text = exchange.read_body(kLargestBody);
   if (text.empty() && needs_body_) throw Error("bad_request", "the request needs a body of JSON");
-  return validator_->checked(*body_schema_, text.empty() ? Json::object() : Json::parse(text), "body");
+  return validator_->checked(*body_schema_, text.empty() ? Json::object() : parse_body(text, kMostValues), "body");
 }
 
 Json Operation::published(bool is_change) const {

@@ -54,7 +54,6 @@ class Operation {
   std::vector<Parameter> parameters_;
   const Json* body_schema_ = nullptr;
   bool needs_body_ = false;
-  size_t body_limit_ = 1 << 20;
 };
 
 }  // namespace space::server

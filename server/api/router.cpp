@@ -21,6 +21,7 @@ constexpr Metric kLatency{"space_http_request_duration_seconds", "From a request
 constexpr Metric kStreams{"space_http_open_streams", "Requests under way that stream their body or their reply."};
 // As nginx has it, for a client that left before any reply.
 constexpr int kClientLeft = 499;
+constexpr Duration kQuickBody = 1s;
 
 std::string new_request_id() { return to_hex(random_bytes(8)); }
 
@@ -33,7 +34,9 @@ void send(http::Exchange& exchange, const Reply& reply) {
 
 // The query is left out, and so is a path that may hold a secret or a user's text.
 Json log_fields(const Operation& operation, const Request& request, const http::Exchange& exchange) {
-  const bool is_plain = !operation.takes_rest() && !request.caller.token_id.empty();
+  // A token is easily sent in place of its id.
+  const bool is_plain = !operation.takes_rest() && !request.caller.token_id.empty() &&
+                        exchange.target().find("space_") == std::string_view::npos;
   const std::string_view path = exchange.target().substr(0, std::min<size_t>(exchange.target().find('?'), 300));
   Json fields = Json::object({{"method", exchange.method().substr(0, 20)},
                               {"operation", operation.id()},
@@ -170,8 +173,14 @@ void Router::admit(const Operation& operation, const Binding& binding, http::Exc
     throw Error("forbidden", fmt::format("{} needs the role {}, and this token has the role {}", operation.id(),
                                          name_of(*operation.role()), name_of(request.caller.role)));
   }
+}
+
+void Router::read(const Operation& operation, http::Exchange& exchange, Request& request) const {
+  const Deadline quick(kQuickBody);
   request.parameters = operation.read_parameters(exchange);
   request.body = operation.read_body(exchange);
+  // Or a body that trickles in would carry a request past its token's end.
+  if (quick.expired() && !request.caller.token_id.empty()) caller_of(*services_.databases, request.caller.token_id);
 }
 
 void Router::run_raw(const Operation& operation, const Binding& binding, http::Exchange& exchange,
@@ -209,6 +218,9 @@ void Router::serve(const Operation& operation, const Binding& binding, http::Exc
   });
   try {
     admit(operation, binding, exchange, request);
+    const std::string& token_id = request.caller.token_id;
+    const Undo turn = requests_.take(token_id.empty() ? operation.id() : token_id, 0s);
+    read(operation, exchange, request);
     if (binding.raw) {
       run_raw(operation, binding, exchange, request);
     } else {

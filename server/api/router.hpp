@@ -11,6 +11,7 @@
 #include "server/api/operation.hpp"
 #include "server/api/routes.hpp"
 #include "server/api/validator.hpp"
+#include "server/runtime/turns.hpp"
 
 namespace space::server {
 
@@ -52,6 +53,7 @@ class Router final : public Routes {
 
   void serve(const Operation& operation, const Binding& binding, http::Exchange& exchange);
   void admit(const Operation& operation, const Binding& binding, http::Exchange& exchange, Request& request) const;
+  void read(const Operation& operation, http::Exchange& exchange, Request& request) const;
   void run_raw(const Operation& operation, const Binding& binding, http::Exchange& exchange, Request& request) const;
 
   const Json* document_;
@@ -61,6 +63,7 @@ class Router final : public Routes {
   std::map<std::string, Operation, std::less<>> operations_;
   std::map<std::string, Binding, std::less<>> bindings_;
   std::vector<Chore> chores_;
+  Turns requests_{4096, "requests"};
   Changes changes_;
 };
 

@@ -12,6 +12,7 @@
 #include "planner/run/recheck.hpp"
 #include "providers/registry.hpp"
 #include "server/runtime/fleet_applicant.hpp"
+#include "server/runtime/json_body.hpp"
 #include "support/base/diagnostic.hpp"
 
 namespace space::server {
@@ -20,6 +21,7 @@ namespace {
 constexpr size_t kLongestLabel = 4096;
 constexpr size_t kLongestName = 255;
 constexpr size_t kMostNotices = 16;
+constexpr size_t kMostValues = 6'000'000;
 
 void require(bool holds, std::string_view field) {
   if (!holds) throw Error("bad_request", fmt::format("the request's {} is not valid", field));
@@ -35,27 +37,18 @@ std::string word_of(const std::string& text) {
   return word;
 }
 
-Json parsed(std::string_view body) {
-  try {
-    return Json::parse(body);
-  } catch (const Error&) {
-    // The parser's own message may quote a secret.
-    throw Error("bad_json", "the body is not JSON");
-  }
-}
-
 }  // namespace
 
 FleetRun::FleetRun(RunType type, const std::string& fleet, std::string_view body, const Caller& caller) : type_(type) {
+  const Json json = parse_body(body, kMostValues);
   try {
-    const Json json = parsed(body);
     if (const int64_t version = json["version"].as_integer(); version != planner::kRunVersion) {
       throw planner::other_version({planner::kRunVersion}, version);
     }
     request_ = from_json<planner::RunRequest>(json);
     manifest_ = planner::manifest_of(json["manifest"]);
   } catch (const Error& error) {
-    if (error.code() == "other_version" || error.code() == "bad_json") throw;
+    if (error.code() == "other_version") throw;
     throw Error("bad_request", "the request is malformed: " + error.cause());
   }
   require(manifest_.fleet == fleet, "fleet");

@@ -42,6 +42,10 @@ class BeastReader final : public MessageReader {
     if constexpr (kIsRequest) {
       head.method = view_of(message.method_string());
       head.target = view_of(message.target());
+      // The parser would take the body for the next request, where a proxy in front of us might not.
+      if (!parser_.chunked() && message.count(beast::field::transfer_encoding) > 0) {
+        throw Error("bad_request", "the request's Transfer-Encoding is not chunked");
+      }
     } else {
       head.status = static_cast<int>(message.result_int());
     }

@@ -164,7 +164,7 @@ struct Server::State {
   // Whether another request may follow.
   bool answer(Connection& connection, Head head) {
     std::optional<Session> session;
-    session.emplace(connection, std::move(head), options, loop, stopping.get_token());
+    session.emplace(connection, std::move(head), options, loop, replies, stopping.get_token());
     std::optional<Error> failure;
     try {
       route(*session);
@@ -220,6 +220,7 @@ struct Server::State {
   std::vector<std::vector<std::string_view>> patterns;  // the segments of each route's path
   std::stop_source stopping;
   std::atomic<size_t> lingering = 0;
+  Replies replies;
   EventLoop loop;
   Workers workers{kMaxRequests};
   Listener listener;

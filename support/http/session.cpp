@@ -15,6 +15,7 @@ namespace {
 constexpr size_t kChunkSize = 256 << 10;
 // A body that is known to be this small has no more reason to stall than its head had.
 constexpr uint64_t kSmallBody = 1 << 20;
+constexpr size_t kMostReplies = 512;
 
 }  // namespace
 
@@ -31,10 +32,20 @@ std::string reply_start(int status, std::string_view content_type) {
   return head;
 }
 
-Session::Session(Connection& connection, Head head, const ServerOptions& options, EventLoop& loop, std::stop_token stop)
+Undo Replies::begin(Socket& socket) {
+  const auto shared = shared_.lock();
+  if (shared->by_age.size() == kMostReplies) shared->by_age.extract(shared->by_age.begin()).mapped()->close();
+  const uint64_t number = ++shared->last;
+  shared->by_age.emplace(number, &socket);
+  return Undo([this, number] { shared_.lock()->by_age.erase(number); });
+}
+
+Session::Session(Connection& connection, Head head, const ServerOptions& options, EventLoop& loop, Replies& replies,
+                 std::stop_token stop)
     : connection_(&connection),
       options_(&options),
       loop_(&loop),
+      replies_(&replies),
       stop_(std::move(stop)),
       head_(std::move(head)),
       reader_(std::move(connection.reader)),
@@ -128,6 +139,7 @@ std::string Session::start_reply(int status, std::string_view content_type, std:
 void Session::reply(int status, std::string_view content_type, std::string_view body) {
   std::string message = start_reply(status, content_type, body.size());
   if (std::exchange(body_, Body::kNone) == Body::kDropped) body = {};
+  const Undo counted = replies_->begin(*connection_->socket);
   // A small reply goes in one packet, and a large one is not copied.
   const std::string_view first = body.substr(0, kReadSize);
   send(message.append(first));

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -9,6 +10,8 @@
 #include <string>
 #include <string_view>
 
+#include "support/base/guarded.hpp"
+#include "support/base/undo.hpp"
 #include "support/http/event_loop.hpp"
 #include "support/http/message.hpp"
 #include "support/http/server.hpp"
@@ -29,11 +32,28 @@ struct Connection {
   EventLoop::Time head_due;
 };
 
+// The sockets to which whole replies are being written. Past a limit the oldest is closed, or strangers who ask and
+// never read could hold every worker. Any thread may call it.
+class Replies {
+ public:
+  // It counts for as long as the result lives.
+  [[nodiscard]] Undo begin(Socket& socket);
+
+ private:
+  struct Shared {
+    uint64_t last = 0;
+    std::map<uint64_t, Socket*> by_age;
+  };
+
+  Guarded<Shared> shared_;
+};
+
 // One request on a connection, from the end of its head to the end of its reply, on a worker's thread.
 class Session final : public Exchange {
  public:
   // It takes the connection's reader. The rest must outlive it.
-  Session(Connection& connection, Head head, const ServerOptions& options, EventLoop& loop, std::stop_token stop);
+  Session(Connection& connection, Head head, const ServerOptions& options, EventLoop& loop, Replies& replies,
+          std::stop_token stop);
   ~Session() override;
 
   void set_route(Values parameters, HeaderList query);
@@ -68,6 +88,7 @@ class Session final : public Exchange {
   Connection* connection_;
   const ServerOptions* options_;
   EventLoop* loop_;
+  Replies* replies_;
   std::stop_token stop_;
   Head head_;
   Values parameters_;

@@ -4,7 +4,6 @@
 # An operation has `operationId`, `summary`, its replies other than errors, and `x-role`: the role that it needs, or
 # `none`. The merge adds its tag (the file's name), its security, the errors, and where the handler answers in JSON to
 # anything but a GET, `Idempotency-Key`, `Prefer` and the 202. It may have:
-#   x-body-limit: N       the most bytes of a JSON body, in place of 1 MiB
 #   x-any-method: true    it takes every method
 #   x-raw-body: true      its handler reads and checks the JSON body itself
 # A last path parameter with `x-rest: true` takes all the rest of the path. A query parameter may be an array, which
@@ -95,7 +94,7 @@ components:
       properties:
         error: {$ref: "#/components/schemas/Error"}
 
-# A code that no file lists gets 500. Two files may list one code, if they give it the same status.
+# A code that no file lists gets 500. Two files may list one code, if they give it the same status and `retryable`.
 x-errors:
   bad_request: {status: 400, description: The request does not fit the operation.}
   bad_json: {status: 400, description: The body is not JSON.}

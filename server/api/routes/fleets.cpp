@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <memory>
-#include <semaphore>
 #include <thread>
 #include <utility>
 
@@ -11,6 +10,8 @@
 #include "server/runtime/fleet_reads.hpp"
 #include "server/runtime/fleet_run.hpp"
 #include "server/runtime/fleet_uploads.hpp"
+#include "server/runtime/tokens.hpp"
+#include "server/runtime/turns.hpp"
 #include "support/base/diagnostic.hpp"
 #include "support/base/log.hpp"
 #include "support/base/text.hpp"
@@ -21,32 +22,22 @@ namespace {
 
 // Each has a database connection of its own, and may hold a large manifest. Applies are apart, since they may wait for
 // a lock.
-constexpr ptrdiff_t kMostApplies = 16;
-constexpr ptrdiff_t kMostReads = 8;
+constexpr size_t kMostApplies = 16;
+constexpr size_t kMostReads = 8;
 constexpr Duration kLongestQueueing = 30s;
 // Often enough for a terminal's progress to be drawn by.
 constexpr Duration kHeartbeat = 500ms;
-
-class Turn {
- public:
-  explicit Turn(std::counting_semaphore<>& turns) : turns_(&turns) {
-    if (!turns.try_acquire_for(kLongestQueueing)) {
-      throw Error("busy", "the server has too many plans and applies under way", "nothing was changed; try again");
-    }
-  }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
-  ~Turn() { turns_->release(); }
-
- private:
-  std::counting_semaphore<>* turns_;
-};
+constexpr Duration kTokenCheckEvery = 1s;
 
 struct Fleets {
   Installation installation;
-  std::counting_semaphore<> applies{kMostApplies};
-  std::counting_semaphore<> reads{kMostReads};
+  Turns applies{kMostApplies, "applies"};
+  Turns reads{kMostReads, "plans and reads of fleets"};
 };
+
+Undo take_turn(Turns& turns, const Request& request) {
+  return turns.take(request.caller.token_id, Deadline(kLongestQueueing, request.stop));
+}
 
 std::string fleet_of(const Request& request) {
   const Json* given = request.parameters.find("fleet");
@@ -104,6 +95,18 @@ planner::View view(const Request& request, const Installation& installation) {
                                form);
 }
 
+// Why the token has ended, or nothing once `done` fires.
+std::optional<Error> await_end_of_token(Databases& databases, const Caller& caller, const std::stop_token& done) {
+  while (Deadline(1h, done).pause(kTokenCheckEvery)) {
+    try {
+      caller_of(databases, caller.token_id);
+    } catch (const Error& error) {
+      if (status_of(error) == 401) return error;
+    }
+  }
+  return std::nullopt;
+}
+
 // The run has a thread of its own, so that a client who reads slowly, or has vanished, never holds up an apply.
 void stream(const FleetRun& run, const Installation& installation, const Request& request, http::Exchange& exchange) {
   FleetEvents events;
@@ -120,6 +123,12 @@ void stream(const FleetRun& run, const Installation& installation, const Request
       events.add("error", error_json(error, request.id).members());
     }
   });
+  const std::jthread guard([&](const std::stop_token& done) {
+    if (const auto end = await_end_of_token(*installation.databases, request.caller, done)) {
+      events.tell_error(*end);
+      worker.request_stop();
+    }
+  });
   const std::stop_callback on_leaving(exchange.abandoned(), [&] { worker.request_stop(); });
   while (const auto lines = events.take(kHeartbeat)) exchange.write(*lines);
 }
@@ -133,7 +142,7 @@ void add_fleets_routes(Routes& routes) {
 
   const auto add_read = [&](std::string_view name, std::function<Json(const Request&, const Installation&)> read) {
     routes.add(name, [fleets, read = std::move(read)](const Request& request) {
-      const Turn turn(fleets->reads);
+      const Undo turn = take_turn(fleets->reads, request);
       return Reply{.body = read(request, fleets->installation)};
     });
   };
@@ -166,8 +175,10 @@ void add_fleets_routes(Routes& routes) {
   const auto add_run = [&](std::string_view name, RunType type) {
     routes.add_raw(name, [fleets, type](const Request& request, http::Exchange& exchange) {
       const std::string fleet = fleet_of(request);
-      const Turn turn(type == RunType::kApply ? fleets->applies : fleets->reads);
+      const Undo turn = take_turn(type == RunType::kApply ? fleets->applies : fleets->reads, request);
       const FleetRun run(type, fleet, exchange.read_body(planner::kLargestRunRequest.count()), request.caller);
+      // Its turn and its body may have been long in coming.
+      caller_of(*fleets->installation.databases, request.caller.token_id);
       stream(run, fleets->installation, request, exchange);
     });
   };

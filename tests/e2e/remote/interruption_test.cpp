@@ -118,7 +118,8 @@ TEST_CASE("Ctrl-C, a killed client and a stopped or killed server each free the 
   CHECK(outcomes(host) == Lines{"complete", "killed", "interrupted", "interrupted", "interrupted", "complete"});
 }
 
-TEST_CASE("an apply waits for the lock aloud and with heartbeats, and is then judged against what the holder applied") {
+TEST_CASE(
+    "an apply waits for the lock aloud while its token lasts, and is then judged against what the holder applied") {
   const Home host(without_vms());
   Runner runner(host, {"--role", "apply", "--name", "deploy"});
   const TestCheckout checkout(runner.fleet());
@@ -138,6 +139,15 @@ TEST_CASE("an apply waits for the lock aloud and with heartbeats, and is then ju
   const ApiReply waited = send_run(runner.api(), "/v1/fleets/test/apply", request);
   CHECK_THAT(waited.body, contains(R"({"type":"heartbeat"})"));
   CHECK(last_event(waited)["error"]["code"] == "fleet_locked");
+
+  Runner revoked(host, {"--role", "apply"});
+  revoked.write_manifest(fleet_of(9));
+  Started refused = revoked.start({"apply", "--auto-approve", "--lock-timeout", "1h"});
+  wait_until("it waits", [&] { return refused.err().find("Waiting for the fleet's lock") != std::string::npos; });
+  host.checked({"token", "revoke", revoked.api().checked("GET", "/v1/caller")["token_id"].as_string()});
+  const Finished ended = refused.finish();
+  CHECK(ended.exit_code == 1);
+  CHECK_THAT(ended.err, contains("revoked"));
 
   Started waiter =
       runner.start({"apply", older.path(), "--auto-approve", "--lock-timeout", "5m", "--fail-on", "behind"});

@@ -1,4 +1,5 @@
 #include <arpa/inet.h>
+#include <fmt/core.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -23,6 +24,8 @@ class Stalled {
     socket_->write(bytes, 3min);
   }
 
+  void go_on(const std::string& bytes) const { socket_->write(bytes, 3min); }
+
   std::string reply() const {
     std::array<char, 4096> buffer{};
     return {buffer.data(), socket_->read_some(buffer, 3min).value_or(0)};
@@ -40,7 +43,8 @@ TEST_CASE("bad requests get a 4xx in the one shape, and the server serves on") {
   const auto get = [&](const std::string& target) { return verdict(served.admin.call("GET", target)); };
 
   CHECK(verdict(post(R"({"role": )")) == "400 bad_json");
-  CHECK(verdict(post(std::string(100'000, '['))) == "400 bad_json");
+  CHECK(verdict(post(std::string(10'000, '['))) == "400 bad_json");
+  CHECK(verdict(post(Json(Json::Array(70'000, 0)).dump())) == "413 too_large");
   CHECK(verdict(post("{\"role\": \"\xff\"}")) == "400 bad_json");
   CHECK(verdict(post("")) == "400 bad_request");
   CHECK(verdict(post("[]")) == "400 bad_request");
@@ -81,11 +85,44 @@ TEST_CASE("slow: clients that stall get a 408, and hold up no other") {
   for (const Stalled& client : stalled) CHECK_THAT(client.reply(), contains(" 408 ") && contains("request_timeout"));
 }
 
+TEST_CASE("a request whose token is revoked while its body comes is refused") {
+  const Served served;
+  const Api late = served.with_new_token(R"({"role": "run", "name": "late"})");
+  const std::string body = R"({"fleet": "test", "pool": "p"})";
+  const Stalled client(late, fmt::format("POST /v1/sandboxes HTTP/1.1\r\nAuthorization: Bearer {}\r\n"
+                                         "Expect: 100-continue\r\nContent-Length: {}\r\n\r\n",
+                                         late.token(), body.size()));
+  REQUIRE_THAT(client.reply(), contains(" 100 "));
+
+  served.sql("UPDATE space.tokens SET revoked_at = now() WHERE name = 'late'");
+  // It is the slowness of a body that has its token checked again.
+  Deadline(1min).pause(1500ms);
+  client.go_on(body);
+
+  CHECK_THAT(client.reply(), contains(" 401 "));
+}
+
+TEST_CASE("a token that stalls all the plans it may leaves turns for others") {
+  const Served served;
+  const Api greedy = served.with_new_token(R"({"role": "plan"})");
+  std::vector<Stalled> stalled;
+  for (int count = 0; count < 8; ++count) {
+    stalled.emplace_back(greedy, "POST /v1/fleets/test/plan HTTP/1.1\r\nAuthorization: Bearer " + greedy.token() +
+                                     "\r\nTransfer-Encoding: chunked\r\n\r\n");
+  }
+  wait_until("all have come", [&] {
+    return served.admin.call("GET", "/metrics").body.find("streams{operation=\"planFleet\"} 8") != std::string::npos;
+  });
+
+  CHECK(verdict(served.admin.call("GET", "/v1/fleets")) == "200");
+}
+
 TEST_CASE("the log is JSON with each request's id and no secret, and the metrics count by operation") {
   const Served served;
   const ApiReply made = ask_for_token(served.admin, {});
   served.admin.call("GET", "/v1/tokens?cursor=private-words");
   served.admin.call("GET", "/private-words");
+  served.admin.call("DELETE", "/v1/tokens/" + served.admin.token());
   served.with_token("private-words").call("GET", "/v1/caller");
   const Api nobody = served.with_token("");
   wait_until("the last is logged", [&] { return served.home.server_log().find(":401") != std::string::npos; });

@@ -26,6 +26,9 @@ TEST_CASE("a repeat with one key gets the first reply for a day, and another req
   CHECK(verdict(ask_for_token(served.admin, key("k"), "read")) == "422 idempotency_key_reused");
   CHECK(verdict(served.admin.call("DELETE", "/v1/tokens/a", {}, key("k"))) == "422 idempotency_key_reused");
   CHECK(served.sql("SELECT count(*) FROM space.tokens") == "3");
+  // The server's lock lasts as long as the server, so a snapshot there would stop all vacuuming.
+  CHECK(served.sql("SELECT count(*), count(backend_xmin) FROM pg_stat_activity JOIN pg_locks USING (pid) "
+                   "WHERE classid = 1936028278 AND mode = 'ExclusiveLock'") == "1 0");
   CHECK_THAT(served.sql("SELECT json_agg(requests) FROM space.requests"),
              !contains(first.json()["secret"].as_string()));
   CHECK(ask_for_token(other, key("k")).json()["id"] != first.json()["id"]);

@@ -1,3 +1,4 @@
+#include "support/http/server.hpp"
 #include "tests/e2e/harness/test_registry.hpp"
 #include "tests/kit/host_build.hpp"
 #include "tests/kit/images.hpp"
@@ -60,6 +61,29 @@ TEST_CASE("a registry may ask for the login itself") {
   CHECK_THAT(published.registry.downloads(), !contains("with a login"));
   CHECK(error_of([&] { pull(image, {.username = "ann", .password = "wrong"}); }).code() == "registry_login");
   CHECK(error_of([&] { pull(image); }).code() == "registry_login");
+}
+
+TEST_CASE("an image gets a cached layer only if its own repository has sent that") {
+  const Published published;
+  const std::string image = published.push("team/app:v1");
+  const std::string manifest = read_file(published.layout.path_of(published.amd["digest"].as_string()));
+  // It has learnt the digests, and has none of the bytes.
+  const auto answer = [&](http::Exchange& exchange) { exchange.reply(200, "application/json", manifest); };
+  const http::Server stranger({}, {{"GET", "/v2/team/app/manifests/v1", answer}});
+  HostBuild host;
+  const auto build = [&](const std::string& name) {
+    fs::remove(host.image);
+    host.build({.source = {.type = wire::SourceType::kImage, .name = name}},
+               to_json(wire::BuildSecrets{{.username = "ann", .password = "right-password"}}));
+  };
+  build(image);
+  const std::string downloads = published.registry.downloads();
+
+  CHECK(error_of([&] { build("127.0.0.1:" + std::to_string(stranger.port()) + "/team/app:v1"); }).code() ==
+        "no_such_image");
+  build(image);
+  CHECK(host.debugfs("cat /which") == "amd");
+  CHECK(published.registry.downloads() == downloads);
 }
 
 TEST_CASE("a download that breaks is tried again, and one that is corrupt is refused") {

@@ -1,4 +1,5 @@
 #include <arpa/inet.h>
+#include <netinet/tcp.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
@@ -13,8 +14,11 @@
 namespace space::test {
 namespace {
 
-Fd connect_and_send(const http::Server& server, std::string_view bytes) {
+// With small segments, the kernel keeps little of what is not read.
+Fd connect_and_send(const http::Server& server, std::string_view bytes, bool small_segments = false) {
   Fd connection(check_errno(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "make a socket"));
+  const int segment = small_segments ? 1000 : 0;
+  check_errno(setsockopt(connection.get(), IPPROTO_TCP, TCP_MAXSEG, &segment, sizeof segment), "size segments");
   const sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(server.port()), .sin_addr{htonl(INADDR_LOOPBACK)}};
   check_errno(connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address), "connect");
   write_all(connection.get(), bytes);
@@ -120,6 +124,12 @@ TEST_CASE("malformed and oversized requests are refused") {
   CHECK(status("POST /%zz HTTP/1.1\r\n\r\n") == "400");
   CHECK(status("POST /?a=%00 HTTP/1.1\r\n\r\n") == "400");
   CHECK(status(chunked + "zz\r\n") == "400");
+  for (const std::string framing :
+       {"Transfer-Encoding: chunked, gzip", "Transfer-Encoding: chunked\r\nContent-Length: 5",
+        "Content-Length: 5\r\nTransfer-Encoding: chunked", "Content-Length: 5\r\nContent-Length: 0"}) {
+    INFO(framing);
+    CHECK(status("POST / HTTP/1.1\r\n" + framing + "\r\n\r\n0\r\n\r\n") == "400");
+  }
   CHECK(status("POST / HTTP/1.1\r\n" + many_headers + "\r\n") == "413");
   CHECK(status(chunked + "1;" + std::string(100'000, 'x')) == "413");
   CHECK(status(chunked + "c8\r\n" + std::string(200, 'x') + "\r\n0\r\n\r\n") == "413");
@@ -176,6 +186,25 @@ TEST_CASE("1,100 long polls starve no other call, and end with the server") {
     CHECK(http::Client({.origin = origin_of(server, "http://127.0.0.1")}).send({.target = "/hello"}).body == "hello");
   }
   CHECK(waiting == 0);
+}
+
+TEST_CASE("of clients that ask and never read, the oldest make way, so that they cannot hold every worker") {
+  constexpr int kClients = 600;
+  allow_many_descriptors();
+  const std::string page(8 << 20, 'x');
+  std::atomic<int> begun = 0;
+  std::atomic<int> ended = 0;
+  const auto send_page = [&](http::Exchange& exchange) {
+    ++begun;
+    const Undo note([&] { ++ended; });
+    exchange.reply(200, "text/plain", page);
+  };
+  const http::Server server({.write_limit = 1h, .shutdown_grace = 0s}, {{"GET", "/", send_page}, hello_route()});
+  std::vector<Fd> deaf(kClients);
+  for (Fd& connection : deaf) connection = connect_and_send(server, "GET / HTTP/1.1\r\n\r\n", true);
+
+  wait_until("512 are left", [&] { return begun == kClients && ended == kClients - 512; });
+  CHECK(http::Client({.origin = origin_of(server, "http://127.0.0.1")}).send({.target = "/hello"}).body == "hello");
 }
 
 TEST_CASE("connections that never shake hands make way for a client that does") {

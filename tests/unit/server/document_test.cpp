@@ -29,6 +29,7 @@ TEST_CASE("two files may share a path or an error, but define nothing twice") {
   CHECK(merged(error, error)["x-errors"]["gone"]["status"] == Json(410));
   CHECK(error_of([&] { merged(get, get); }).cause() == "in the API's b.yaml: get is defined twice");
   CHECK_THAT(error_of([&] { merged(error, "x-errors: {gone: {status: 404}}"); }).cause(), contains("another status"));
+  CHECK(error_of([&] { merged(error, "x-errors: {gone: {status: 410, retryable: true}}"); }).code() == "bad_document");
   CHECK_THAT(error_of([&] { merged(get, "a: 'open"); }).cause(), contains("b.yaml:1"));
 }
 
