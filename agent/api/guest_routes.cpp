@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 
 #include "agent/wire/exec.hpp"
 #include "guest/protocol/commands.hpp"
@@ -12,6 +13,7 @@
 #include "guest/protocol/frames.hpp"
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
+#include "support/base/undo.hpp"
 
 namespace space::agent {
 namespace {
@@ -84,6 +86,10 @@ struct Relay {
     }
     std::string argument = exchange.read_body(guest::kMaxMessage);
     const Duration limit = time_limit(exchange);
+    const Undo leave([this] { --*under_way; });
+    if (++*under_way > most_at_once) {
+      throw Error("busy", fmt::format("the node is relaying {} calls to its sandboxes", most_at_once), "try again");
+    }
 
     const std::shared_ptr<void> awake = keep_awake(id);
     if (wakes) wake(id, exchange.stop());
@@ -106,12 +112,15 @@ struct Relay {
   FindGuest find;
   UseSandbox use;
   KeepAwake keep_awake;
+  int most_at_once;
+  std::shared_ptr<std::atomic<int>> under_way = std::make_shared<std::atomic<int>>();
 };
 
 }  // namespace
 
-std::vector<http::Route> guest_routes(const FindGuest& find, const UseSandbox& use, const KeepAwake& keep_awake) {
-  return {{"POST", "/v1/sandboxes/{id}/processes/{operation}", Relay{find, use, keep_awake}}};
+std::vector<http::Route> guest_routes(const FindGuest& find, const UseSandbox& use, const KeepAwake& keep_awake,
+                                      int most_at_once) {
+  return {{"POST", "/v1/sandboxes/{id}/processes/{operation}", Relay{find, use, keep_awake, most_at_once}}};
 }
 
 }  // namespace space::agent

@@ -25,7 +25,9 @@ using FindGuest = std::function<RunningGuest(const std::string& sandbox_id)>;
 using UseSandbox = std::function<void(const std::string& sandbox_id, const Deadline&)>;
 using KeepAwake = std::function<std::shared_ptr<void>(const std::string& sandbox_id)>;
 
-// The routes under /v1/sandboxes/{id}/ that relay commands, files and ports to a guest's daemon.
-std::vector<http::Route> guest_routes(const FindGuest& find, const UseSandbox& use, const KeepAwake& keep_awake);
+// The routes under /v1/sandboxes/{id}/ that relay commands, files and ports to a guest's daemon. Calls past
+// `most_at_once` get "busy", which leaves the server's other workers to goals and claims.
+std::vector<http::Route> guest_routes(const FindGuest& find, const UseSandbox& use, const KeepAwake& keep_awake,
+                                      int most_at_once = 3584);
 
 }  // namespace space::agent

@@ -14,6 +14,17 @@ namespace {
 
 constexpr Duration kGreetingLimit = 60s;
 
+// A failure may quote the guest's console, and goes to the log.
+void hiding_env(const Attempt& attempt, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    wire::Failure failure{error.code(), error.cause(), error.remedy()};
+    wire::Redactor(from_json<wire::SandboxSpec>(attempt.record.goal.spec).machine.env).redact(failure);
+    throw Error(failure.code, failure.cause, failure.remedy);
+  }
+}
+
 class Claimed final : public Layer {
  public:
   Claimed(Pools& pools, std::string fleet, std::string id, std::shared_ptr<Resource> sandbox)
@@ -30,18 +41,17 @@ class Claimed final : public Layer {
   void reach(const Attempt& attempt) override {
     const Undo release([&] { pools_->headroom().release(id_); });
     enlist(attempt.record);
-    try {
+    hiding_env(attempt, [&] {
       if (greeted_ || claim_facts_in(attempt.record.facts).member.empty()) {
         Layer::reach(attempt);
       } else {
         reach_with_greeting(attempt);
       }
-    } catch (const Error& error) {
-      // It may quote the guest's console, and goes to the log.
-      wire::Failure failure{error.code(), error.cause(), error.remedy()};
-      wire::Redactor(from_json<wire::SandboxSpec>(attempt.record.goal.spec).machine.env).redact(failure);
-      throw Error(failure.code, failure.cause, failure.remedy);
-    }
+    });
+  }
+
+  void tend(const Attempt& attempt) override {
+    hiding_env(attempt, [&] { Layer::tend(attempt); });
   }
 
   void remove(const Record& record) override {

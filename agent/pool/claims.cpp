@@ -195,6 +195,8 @@ wire::SandboxStatus Claims::status_of(const Record& record) const {
   if (is_claim(record)) {
     status.expires_at = expiry_of(record);
     status.cold_reason = claim_facts_in(record.facts).cold_reason;
+    const auto pool = node_->peek(goal.spec["claim"]["pool_id"].as_string());
+    if (pool && !pool->goal.absent) status.pool_id = pool->goal.id;
   }
   wire::MachineReport seen{.state = "starting"};
   if (is_claim(record) && !record.finished && goal.generation == 1) {
@@ -222,8 +224,14 @@ void Claims::end_expired() {
     if (!is_claim(*record) || !has_ended(*record)) continue;
     const bool is_due = record->failure && record->accepted + kSecondsBetweenDeletes < std::time(nullptr);
     if (record->goal.absent && !is_due) continue;
-    const auto failure = failure_of([&] { end(record->fleet, record->goal.id, wire::kLastGeneration); });
-    if (failure) log::warning("cannot end {}: {}", record->goal.id, failure->cause);
+    const std::string& id = record->goal.id;
+    const auto failure = failure_of([&] {
+      // An extension may have come since the list was made. None comes after this look.
+      std::shared_ptr<const Record> now;
+      in_turn(id, [&] { now = node_->peek(id); });
+      if (now && has_ended(*now)) end(now->fleet, id, wire::kLastGeneration);
+    });
+    if (failure) log::warning("cannot end {}: {}", id, failure->cause);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "agent/sandbox/machine.hpp"
+#include "support/base/error.hpp"
 
 namespace space::agent {
 namespace {
@@ -24,7 +25,14 @@ Pools::Pools(Host& host, const Cgroups& cgroups, const wire::Amounts& capacity)
     : host_(&host),
       cgroups_(&cgroups),
       headroom_(capacity, [&host] { return vms_of(host); }),
-      refills_(refills_at_once(), kRefillGap) {}
+      refills_(refills_at_once(), kRefillGap) {
+  host.hold_room_with([this](const std::string& id, const wire::Sizes& sizes) {
+    if (!headroom_.reserve(id, sizes)) {
+      throw Error("no_capacity", "the sandbox's node has no room for its VM", "try again once a sandbox has ended");
+    }
+    return Undo([this, id] { headroom_.release(id); });
+  });
+}
 
 int Pools::refills_at_once() { return static_cast<int>(std::max(1U, std::thread::hardware_concurrency() / 2)); }
 

@@ -85,6 +85,10 @@ std::string Host::name_of_machine(const std::string& id) const {
   return found == bindings->by_claim.end() ? id : found->second;
 }
 
+Undo Host::hold_room(const std::string& id, const wire::SandboxSpec& spec) const {
+  return spec.claim ? hold_room_(name_of_machine(id), spec.machine.sizes) : Undo(nullptr);
+}
+
 bool Host::is_resting() const { return fs::exists(rest_mark_); }
 
 void Host::set_resting(bool resting) {

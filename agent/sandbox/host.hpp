@@ -14,6 +14,7 @@
 #include "agent/template/blobs.hpp"
 #include "agent/vm/driver.hpp"
 #include "support/base/guarded.hpp"
+#include "support/base/undo.hpp"
 
 namespace space::agent {
 
@@ -53,6 +54,13 @@ class Host {
   // Whether a machine or a subvolume is such a member, or a part of one.
   bool is_bound(const std::string& name) const;
 
+  // No plan has counted a claim's VM, so one that is about to start again must fit beside the others. It counts as long
+  // as the result lives. Throws "no_capacity", and does nothing for a declared sandbox.
+  Undo hold_room(const std::string& id, const wire::SandboxSpec& spec) const;
+  // Who decides that, by the machine's id. It is set once, before any resource is made.
+  using HoldRoom = std::function<Undo(const std::string&, const wire::Sizes&)>;
+  void hold_room_with(HoldRoom hold) { hold_room_ = std::move(hold); }
+
   // From a shutdown until the next goal for a pool, the node boots nothing unasked, so that a plan or a listing which
   // starts its agent again changes nothing.
   bool is_resting() const;
@@ -84,6 +92,7 @@ class Host {
   Driver* driver_;
   Networks* networks_;
   Access* access_;
+  HoldRoom hold_room_;
   Guarded<std::map<std::string, std::shared_ptr<Machine>>> machines_;
   Guarded<Bindings> bindings_;
   Guarded<std::map<Key, std::shared_ptr<Build>>> builds_;

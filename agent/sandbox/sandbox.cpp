@@ -153,7 +153,9 @@ class Sandbox final : public Resource {
     if (!fs::exists(machine.disk())) {
       throw Error("disk_missing", "the sandbox's disk is gone", "apply again, which replaces the sandbox");
     }
-    const VmState state = state_of(machine, kMendPatience);
+    // A caller may pause a guest because it has run wild, and then wants its memory whatever its daemon does.
+    const bool only_pauses = spec.claim && spec.state == RunState::kPaused;
+    const VmState state = only_pauses ? machine.state(kMendPatience) : state_of(machine, kMendPatience);
     if (state == VmState::kEnded || state == VmState::kUnknown) machine.kill();
     // A VM that waits for room has writes to finish, which a power-off would lose.
     const bool waits_for_room = machine.is_held() || state == VmState::kOutOfSpace;
@@ -165,13 +167,15 @@ class Sandbox final : public Resource {
     }
     if (spec.state == RunState::kStopped) return;
 
-    if (!machine.sizes()) {
+    const bool boots = !machine.sizes();
+    if (boots) {
       host_->store().require_room();
+      const Undo room = host_->hold_room(id_, spec);
       attempt.progress("booting from its disk");
       machine.start(boot_of(spec, facts), attempt.stop);
     }
     if (spec.state != RunState::kPaused || machine.is_stuck()) machine.resume();
-    run_services(machine, facts, spec.machine.env, attempt);
+    if (boots || !only_pauses) run_services(machine, facts, spec.machine.env, attempt);
     if (spec.state == RunState::kPaused) {
       const auto guest = machine.guest();
       // If it is deleted while paused, the disk that is kept should hold all that it wrote. It need not agree.

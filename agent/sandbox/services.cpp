@@ -44,7 +44,8 @@ void run_services(Machine& machine, const SandboxFacts& facts, const wire::Envir
   });
   if (!failure) return;
   Deadline(kStartLimit, attempt.stop).check("starting the services");
-  log::warning("{}: {}", machine.id(), failure->cause);
+  // The cause quotes a service's output, which may hold any of its variables.
+  log::warning("a service of {} has not started: {}", attempt.record.goal.id, failure->code);
   attempt.progress("warning: " + failure->cause);
 }
 

@@ -41,6 +41,8 @@ std::string recover(Snapshots& snapshots, const Attempt& attempt, bool with_memo
                     const std::function<void()>& reach) {
   const std::string& id = attempt.record.goal.id;
   const auto machine = snapshots.host().machine(attempt.record.fleet, id);
+  // First, so that a lack of room is never taken for a snapshot that does not boot.
+  const Undo room = snapshots.host().hold_room(id, from_json<wire::SandboxSpec>(attempt.record.goal.spec));
   std::vector<wire::Snapshot> own = snapshots.catalog().list([&](const wire::Snapshot& snapshot) {
     return snapshot.sandbox_id == id &&
            (snapshot.trigger == Trigger::kOnDemand || snapshot.trigger == Trigger::kSchedule);

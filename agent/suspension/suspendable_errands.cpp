@@ -83,6 +83,7 @@ Course Suspendable::begin_wake(const Attempt& attempt, const wire::Return& how) 
     change(attempt, [](SuspensionFacts& facts) { facts.phase = Phase::kLeaving; });
     return {};
   }
+  host_->hold_room(id_, spec_of(attempt));  // so that a refusal costs no download
   Cargo cargo = cargo_of(attempt, *now.newest);
   const bool is_local = now.phase == Phase::kUploaded && shared_.snapshots->contains(now.checkpoint);
   if (is_local) cargo.snapshot_id = now.checkpoint;
@@ -155,6 +156,7 @@ void Suspendable::arrive(const Attempt& attempt, const std::string& snapshot_id,
   // All refusals come before anything is changed.
   require_isolation(*host_, spec.machine);
   host_->store().require_room();
+  const Undo room = host_->hold_room(id_, spec);
   const auto refusal =
       how.from_disk ? std::nullopt : failure_of([&] { shared_.snapshots->require_restorable(snapshot_id); });
   if (refusal) {

@@ -64,10 +64,12 @@ struct SandboxStatus {
   Sizes sizes;
   std::optional<int> pid;
   std::string disk;
-  // These two are a claim's. The second is empty if it was warm, and else "pool_empty", "pool_upgrading" or "fork".
+  // The rest are a claim's.
   int64_t expires_at = 0;
-  std::string cold_reason;
-  SPACE_FIELDS(id, fleet, state, busy, failure, generation, asked_at, sizes, pid, disk, expires_at, cold_reason)
+  std::string cold_reason;  // empty if it was warm, and else "pool_empty", "pool_upgrading" or "fork"
+  std::string pool_id;      // empty once the node no longer has that pool
+  SPACE_FIELDS(id, fleet, state, busy, failure, generation, asked_at, sizes, pid, disk, expires_at, cold_reason,
+               pool_id)
 };
 
 // Of every fleet.

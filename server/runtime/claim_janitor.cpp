@@ -32,6 +32,12 @@ constexpr const char* kDrop = R"(
 // A node ends these by itself, whether or not it ever answers again.
 constexpr const char* kDropLongExpired = "DELETE FROM space.claims WHERE expires_at < now() - interval '10 minutes'";
 
+// A node may also hold the claims of another database, whose pools this one does not know.
+constexpr const char* kIsOursAndRowless = R"(
+  SELECT 1 WHERE NOT EXISTS (SELECT 1 FROM space.claims WHERE id = $1)
+  AND CASE WHEN $2::text = '' THEN EXISTS (SELECT 1 FROM space.fleets WHERE name = $3)
+      ELSE EXISTS (SELECT 1 FROM space.resources WHERE id = $2) END)";
+
 struct KnownRow {
   std::string id;
   std::string version;
@@ -78,7 +84,7 @@ void end_rowless(Databases& databases, const std::vector<KnownRow>& earlier_rows
   for (const wire::SandboxStatus& claim : list.claims) {
     if (Duration(wire::now_ms() - claim.asked_at) < kGraceWithoutRow ||
         std::ranges::binary_search(earlier_rows, claim.id, {}, &KnownRow::id) ||
-        !databases.run("SELECT 1 FROM space.claims WHERE id = $1", {claim.id}).empty()) {
+        databases.run(kIsOursAndRowless, {claim.id, claim.pool_id, claim.fleet}).empty()) {
       continue;
     }
     try {
@@ -90,9 +96,12 @@ void end_rowless(Databases& databases, const std::vector<KnownRow>& earlier_rows
   }
 }
 
-void tidy_node(Databases& databases, Nodes& nodes, const std::string& name) {
+void tidy_node(Databases& databases, Nodes& nodes, const std::string& name, const std::stop_token& stop) {
   const std::vector<KnownRow> rows = read_rows(databases, name);
-  const wire::ClaimsClient node(nodes.sender(name));
+  const wire::ClaimsClient node([&, send = nodes.sender(name)](http::Request request) {
+    request.stop = stop;
+    return send(request);
+  });
   const wire::ClaimList list = node.list();
   follow(databases, rows, list);
   end_rowless(databases, rows, list, node);
@@ -106,7 +115,7 @@ void tidy_claims(Databases& databases, Nodes& nodes, const std::stop_token& stop
   for (const std::string& name : nodes.names()) {
     if (stop.stop_requested()) return;
     try {
-      tidy_node(databases, nodes, name);
+      tidy_node(databases, nodes, name, stop);
     } catch (const Error& error) {
       // An agent of an earlier release has no such route, and no claims.
       if (!first && error.code() != "unreachable" && error.code() != "not_found") first = error;

@@ -8,7 +8,8 @@
 namespace space::server {
 
 // Brings the rows of claims up to what their nodes say, drops those of claims that have ended or were never made, and
-// ends each claim that no row names. Any number of servers may do it at once. A node that is silent is passed over.
+// ends each claim of this database's pools that no row names. Any number of servers may do it at once. A node that is
+// silent is passed over.
 void tidy_claims(Databases& databases, Nodes& nodes, const std::stop_token& stop);
 
 }  // namespace space::server

@@ -12,10 +12,21 @@ namespace {
 
 // A node may say nothing while it boots a sandbox or moves one.
 constexpr Duration kSilenceLimit = 15min;
+// A GET only looks, and waits for 20 seconds at most.
+constexpr Duration kSilenceLimitOfGet = 30s;
+
+struct Links {
+  explicit Links(const wire::Endpoint& node)
+      : for_gets({.origin = node.url, .tls = node.tls, .idle_limit = kSilenceLimitOfGet}),
+        for_the_rest({.origin = node.url, .tls = node.tls, .idle_limit = kSilenceLimit}) {}
+
+  http::Link for_gets;
+  http::Link for_the_rest;
+};
 
 struct Known {
   wire::Endpoint endpoint;
-  std::shared_ptr<const http::Link> link;  // null while its agent has no address
+  std::shared_ptr<const Links> link;  // null while its agent has no address
 };
 
 }  // namespace
@@ -27,10 +38,7 @@ struct Nodes::State {
     for (wire::Endpoint& endpoint : locate()) {
       Known& node = now[endpoint.name] = before[endpoint.name];
       if (node.endpoint.url != endpoint.url) node.link = nullptr;
-      if (!node.link && !endpoint.url.empty()) {
-        node.link = std::make_shared<http::Link>(
-            http::ClientOptions{.origin = endpoint.url, .tls = endpoint.tls, .idle_limit = kSilenceLimit});
-      }
+      if (!node.link && !endpoint.url.empty()) node.link = std::make_shared<Links>(endpoint);
       node.endpoint = std::move(endpoint);
     }
     known.lock()->swap(now);
@@ -44,7 +52,7 @@ struct Nodes::State {
     throw Error("unreachable", fmt::format("the agent of node {} is not running", name));
   }
 
-  std::shared_ptr<const http::Link> link_to(const std::string& name) {
+  std::shared_ptr<const Links> link_to(const std::string& name) {
     {
       const auto all = known.lock();
       const auto found = all->find(name);
@@ -87,7 +95,8 @@ wire::Endpoint Nodes::endpoint(const std::string& name) { return state_->find_an
 http::Send Nodes::sender(const std::string& name) {
   return [state = state_.get(), name](const http::Request& request) {
     bool unheard = true;
-    return state->reach(name, unheard, [&](const http::Link& link) {
+    return state->reach(name, unheard, [&](const Links& links) {
+      const http::Link& link = request.method == "GET" ? links.for_gets : links.for_the_rest;
       if (!request.on_body) return link.send(request);
       http::Request noting = request;
       noting.on_body = [&](std::string_view bytes) {
@@ -101,8 +110,8 @@ http::Send Nodes::sender(const std::string& name) {
 
 http::Response Nodes::send(const std::string& name, const http::Request& request, const http::BodySource& body) {
   bool unread = true;
-  return state_->reach(name, unread, [&](const http::Link& link) {
-    return link.send(request, [&](std::span<char> buffer) {
+  return state_->reach(name, unread, [&](const Links& links) {
+    return links.for_the_rest.send(request, [&](std::span<char> buffer) {
       unread = false;
       return body(buffer);
     });

@@ -16,6 +16,8 @@ namespace space::server {
 namespace {
 
 constexpr Bytes kLargestEnvironment(128 << 10);
+// The fleet's gateway gets a copy for each of the pool's rules that they narrow.
+constexpr Bytes kMostOfPaths(64 << 10);
 
 // One row if there is such a pool, whose last columns are null if it is full.
 constexpr const char* kAdmit = R"(
@@ -53,6 +55,18 @@ void check_environment(const wire::Environment& env) {
   if (total <= kLargestEnvironment.count()) return;
   throw Error("too_large", "env is larger than the limit of " + kLargestEnvironment.text(),
               "write large values to a file of the sandbox");
+}
+
+void check_paths(const wire::Narrowing& egress) {
+  size_t total = 0;
+  for (const auto& rules : {egress.allow.value_or(std::vector<policy::Rule>()), egress.deny}) {
+    for (const policy::Rule& rule : rules) {
+      for (const policy::PathPattern& path : rule.paths) total += path.text().size();
+    }
+  }
+  if (total <= kMostOfPaths.count()) return;
+  throw Error("too_large", "the paths of egress are larger than the limit of " + kMostOfPaths.text(),
+              "cover several with one that ends in /**");
 }
 
 void require_reached(const wire::SandboxStatus& status) {
@@ -93,6 +107,7 @@ Sandbox Sandboxes::create(const Caller& caller, const NewSandbox& wanted, const 
                 fmt::format("this token may not use {} of fleet {}", printable(pool), printable(wanted.fleet)));
   }
   check_environment(wanted.env);
+  if (wanted.egress) check_paths(*wanted.egress);
   Located place = admit(wanted, pool);
   // If the node has made it after all, the janitor ends it for having no row, unless a retry comes first.
   Undo give_up_seat(

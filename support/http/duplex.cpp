@@ -1,6 +1,8 @@
 #include "support/http/duplex.hpp"
 
+#include <array>
 #include <exception>
+#include <memory>
 #include <thread>
 
 namespace space::http {
@@ -8,8 +10,9 @@ namespace {
 
 void copy(Duplex& from, Duplex& to) {
   try {
-    std::string buffer(256 << 10, '\0');
-    while (const size_t count = from.read_some(buffer)) to.write({buffer.data(), count});
+    // Left unwritten, so that a quiet connection takes no pages for it.
+    const auto buffer = std::make_unique_for_overwrite<std::array<char, 256 << 10>>();
+    while (const size_t count = from.read_some(*buffer)) to.write({buffer->data(), count});
     to.end_writing();
   } catch (const std::exception&) {
     from.close();

@@ -6,10 +6,10 @@
 #include <csignal>
 
 #include "guest/protocol/frames.hpp"
+#include "server/api/changes.hpp"
 #include "server/api/streams/event_stream.hpp"
 #include "server/api/streams/guest_json.hpp"
 #include "server/api/streams/requests.hpp"
-#include "server/runtime/tokens.hpp"
 #include "support/base/text.hpp"
 #include "support/base/undo.hpp"
 #include "support/crypto/hash.hpp"
@@ -42,23 +42,27 @@ std::vector<std::string> argv_of(const Json& body) {
   return from_json<std::vector<std::string>>(body["argv"]);
 }
 
-NewCommand command_of(const Request& request) {
+// A retry may ask for another kind of reply. One key with another command must not give the first one's output.
+std::string new_command_id(Request request, const http::Exchange& exchange) {
+  for (const char* key : {"background", "stream", "wait_seconds", "max_output_bytes", "encoding"}) {
+    request.body.erase(key);
+  }
+  return "cmd-" + lasting_change_id(request, exchange);
+}
+
+NewCommand command_of(const Request& request, const http::Exchange& exchange) {
   const Json& body = request.body;
   const auto terminal = from_json<std::optional<guest::TerminalSize>>(body["terminal"]);
-  NewCommand command{.argv = argv_of(body),
-                     .env = from_json<wire::Environment>(body["env"]),
-                     .user = text_of(body["user"]),
-                     .workdir = text_of(body["workdir"]),
-                     .timeout = std::chrono::seconds(body["timeout_seconds"].as_integer()),
-                     .terminal = terminal,
-                     .input = text_of(body["input"]),
-                     .stdin_open = body["stdin"].is_null() ? terminal.has_value() : body["stdin"].as_bool(),
-                     .tag = text_of(body["tag"])};
-  // A retry may ask for another kind of reply. One key with another command must not give the first one's output.
-  Json identity = body;
-  for (const char* key : {"background", "stream", "wait_seconds", "max_output_bytes", "encoding"}) identity.erase(key);
-  command.id = "cmd-" + id_from(request.change_id + identity.dump());
-  return command;
+  return {.id = new_command_id(request, exchange),
+          .argv = argv_of(body),
+          .env = from_json<wire::Environment>(body["env"]),
+          .user = text_of(body["user"]),
+          .workdir = text_of(body["workdir"]),
+          .timeout = std::chrono::seconds(body["timeout_seconds"].as_integer()),
+          .terminal = terminal,
+          .input = text_of(body["input"]),
+          .stdin_open = body["stdin"].is_null() ? terminal.has_value() : body["stdin"].as_bool(),
+          .tag = text_of(body["tag"])};
 }
 
 // Nothing if the client has had the exit.
@@ -88,6 +92,7 @@ void start_and_stream(const wire::CallDaemon& daemon, const NewCommand& command,
                       http::Exchange& exchange) {
   const std::optional<uint64_t> offset = resume_offset(request);
   if (!offset) return;
+  if (*offset != 0) wake(daemon, exchange.abandoned());
   CommandReader reader(daemon, command.id, *offset, exchange.abandoned());
   // A client that has had output must never start the command again, as it would once the daemon had forgotten it.
   OutputPage first = *offset == 0 ? reader.start(command) : reader.next(0s);
@@ -112,7 +117,7 @@ void start_and_wait(const wire::CallDaemon& daemon, const NewCommand& command, c
 
 void start(const Services& services, const Request& request, http::Exchange& exchange) {
   const wire::CallDaemon daemon = daemon_of(services, request);
-  const NewCommand command = command_of(request);
+  const NewCommand command = command_of(request, exchange);
   const bool background = request.body["background"].as_bool();
   if (request.body["stream"].as_bool()) {
     if (background) throw Error("bad_request", "a start cannot have both `stream` and `background`");

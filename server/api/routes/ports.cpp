@@ -24,7 +24,8 @@ void proxy_by_link(const Services& services, const Request& request, http::Excha
   const wire::CallDaemon daemon = reach_daemon(*services.databases, *services.nodes, linked.caller, linked.sandbox_id);
   ProxyRoute route = split_target(exchange.target(), kLinkSegments);
   route.port = linked.port;
-  route.by_link = true;
+  // A client that sends its token here all the same would also take it wherever the guest redirects.
+  route.by_link = !exchange.header("Authorization");
   proxy_to_guest(daemon, route, exchange);
 }
 

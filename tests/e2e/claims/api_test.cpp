@@ -3,6 +3,7 @@
 #include <set>
 
 #include "support/base/guarded.hpp"
+#include "support/base/text.hpp"
 #include "tests/e2e/claims/fixtures.hpp"
 
 namespace space::test {
@@ -71,6 +72,8 @@ void check_refusals(const Api& api) {
   for (const char* key : {"upstream", "ca", "range", "credential", "protocol"}) {
     CHECK_THAT(allowing(fmt::format(R"({{"host": "api.test", "{}": "x"}})", key)), contains("400 "));
   }
+  const std::string long_rule = fmt::format(R"({{"host": "api.test", "paths": ["/{}"]}})", std::string(1000, 'x'));
+  CHECK(allowing(join(Lines(66, long_rule), ", ")) == "413 the paths of egress are larger than the limit of 64KiB");
   CHECK(listed_ids(api).empty());
 
   const Json narrowed = api.checked("POST", "/v1/sandboxes", wish(R"("egress": {"allow": ["API.test:443"]})"));

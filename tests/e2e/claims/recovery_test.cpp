@@ -4,6 +4,7 @@
 #include <future>
 #include <set>
 
+#include "planner/state/session.hpp"
 #include "support/base/guarded.hpp"
 #include "support/base/text.hpp"
 #include "support/base/undo.hpp"
@@ -71,8 +72,15 @@ TEST_CASE("after a server is killed in mid-create, a retry finds the one sandbox
   wait_until("the janitor", [&] { return listed_ids(api) == Lines{rows[0], rows[1], "claim-elsewhere"}; });
 }
 
-TEST_CASE("slow: a claim that no row names is ended, and its variables leave the node's disk") {
-  const Home home(without_vms());
+TEST_CASE(
+    "slow: a claim that no row names is ended, and its variables leave the disk, unless it is another database's") {
+  Home home(without_vms());
+  home.apply(with_pool("max: 2"));
+  const std::string foreign = claim(Api(home));
+
+  // The same fleet, on the same node, whose first pool is a stray now.
+  planner::Session(home.database_url()).run("CREATE DATABASE other", {});
+  home.environment()["SPACE_DATABASE_URL"] = home.database_url() + "&dbname=other";
   home.apply(with_pool("max: 2"));
   const Api api(home);
   const std::string kept = claim(api);
@@ -83,6 +91,23 @@ TEST_CASE("slow: a claim that no row names is ended, and its variables leave the
     return read_file(home.agent_data() / "records.jsonl").find("callers-secret") == std::string::npos;
   });
   CHECK(api.checked("GET", path_of(kept))["state"] == "running");
+  CHECK(node_holds(home, foreign));
+}
+
+TEST_CASE("slow: a node that has frozen is told as unreachable, and its claims are kept") {
+  const Home home(without_vms());
+  home.apply(with_pool("max: 2"));
+  const Api api(home);
+  const std::string id = claim(api);
+  {
+    Process agent = Process::adopt(identify_process(home.agent_pid()).value()).value();
+    agent.signal(SIGSTOP);
+    const Undo go_on([&] { agent.signal(SIGCONT); });
+    auto pool = std::async(std::launch::async, [&] { return pool_of(api); });
+    CHECK(api.call("GET", path_of(id)).code() == "unreachable");
+    CHECK(pool.get()["ready"].is_null());
+  }
+  CHECK(api.checked("GET", path_of(id))["state"] == "running");
 }
 
 struct Footprint {

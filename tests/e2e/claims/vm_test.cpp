@@ -198,6 +198,48 @@ TEST_CASE("slow: with its agent killed again and again, no member is handed out 
   check_in_step(home);
 }
 
+TEST_CASE("slow: a claim starts, wakes or boots again only if its node has room") {
+  // The node offers 20 times its store, which is the disk of one such VM.
+  const Home home(Environment{{"SPACE_STORE_SIZE", "2GiB"}});
+  home.apply(with_pool("warm: 0, max: 3, disk: 21GiB"));
+  const Api api(home);
+  const std::string asleep = claim(api);
+  const ApiReply refused = api.call("POST", "/v1/sandboxes", wish());
+  CHECK(refused.status == 429);
+  CHECK(refused.code() == "no_capacity");
+
+  run_in(home, asleep, "echo kept >/dev/shm/mark");
+  api.checked("POST", path_of(asleep) + "/suspend");
+  const std::string dead = claim(api);
+  CHECK(api.call("POST", path_of(asleep) + "/resume").code() == "no_capacity");
+  CHECK(api.call("GET", path_of(asleep) + "/commands").code() == "no_capacity");
+
+  vmm_of(home, dead).kill();
+  wait_until("the wake", [&] { return api.call("POST", path_of(asleep) + "/resume").status == 200; });
+  CHECK(run_in(home, asleep, "cat /dev/shm/mark") == "kept");
+  CHECK(api.call("POST", path_of(dead) + "/resume").code() == "no_capacity");
+
+  api.checked("DELETE", path_of(asleep));
+  CHECK(api.checked("POST", path_of(dead) + "/resume")["state"] == "running");
+}
+
+TEST_CASE("slow: a pause keeps the memory of a guest whose daemon does not answer") {
+  const Home home;
+  home.apply(with_pool("warm: 0"));
+  const Api api(home);
+  const std::string id = claim(api);
+  const Process vmm = vmm_of(home, id);
+  const Json freeze = Json::object({{"background", true}, {"command", R"(
+    mkdir /sys/fs/cgroup/ice && echo 1 >/sys/fs/cgroup/ice/cgroup.procs && echo 1 >/sys/fs/cgroup/ice/cgroup.freeze &&
+      echo the daemon is frozen >/dev/console)"}});
+  api.checked("POST", path_of(id) + "/commands", freeze);
+  wait_until("the freeze",
+             [&] { return api.call("GET", path_of(id) + "/console").body.find("is frozen") != std::string::npos; });
+
+  CHECK(api.checked("POST", path_of(id) + "/pause")["state"] == "paused");
+  CHECK(vmm.alive());
+}
+
 TEST_CASE("slow: a shutdown leaves a claim dead with its disk, and resume boots that") {
   const Home home;
   home.apply(with_pool("warm: 1"));

@@ -25,6 +25,7 @@ std::string fleet_with_services(std::string_view state) {
           worker:
             command: |
               echo $(id -un) $ROLE >>/tmp/starts
+              if test -e /tmp/broken; then echo "the role is $ROLE"; exit 127; fi
               test -s "$SSL_CERT_FILE" && touch /dev/shm/trusting
               echo $$ $(cat /proc/sys/kernel/random/uuid) >/dev/shm/run
               exec sleep 100000
@@ -53,6 +54,11 @@ TEST_CASE("a sandbox starts with its template's services up, and has them again 
   home.apply(fleet_with_services("stopped"));
   home.apply(fleet_with_services("running"));
   CHECK(in_one(fetch_and_starts) == "up\nuser template\nuser first\nuser first\n");
+
+  in_one("touch /tmp/broken");
+  home.apply(fleet_with_services("stopped"));
+  CHECK_THAT(home.apply(fleet_with_services("running")).err, contains("the service worker could not run"));
+  CHECK_THAT(home.agent_log(), contains("has not started") && !contains("the role is"));
 }
 
 TEST_CASE("a service that does not become ready fails the build with its last output") {

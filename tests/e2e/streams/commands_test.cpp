@@ -90,6 +90,9 @@ void check_retries(const Box& box) {
   const char* start = R"({"command": "echo ran >>/tmp/runs; cat /tmp/runs"})";
   const Json first = box.post("commands", start, {{"Idempotency-Key", "a"}}).json();
   CHECK(box.post("commands", start, {{"Idempotency-Key", "a"}}).json() == first);
+  const char* as_stream = R"({"command": "echo ran >>/tmp/runs; cat /tmp/runs", "stream": true, "wait_seconds": 9})";
+  CHECK(bytes_of(parse_events(box.post("commands", as_stream, {{"Idempotency-Key", "a"}}).body)) == "ran\n");
+  CHECK(box.post("commands", R"({"command": "echo other"})", {{"Idempotency-Key", "a"}}).json()["stdout"] == "other\n");
   CHECK(box.post("commands", start).json()["stdout"] == "ran\nran\n");
 
   const std::string command =
@@ -177,16 +180,22 @@ TEST_CASE("a stream goes on after a restart of the agent or the server, and ends
 
 TEST_CASE("slow: a suspension ends a stream and is not undone by it, and the next call wakes the command") {
   const Box box;
-  const std::string command = box.start("echo before; cat");
-  Listener first(*box.api, {.target = box.at(command + "/events")});
+  http::Request start{.method = "POST",
+                      .target = box.at("commands"),
+                      .headers = {{"Content-Type", "application/json"}, {"Idempotency-Key", "a"}},
+                      .body = R"({"command": "echo before; cat", "stdin": true, "stream": true})"};
+  Listener first(*box.api, start);
   first.await_output("before");
+  const std::string command = "commands/" + first.events().front().data["id"].as_string();
 
   box.api->checked("POST", box.at("suspend"));
 
   const Event last = first.finish().back();
   CHECK(last.data["error"]["code"] == "not_running");
   CHECK(box.home.sandbox(kBox)["state"] == "suspended");
-  Listener second(*box.api, {.target = box.at(command + "/events"), .headers = {{"Last-Event-ID", last.id}}});
+  start.headers["Last-Event-ID"] = last.id;
+  Listener second(*box.api, start);
+  second.await("start");
   box.send("POST", command + "/stdin?close=true", "after");
   CHECK(bytes_of(second.finish()) == "after");
 }

@@ -88,6 +88,12 @@ void check_links(const Box& box) {
   CHECK(nobody.call("GET", box.at("ports/80/proxy/head")).status == 401);
   CHECK(Api(box.api->url(), box.api->ca(), secret).call("GET", box.at("commands")).status == 401);
 
+  add_page(box, "away", R"sh(printf 'HTTP/1.1 307 Moved\r\nLocation: ../../tokens\r\n\r\n')sh");
+  CHECK(nobody.call("GET", path + "away").headers.at("location") == "../../tokens");
+  const ApiReply with_token = maker.call("GET", path + "away");
+  CHECK(with_token.headers.at("guest-location") == "../../tokens");
+  CHECK_FALSE(with_token.headers.contains("location"));
+
   const std::string brief = maker.checked("POST", box.at("ports/80/links?ttl_seconds=1"))["path"].as_string();
   wait_until("the link has expired", [&] { return nobody.call("GET", brief + "head").status == 401; });
   box.home.checked({"token", "revoke", maker.checked("GET", "/v1/caller")["token_id"].as_string()});
