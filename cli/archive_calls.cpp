@@ -36,7 +36,9 @@ Json call_server(const server::Client& client, ArchiveCall call, const ArchiveOp
                             kPaths.at(static_cast<size_t>(call)))};
   if (brings_back(call)) {
     request.headers.emplace("Content-Type", "application/json");
-    request.body = to_json(options.how).dump();
+    Json body = to_json(options.how);
+    if (call == ArchiveCall::kWake) body.erase("predecessor");
+    request.body = body.dump();
   }
   http::ClientOptions patient = client.options();
   patient.idle_limit = 24h;
@@ -84,6 +86,10 @@ void declare_archive_call(Command command, ArchiveCall call) {
   const auto options = std::make_shared<ArchiveOptions>();
   command.required("SANDBOX", options->sandbox, "Its address or id");
   if (brings_back(call)) command.flag("--from-disk", options->how.from_disk, "Boot its disk, and give up its memory");
+  if (call == ArchiveCall::kRestore) {
+    command.flag("--predecessor", options->how.predecessor,
+                 "Take the newest upload of an earlier sandbox with its address, as after the loss of a node");
+  }
   command.choice("--format", options->format, {"text", "json"}, "The form of the output").action([options, call] {
     const auto server = server::Client::from_settings();
     const Json status = server ? call_server(*server, call, *options) : call_node(call, *options);

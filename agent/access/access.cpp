@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <ctime>
 #include <map>
 #include <mutex>
@@ -64,10 +65,26 @@ struct Fleet {
   std::map<std::string, std::string> addresses;
 };
 
+// By fleet and address: the shortest cache time of the keys that a credential's values are under.
+using CacheTimes = std::map<std::pair<std::string, std::string>, int64_t>;
+
+CacheTimes cache_times_of(const wire::CredentialValues& all) {
+  CacheTimes times;
+  for (const wire::CredentialValue& value : all.values) {
+    if (!value.locked) continue;
+    const auto key = std::ranges::find(all.keys, value.locked->key_id, &wire::CredentialKey::id);
+    if (key == all.keys.end()) continue;
+    int64_t& time = times.try_emplace({value.fleet, value.name}, key->key.cache_seconds).first->second;
+    time = std::min(time, key->key.cache_seconds);
+  }
+  return times;
+}
+
 struct Known {
   std::map<std::string, Fleet> fleets;
   wire::CredentialValues values;
   ValueIndex index;
+  CacheTimes cache_times;
   wire::Operator operator_terms;
   uint64_t operator_revision = 0;
   std::map<std::string, VaultReading> readings;  // by the credential's id
@@ -162,6 +179,7 @@ Access::Access(const std::filesystem::path& folder) : state_(std::make_unique<St
   const SealedFolder& files = state_->files;
   Known stored{.values = from_json<wire::CredentialValues>(files.read(kValuesFile)),
                .index = ValueIndex(stored.values.values),
+               .cache_times = cache_times_of(stored.values),
                .operator_terms = from_json<wire::Operator>(files.read(kOperatorFile)),
                .readings = from_json<decltype(Known::readings)>(files.read(kVaultFile)),
                .authority = from_json<Authority>(files.read(kAuthorityFile))};
@@ -232,6 +250,7 @@ void Access::set_values(const wire::CredentialValues& values) {
     const auto known = state_->known.lock();
     wire::check_succession(known->values, values);
     known->values = values;
+    known->cache_times = cache_times_of(values);
     known->index = ValueIndex(wire::unlocked(values.values, known->data_keys));
   }
   do_all({[&] { state_->save(kValuesFile, &Known::values); }, [&] { state_->enforcer.terms_changed({}); }});
@@ -291,6 +310,10 @@ Entitlement Access::entitlement(const std::string& fleet, const std::string& use
   if (claim != owner.claims.end()) holder.sandbox = user_id;
   Entitlement made = entitle(holder, owner.book.policies_of(user->first, last.declared),
                              known->credentials_by_address(owner), known->index, known->operator_terms);
+  for (wire::Grant& grant : made.terms.grants) {
+    const auto time = known->cache_times.find({fleet, grant.use.name});
+    if (time != known->cache_times.end()) grant.lapses_after = time->second;
+  }
   if (claim == owner.claims.end()) return made;
   made.terms.sandbox_id = user_id;
   // Last, since a narrower rule might get past the operator's terms where the pool's own did not.

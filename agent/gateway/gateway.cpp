@@ -5,6 +5,7 @@
 #include <malloc.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <csignal>
 #include <list>
 #include <map>
@@ -22,6 +23,8 @@ namespace space::gateway {
 namespace {
 
 constexpr Duration kTendInterval = 1s;
+// An agent speaks each second, but may be busy or starting.
+constexpr Duration kShortestLapse = 10s;
 
 // Holds the fleet's VMs, and does what agents ask.
 class Gateway final : public Job {
@@ -51,6 +54,24 @@ class Gateway final : public Job {
           [this](AgentLink& gone) { discard(gone); });
     }
     tend_logs();
+    if (now() - heard_at_ >= kShortestLapse) drop_lapsed_values();
+  }
+
+  // Only an agent hears that a key was revoked. The next one finds the stamp changed, and sends its terms again.
+  void drop_lapsed_values() {
+    const auto has_lapsed = [silence = now() - heard_at_](const wire::Grant& grant) {
+      return grant.lapses_after != 0 && !grant.value.secret.empty() && silence >= grant.lapses_after * 1s;
+    };
+    for (auto& [id, machine] : machines_) {
+      if (std::ranges::none_of(machine.guest.inspector.terms().grants, has_lapsed)) continue;
+      wire::Terms terms = machine.guest.inspector.terms();
+      for (wire::Grant& grant : terms.grants) {
+        if (has_lapsed(grant)) grant.value = {};
+      }
+      machine.guest.set_terms(std::move(terms));
+      if (machine.entrance) machine.entrance->reconsider();
+      machine.stamp.policies.clear();
+    }
   }
 
   void discard(const AgentLink& gone) {
@@ -59,6 +80,7 @@ class Gateway final : public Job {
   }
 
   Reply obey(std::string_view line, std::vector<Fd> fds) {
+    heard_at_ = now();
     try {
       const Json json = Json::parse(line);
       if (json["version"] != kControlVersion) {
@@ -110,6 +132,7 @@ class Gateway final : public Job {
   Commons& commons_;
   Watched listener_;
   std::string settings_stamp_;
+  Time heard_at_ = now();
   std::map<std::string, Machine> machines_;
   std::list<AgentLink> agents_;
 };

@@ -1,6 +1,7 @@
 #include "agent/shelf/shelves.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include "agent/shelf/kinds.hpp"
 #include "support/base/error.hpp"
@@ -18,6 +19,12 @@ Spec spec_of(const ShelfBook& book, const std::string& fleet, const std::string&
               "`space apply` gives it the fleet's stores and keys");
 }
 
+bool are_on_one_disk(const std::filesystem::path& one, const std::filesystem::path& other) {
+  struct stat first{};
+  struct stat second{};
+  return stat(one.c_str(), &first) == 0 && stat(other.c_str(), &second) == 0 && first.st_dev == second.st_dev;
+}
+
 template <typename Spec>
 Kind kind(const std::string& name, const decltype(Kind::make)& make) {
   return {.name = name,
@@ -29,7 +36,7 @@ Kind kind(const std::string& name, const decltype(Kind::make)& make) {
 }  // namespace
 
 Shelves::Shelves(const std::filesystem::path& data, OperatorTerms terms)
-    : book_(data / "shelves" / "known.json"), services_(data, std::move(terms)) {}
+    : data_(data), book_(data / "shelves" / "known.json"), services_(data, std::move(terms)) {}
 
 std::vector<Kind> Shelves::kinds() {
   return {kind<wire::KeySpec>("key", std::bind_front(make_key, std::ref(*this))),
@@ -42,6 +49,16 @@ keys::Shelf Shelves::open(const std::string& fleet, const std::string& store_id,
   const auto key =
       key_id.empty() ? services_.own_key() : services_.key(fleet, spec_of(book_, fleet, key_id, &ShelfEntry::key));
   return {objects, keyring(fleet, objects, key)};
+}
+
+std::optional<uint64_t> Shelves::room_on_node(const std::string& fleet, const std::string& store_id) const {
+  // It holds the node's own key, or the book that names another.
+  std::filesystem::path folder = data_ / "shelves";
+  if (!store_id.empty()) {
+    folder = spec_of(book_, fleet, store_id, &ShelfEntry::store).folder;
+    if (!are_on_one_disk(folder, data_)) return std::nullopt;
+  }
+  return std::filesystem::space(folder).available;
 }
 
 bool Shelves::is_retired(const std::string& fleet, const std::string& id) const {

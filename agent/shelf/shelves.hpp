@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -31,6 +33,9 @@ class Shelves {
   // Each call on the keyring reads the store, so ask it once for each upload or download.
   keys::Shelf open(const std::string& fleet, const std::string& store_id, const std::string& key_id);
 
+  // The bytes that are free for a store which lies on the node's own disk. Nothing for any other.
+  std::optional<uint64_t> room_on_node(const std::string& fleet, const std::string& store_id) const;
+
   // A store or key whose resource has been deleted can still be opened, also by the next agent.
   bool is_retired(const std::string& fleet, const std::string& id) const;
   // Ends that for stores. A key stays, since what it wraps may have been stored under another's id.
@@ -47,6 +52,7 @@ class Shelves {
  private:
   std::vector<std::shared_ptr<keys::CustomerKey>> keys_named(const std::string& fleet, const std::string& name);
 
+  std::filesystem::path data_;
   ShelfBook book_;
   ShelfServices services_;
   Guarded<std::map<std::pair<const void*, const void*>, std::shared_ptr<keys::StoredKeyring>>> keyrings_;

@@ -35,7 +35,6 @@ void begin_rollback(Snapshots& snapshots, const Attempt& attempt, const wire::Re
   const Record& record = attempt.record;
   const auto spec = from_json<wire::SandboxSpec>(record.goal.spec);
   const wire::Snapshot snapshot = snapshots.catalog().require(record.fleet, request.snapshot_id).snapshot;
-  if (snapshot.trigger == wire::Trigger::kTransfer) throw_no_snapshot(snapshot.id);
   if (!is_made(record)) throw Error("not_running", fmt::format("{} has not been made yet", record.goal.address));
   require_disk_fits(snapshot, spec.machine.sizes.disk);
   if (snapshot.kind == wire::SnapshotKind::kCheckpoint && !request.from_disk) {
@@ -98,6 +97,8 @@ void require_same_machine(const wire::Snapshot& checkpoint, const wire::SandboxS
 
 void Snapshots::roll_back(Resource& sandbox, const Attempt& attempt, const wire::RestoreRequest& request) {
   if (!request.change_id.empty() && LastingFacts::of(attempt.facts()).last_change == request.change_id) return;
+  const wire::Snapshot snapshot = catalog_.require(attempt.record.fleet, request.snapshot_id).snapshot;
+  if (snapshot.trigger == wire::Trigger::kTransfer) throw_no_snapshot(snapshot.id);
   begin_rollback(*this, attempt, request);
   // From the top, so that each layer does what it does at any start. This room's layer finds the note.
   Attempt noted = attempt;

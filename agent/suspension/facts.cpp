@@ -58,14 +58,21 @@ wire::Archive new_archive(const std::string& sandbox_id, const wire::Lasting& la
           .taken_at = now};
 }
 
+std::optional<ArchiveName> read_archive_name(const std::string& name) {
+  const std::vector<std::string_view> parts = split(name, '.');
+  const auto taken_at = parts.size() == 3 ? parse_integer(parts[1]) : std::nullopt;
+  return taken_at ? std::optional(ArchiveName{std::string(parts[0]), *taken_at}) : std::nullopt;
+}
+
 wire::Archive archive_named(const std::string& sandbox_id, const wire::SandboxSpec& spec) {
-  const std::vector<std::string_view> parts = split(spec.wake_from, '.');
-  const auto taken_at = parts.size() == 3 && parts[0] == sandbox_id ? parse_integer(parts[1]) : std::nullopt;
-  if (!taken_at) {
+  const auto name = read_archive_name(spec.wake_from);
+  if (!name || name->sandbox_id != sandbox_id) {
     throw Error("bad_request", fmt::format("{} is no archive of {}", printable(spec.wake_from), sandbox_id));
   }
-  return {
-      .name = spec.wake_from, .store_id = spec.lasting.store_id, .key_id = spec.lasting.key_id, .taken_at = *taken_at};
+  return {.name = spec.wake_from,
+          .store_id = spec.lasting.store_id,
+          .key_id = spec.lasting.key_id,
+          .taken_at = name->taken_at};
 }
 
 bool is_kept_as(const wire::Archive& archive, const wire::Lasting& lasting) {

@@ -60,6 +60,11 @@ SuspensionFacts suspension_facts(const Record& sandbox);
 
 // An archive that is yet to be uploaded. Its name tells whose it is, and when it was taken.
 wire::Archive new_archive(const std::string& sandbox_id, const wire::Lasting& lasting);
+struct ArchiveName {
+  std::string sandbox_id;
+  int64_t taken_at = 0;
+};
+std::optional<ArchiveName> read_archive_name(const std::string& name);
 // The one that another node has left a sandbox in. Throws "bad_request" for another sandbox's.
 wire::Archive archive_named(const std::string& sandbox_id, const wire::SandboxSpec& spec);
 // Whether it lies in that store, under that key.

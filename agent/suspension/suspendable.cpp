@@ -126,10 +126,13 @@ bool Suspendable::wants_tending() {
   if (state.unreadable) return false;
   if (errands_.wants_turn() || (is_newly_recorded(state) && !errands_.under_way())) return true;
   if (!is_here()) return false;
+  return Layer::wants_tending() || state.facts.backup_every != state.lasting.backup_every || is_schedule_due(state);
+}
+
+bool Suspendable::is_schedule_due(const State& state) const {
   const Duration limit = std::chrono::seconds(state.lasting.idle_suspend);
   const bool wants_look = idleness_.wants_look(limit) || (idleness_.has_lasted(limit) && may_upload_unasked(state));
-  return Layer::wants_tending() || state.facts.backup_every != state.lasting.backup_every ||
-         (may_idle(state) && wants_look) || (is_backup_due(state) && may_upload_unasked(state));
+  return (may_idle(state) && wants_look) || (is_backup_due(state) && may_upload_unasked(state));
 }
 
 void Suspendable::tend(const Attempt& attempt) {
@@ -225,7 +228,11 @@ void Suspendable::inspect(const Record& record, wire::ResourceReport& report) {
 }
 
 std::optional<Lane> Suspendable::lane(const wire::Goal* goal) {
-  if (goal == nullptr) return is_here() && !errands_.wants_turn() ? Layer::lane(goal) : Lane::kMachines;
+  if (goal == nullptr) {
+    if (!is_here() || errands_.wants_turn()) return Lane::kMachines;
+    // A guest that is slow to answer or to save must hold up no other's boot.
+    return vm_state() != RunState::kStopped && is_schedule_due(state_.copy()) ? Lane::kTransfers : Layer::lane(goal);
+  }
   const bool may_wait = !goal->absent && (says_suspended(*goal) || !goal->restore.empty() || !is_here());
   return may_wait ? Lane::kTransfers : Layer::lane(goal);
 }

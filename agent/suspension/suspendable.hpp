@@ -85,6 +85,7 @@ class Suspendable final : public Layer {
   bool may_idle(const State& state) const;
   bool may_upload_unasked(const State& state) const;
   bool is_backup_due(const State& state) const;
+  bool is_schedule_due(const State& state) const;
   void keep_schedule(const Attempt& attempt);
 
   // suspendable_calls.cpp: those who ask for errands.

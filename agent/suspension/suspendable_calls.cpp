@@ -21,7 +21,10 @@ void Suspendable::use(const Waiter& waiter) {
   while (!is_here()) {
     const State state = state_.copy();
     if (state.wanted == wire::RunState::kSuspended) throw not_as_declared(state.name);
-    if (!state.lasting.wake_on_use && state.facts.phase == Phase::kAway && !errands_.under_way()) {
+    const auto purpose = errands_.under_way();
+    const bool is_coming =
+        purpose == Purpose::kWake || purpose == Purpose::kWakeFromDisk || purpose == Purpose::kRestore;
+    if (!state.lasting.wake_on_use && state.facts.phase == Phase::kAway && !is_coming) {
       throw Error("not_running", fmt::format("{} is suspended, and has `wake_on_use: false`", state.name),
                   fmt::format("run `space wake {}`, or resume it through the API", id_));
     }

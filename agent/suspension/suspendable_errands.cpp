@@ -8,6 +8,7 @@
 #include "agent/node/failure.hpp"
 #include "agent/sandbox/facts.hpp"
 #include "agent/sandbox/kinds.hpp"
+#include "agent/snapshot/rollback.hpp"
 #include "agent/suspension/suspendable.hpp"
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
@@ -94,13 +95,27 @@ Course Suspendable::begin_wake(const Attempt& attempt, const wire::Return& how) 
 Course Suspendable::begin_restore(const Attempt& attempt, const wire::Return& how) {
   const SuspensionFacts now = facts();
   refuse_if_given_up(now, id_);
-  if (!now.newest) {
-    throw Error("no_backup", fmt::format("{} has no backup", state_.lock()->name),
-                "`space backup create` takes one, and `backup_every` in its `snapshots` takes them on a schedule");
+  const wire::SandboxSpec spec = spec_of(attempt);
+  if (how.predecessor && spec.claim) throw Error("no_backup", "a claimed sandbox has no predecessor");
+  if (!how.predecessor && !now.newest) {
+    throw Error(
+        "no_backup", fmt::format("{} has no backup", state_.lock()->name),
+        "`space backup create` takes one; `--predecessor` restores that of an earlier sandbox with its address, "
+        "as after the loss of a node");
   }
-  const Cargo cargo = cargo_of(attempt, *now.newest);
-  return fetch(cargo,
-               [this, how, id = cargo.snapshot_id](const Attempt& turn) { arrive(turn, id, how, "backup restore"); });
+  const wire::Archive shelved{.store_id = spec.lasting.store_id, .key_id = spec.lasting.key_id};
+  const Cargo cargo = cargo_of(attempt, how.predecessor ? shelved : *now.newest);
+  const auto finish = [this, how, id = cargo.snapshot_id](const Attempt& turn) {
+    arrive(turn, id, how, "backup restore");
+  };
+  if (!how.predecessor) return fetch(cargo, finish);
+  const auto download = [transfers = shared_.transfers, cargo](const archive::Progress& progress,
+                                                               const std::stop_token& stop) {
+    Cargo found = cargo;
+    found.archive.name = transfers->predecessor_of(cargo, stop);
+    transfers->download(found, progress, stop);
+  };
+  return {download, finish};
 }
 
 // As with a disk that the node has kept, the new sandbox boots from it.
@@ -137,7 +152,9 @@ Course Suspendable::begin_change_of_store(const Attempt& attempt) {
 }
 
 Cargo Suspendable::cargo_of(const Attempt& attempt, wire::Archive archive) const {
-  return {fleet_, id_, spec_of(attempt).machine, wire::new_snapshot_id(), std::move(archive)};
+  const wire::SandboxSpec spec = spec_of(attempt);
+  const std::string address = spec.claim ? "" : attempt.record.goal.address;
+  return {fleet_, id_, address, spec.machine, wire::new_snapshot_id(), std::move(archive)};
 }
 
 Course Suspendable::fetch(const Cargo& cargo, std::function<void(const Attempt&)> finish) const {
@@ -157,12 +174,15 @@ void Suspendable::arrive(const Attempt& attempt, const std::string& snapshot_id,
   require_isolation(*host_, spec.machine);
   host_->store().require_room();
   const Undo room = host_->hold_room(id_, spec);
+  const bool is_awake = facts().phase == Phase::kAwake;
+  const wire::Sizes saved = shared_.snapshots->catalog().require(fleet_, snapshot_id).snapshot.sizes;
+  // A stop or a new size would end its processes in any case. A wake lets them halt first, if it can.
+  const bool must_halt = spec.state == RunState::kStopped || saved != spec.machine.sizes;
+  if (must_halt && (is_awake || how.predecessor)) how.from_disk = true;
   const auto refusal =
       how.from_disk ? std::nullopt : failure_of([&] { shared_.snapshots->require_restorable(snapshot_id); });
   if (refusal) {
-    const wire::Sizes saved = shared_.snapshots->catalog().require(fleet_, snapshot_id).snapshot.sizes;
-    // A stop or a new size would end its processes in any case.
-    how.from_disk = spec.state == RunState::kStopped || saved != spec.machine.sizes;
+    how.from_disk = must_halt;
     if (!how.from_disk) {
       throw Error(refusal->code, refusal->cause,
                   fmt::format("to boot from its disk, which ends its processes, run `space {} {} --from-disk`, or send "
@@ -171,9 +191,14 @@ void Suspendable::arrive(const Attempt& attempt, const std::string& snapshot_id,
     }
   }
 
-  change(attempt, [](SuspensionFacts& facts) { facts.phase = Phase::kArriving; });
-  machine()->set_user(id_);
-  shared_.snapshots->restore(renewed(attempt), snapshot_id, how.from_disk);
+  if (is_awake) {
+    // So that it keeps its own disk if this fails.
+    begin_rollback(*shared_.snapshots, renewed(attempt), {.snapshot_id = snapshot_id, .from_disk = how.from_disk});
+  } else {
+    change(attempt, [](SuspensionFacts& facts) { facts.phase = Phase::kArriving; });
+    machine()->set_user(id_);
+    shared_.snapshots->restore(renewed(attempt), snapshot_id, how.from_disk);
+  }
   reach_below(attempt);
   idleness_.touch();
   change(attempt, [](SuspensionFacts& facts) {

@@ -2,9 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <functional>
+#include <map>
+
 #include "agent/node/failure.hpp"
 #include "agent/sandbox/build.hpp"
 #include "agent/storage/btrfs.hpp"
+#include "agent/suspension/facts.hpp"
 #include "agent/vm/memory_file.hpp"
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
@@ -14,11 +18,12 @@
 namespace space::agent {
 namespace {
 
-// Its folder describes a snapshot. This only ties the archive to its name.
+// Its folder describes a snapshot. This only ties the archive to its name and its owner.
 struct ArchiveNote {
   int format = 1;
   std::string name;
-  SPACE_FIELDS(format, name)
+  std::string address;  // of a declared sandbox
+  SPACE_FIELDS(format, name, address)
 };
 
 // A key's service can be stuck as a store can.
@@ -45,10 +50,15 @@ wire::Archive Transfers::upload(const Cargo& cargo, const std::optional<wire::Ar
   const Seats::Seat protection = disposals_->protect(uploaded.name, stop);
   const Seats::Seat seat = uploads_.take(shelf_of(uploaded), stop);
   const keys::Shelf shelf = shelves_->open(cargo.fleet, uploaded.store_id, uploaded.key_id);
+  spare_reserve(cargo);
+  const auto go_on = [&](uint64_t done, uint64_t total) {
+    spare_reserve(cargo);
+    progress(done, total);
+  };
   archive::Upload what{.name = uploaded.name,
                        .folder = snapshots_->folder(cargo.snapshot_id),
-                       .note = to_json(ArchiveNote{.name = uploaded.name}),
-                       .progress = progress};
+                       .note = to_json(ArchiveNote{.name = uploaded.name, .address = cargo.address}),
+                       .progress = go_on};
   uint64_t sent = 0;
   for (const std::string& subvolume : template_subvolumes(cargo)) {
     if (is_memory_snapshot(subvolume) && !fs::exists(what.folder / kSavedMemory)) continue;
@@ -87,6 +97,40 @@ void Transfers::download(const Cargo& cargo, const archive::Progress& progress, 
   if (stop.stop_requested()) snapshots_->remove(cargo.snapshot_id);
 }
 
+std::string Transfers::predecessor_of(const Cargo& cargo, const std::stop_token& stop) const {
+  const keys::Shelf shelf = shelves_->open(cargo.fleet, cargo.archive.store_id, cargo.archive.key_id);
+  std::multimap<int64_t, std::string, std::greater<>> newest_first;
+  for (std::string& name : archive::list(*shelf.objects, "sandbox-", stop)) {
+    const auto label = read_archive_name(name);
+    if (label && label->sandbox_id != cargo.sandbox_id) newest_first.emplace(label->taken_at, std::move(name));
+  }
+  std::string unread;
+  for (const auto& [time, name] : newest_first) {
+    try {
+      const auto note = archive::read_note(shelf, name, stop);
+      if (note && (*note)["address"] == Json(cargo.address)) return name;
+    } catch (const Error& error) {
+      // It may be any sandbox's, under another key.
+      if (error.code() != "key_refused" && error.code() != "key_missing" && error.code() != "archive_damaged") throw;
+      if (unread.empty())
+        unread = fmt::format(", unless it is one that does not open, such as {}: {}", name, error.cause());
+    }
+  }
+  throw Error("no_backup", fmt::format("no earlier {} has left an archive in its store{}", cargo.address, unread),
+              "give it the `store` and the `key` that the earlier one had");
+}
+
+void Transfers::spare_reserve(const Cargo& cargo) const {
+  // Below the reserve itself, VMs are paused.
+  const uint64_t needed = snapshots_->host().store().reserve().count() * 3 / 2;
+  const auto room = shelves_->room_on_node(cargo.fleet, cargo.archive.store_id);
+  if (!room || *room >= needed) return;
+  throw Error("no_space",
+              fmt::format("the store lies on the node's own disk, which has {} free and keeps {} in reserve",
+                          Bytes(*room).rounded(), Bytes(needed).rounded()),
+              "make room on that disk, or give the sandbox a `store` that lies elsewhere");
+}
+
 Seats::Seat Transfers::try_take_spare_seat(const wire::Lasting& lasting) { return spare_.try_take(shelf_of(lasting)); }
 
 bool Transfers::has_spare_seat(const wire::Lasting& lasting) const { return spare_.has_free(shelf_of(lasting)); }
@@ -114,8 +158,11 @@ std::string Transfers::upload_template(const keys::Shelf& shelf, const Cargo& ca
   disposals_->add({.fleet = cargo.fleet,
                    .archive = {.name = name, .store_id = cargo.archive.store_id, .key_id = cargo.archive.key_id},
                    .subvolume = subvolume});
-  sent +=
-      archive::upload(shelf, {.name = name, .folder = folder, .note = to_json(ArchiveNote{.name = name})}, stop).sent;
+  const archive::Upload what{
+      .name = name, .folder = folder, .note = to_json(ArchiveNote{.name = name}), .progress = [&](uint64_t, uint64_t) {
+        spare_reserve(cargo);
+      }};
+  sent += archive::upload(shelf, what, stop).sent;
   return name;
 }
 

@@ -18,6 +18,7 @@ namespace space::agent {
 struct Cargo {
   std::string fleet;
   std::string sandbox_id;
+  std::string address;        // empty for a claimed sandbox
   wire::MachineSpec machine;  // its template need not be on the node
   std::string snapshot_id;
   wire::Archive archive;
@@ -34,12 +35,16 @@ class Transfers {
                        const std::stop_token& stop);
   // The snapshot shares with the node's template what is the same in both. It is whole, or not there.
   void download(const Cargo& cargo, const archive::Progress& progress, const std::stop_token& stop);
+  // The name of the newest archive that another sandbox with its address has left in its store. Throws "no_backup".
+  std::string predecessor_of(const Cargo& cargo, const std::stop_token& stop) const;
 
   // For uploads that nobody waits for, so that idle sandboxes are not all paused at once, and leave room for others.
   Seats::Seat try_take_spare_seat(const wire::Lasting& lasting);
   bool has_spare_seat(const wire::Lasting& lasting) const;
 
  private:
+  // Throws "no_space" before an upload takes the room that the node's VMs and records need.
+  void spare_reserve(const Cargo& cargo) const;
   std::vector<std::string> template_subvolumes(const Cargo& cargo) const;
   // Returns the archive's name, and adds to `sent`.
   std::string upload_template(const keys::Shelf& shelf, const Cargo& cargo, const std::string& subvolume,

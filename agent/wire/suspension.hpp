@@ -48,7 +48,9 @@ struct ArchiveStatuses {
 
 struct Return {
   bool from_disk = false;  // boots the archive's disk, and gives up its memory
-  SPACE_FIELDS(from_disk)
+  // For a restore: takes the newest archive of an earlier sandbox with its address, and leaves that in the store.
+  bool predecessor = false;
+  SPACE_FIELDS(from_disk, predecessor)
 };
 
 // Calls on one node. Those that take a Wait end when the work has, which goes on if the caller leaves.

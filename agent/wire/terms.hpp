@@ -17,7 +17,9 @@ namespace space::wire {
 struct Grant {
   policy::Credential use;
   SecretField value;  // empty if it has none
-  SPACE_FIELDS(use, value)
+  // For a value under a customer's key: the seconds for which a gateway uses it with no word from an agent. Else 0.
+  int64_t lapses_after = 0;
+  SPACE_FIELDS(use, value, lapses_after)
   bool operator==(const Grant&) const = default;
 };
 

@@ -30,7 +30,8 @@ std::map<const Record*, int64_t> kept_disks(const Plan& plan, const Observed& ob
 bool Review::widens() const {
   return std::ranges::count(access, Direction::kGain, &AccessChange::direction) != 0 ||
          std::ranges::count(limit_changes, Direction::kGain, &LimitChange::direction) != 0 ||
-         !credential_changes.empty() || std::ranges::any_of(operator_changes, &OperatorChange::widens) ||
+         !credential_changes.empty() || !storage_changes.empty() ||
+         std::ranges::any_of(operator_changes, &OperatorChange::widens) ||
          std::ranges::any_of(check_changes, &CheckChange::weakens);
 }
 
@@ -52,6 +53,7 @@ Review review_plan(const Plan& plan, const Manifest& manifest, const Observed& o
   return {.access = std::move(changes.reach),
           .limit_changes = std::move(changes.limits),
           .credential_changes = credential_changes(plan, observed, operators),
+          .storage_changes = storage_changes(plan),
           .checks = run_checks(manifest, plan.desired, operators.after.policy),
           .check_changes = check_changes(plan, manifest),
           .capacity = capacity_of(plan, observed),

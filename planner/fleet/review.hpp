@@ -11,6 +11,7 @@
 #include "planner/fleet/check_changes.hpp"
 #include "planner/fleet/checks.hpp"
 #include "planner/fleet/credential_changes.hpp"
+#include "planner/fleet/storage_changes.hpp"
 
 namespace space::planner {
 
@@ -19,6 +20,7 @@ struct Review {
   std::vector<AccessChange> access;
   std::vector<LimitChange> limit_changes;
   std::vector<CredentialChange> credential_changes;
+  std::vector<StorageChange> storage_changes;
   std::vector<OperatorChange> operator_changes;  // review_plan() leaves these to its caller, who has the files
   std::vector<CheckResult> checks;
   std::vector<CheckChange> check_changes;
@@ -29,8 +31,8 @@ struct Review {
   std::map<std::string, int64_t> claims;  // by the id of their pool, which may be gone
   bool destroys = false;                  // so claims end, and do not outlive their pool
 
-  // Whether anything gains access, a limit is raised, a credential changes, the operator's file is loosened, or a
-  // check is removed or weakened.
+  // Whether anything gains access, a limit is raised, a credential changes, data goes to a new place or key, the
+  // operator's file is loosened, or a check is removed or weakened.
   bool widens() const;
   // Of all that is gained.
   std::set<Exposure> exposures() const;

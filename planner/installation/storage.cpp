@@ -19,8 +19,8 @@ std::optional<Reason> consequence_of(const Change& change) {
   const std::string& kind = change.address().kind;
   if (kind == providers::kStoreKind) {
     if (change.retired == nullptr) return std::nullopt;
-    return Reason{kStaysStored, fmt::format("what is suspended or backed up in {} stays there: keep it until each "
-                                            "such sandbox has woken",
+    return Reason{kStaysStored, fmt::format("a backup or a claimed sandbox in {} stays there: keep it until each "
+                                            "is uploaded elsewhere, or has ended",
                                             providers::store_of(old).location())};
   }
   if (kind == providers::kKeyKind) {
@@ -35,7 +35,9 @@ std::optional<Reason> consequence_of(const Change& change) {
   if (change.action != Action::kUpdate || kind == providers::kCredentialKind) return std::nullopt;
   const Json& now = change.desired->attributes;
   if (old["store"] == now["store"] && old["key"] == now["key"]) return std::nullopt;
-  return Reason{kStaysStored, "what is suspended or backed up now stays in its old store, and under its old key"};
+  return Reason{kStaysStored, kind == "pool" ? "the sandboxes that are claimed now keep the old store and key"
+                                             : "if it is suspended it is copied over, and else its backup stays in "
+                                               "the old store, under the old key, until its next upload"};
 }
 
 }  // namespace

@@ -137,6 +137,13 @@ Entry credential_entry(const CredentialChange& change) {
                                             or_none(change.after), in_brackets(change.place)))};
 }
 
+Entry storage_entry(const StorageChange& change) {
+  Entry entry = entry_about("+", Colour::kGreen, change.addresses);
+  entry.predicate = one_line(fmt::format("{} a new {}: {} -> {}", change.addresses.size() == 1 ? "gets" : "get",
+                                         change.attribute, or_none(change.before), or_none(change.after)));
+  return entry;
+}
+
 void add_operator_entry(const Review& review, bool widening, Entries& entries) {
   std::string body;
   for (const OperatorChange& change : review.operator_changes) {
@@ -162,6 +169,7 @@ Entries access_entries(const Review& review, Direction direction, const Followin
   }
   if (direction == Direction::kGain) {
     for (const CredentialChange& change : review.credential_changes) entries.push_back(credential_entry(change));
+    for (const StorageChange& change : review.storage_changes) entries.push_back(storage_entry(change));
   }
   for (const LimitChange& change : review.limit_changes) {
     if (change.direction == direction) entries.push_back(limit_entry(change, count_among(change.addresses, claims)));

@@ -45,6 +45,13 @@ Json credential_change_json(const CredentialChange& change) {
                        {"place", text_or_null(change.place)}});
 }
 
+Json storage_change_json(const StorageChange& change) {
+  return Json::object({{"addresses", addresses_json(change.addresses)},
+                       {"after", text_or_null(change.after)},
+                       {"attribute", change.attribute},
+                       {"before", text_or_null(change.before)}});
+}
+
 Json access_json(const AccessChange& change) {
   Json json = Json::object({{"direction", name_of(change.direction)}, {"left_without_network", change.cut_off}});
   json.set("addresses", addresses_json(change.addresses));
@@ -107,6 +114,7 @@ void add_review(Json& plan, const Review& review) {
   plan.set("exposures", exposures_json(review.exposures()));
   plan.set("limit_changes", json_list(review.limit_changes, limit_change_json));
   plan.set("credential_changes", json_list(review.credential_changes, credential_change_json));
+  plan.set("storage_changes", json_list(review.storage_changes, storage_change_json));
   plan.set("operator_changes", to_json(review.operator_changes));
   plan.set("checks", json_list(review.checks, result_json));
   plan.set("check_changes", json_list(review.check_changes, check_change_json));

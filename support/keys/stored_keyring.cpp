@@ -7,7 +7,6 @@
 
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
-#include "support/keys/key_file.hpp"
 
 namespace space::keys {
 namespace {
@@ -149,12 +148,6 @@ bool StoredKeyring::holds_data(const std::stop_token& stop) const {
     if (!found) throw;
   }
   return found;
-}
-
-std::shared_ptr<Keyring> key_file_keyring(std::shared_ptr<store::ObjectStore> objects, std::string fleet,
-                                          const std::filesystem::path& file, Duration cache_time) {
-  auto key = std::make_shared<CustomerKey>("file:" + file.string(), key_file(file), cache_time);
-  return std::make_shared<StoredKeyring>(std::move(objects), std::move(fleet), std::move(key));
 }
 
 }  // namespace space::keys

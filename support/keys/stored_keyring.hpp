@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -53,9 +52,5 @@ class StoredKeyring final : public Keyring {
   OtherKeys others_;
   std::timed_mutex making_;  // so that first uploads at the same moment share one data key; it guards no data
 };
-
-// On one key file, which must exist.
-std::shared_ptr<Keyring> key_file_keyring(std::shared_ptr<store::ObjectStore> objects, std::string fleet,
-                                          const std::filesystem::path& file, Duration cache_time = 5min);
 
 }  // namespace space::keys

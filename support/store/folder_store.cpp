@@ -23,6 +23,7 @@ using Clock = std::chrono::system_clock;
 // No object can have this name.
 constexpr const char* kDrafts = "+drafts";
 constexpr auto kAbandonedAfter = 1h;
+constexpr int kMostTries = 10;
 
 std::optional<struct stat> status_of(const fs::path& path) {
   struct stat status{};
@@ -42,6 +43,15 @@ void make_durable_folders(const fs::path& path) {
   make_durable_folders(path.parent_path());
   make_folders(path);
   sync_path(path.parent_path());
+}
+
+void sync_nearest_folder(const fs::path& path) {
+  try {
+    sync_path(path);
+  } catch (const Error& error) {
+    if (error.code() != "no_such_file") throw;
+    sync_nearest_folder(path.parent_path());
+  }
 }
 
 std::string read_range(const Fd& file, std::optional<Range> range) {
@@ -78,7 +88,12 @@ class FolderStore final : public ObjectStore {
       write_all(file.get(), bytes);
       const std::string doing = "write " + name;
       check_errno(fsync(file.get()), doing);
-      check_errno(std::rename(draft.c_str(), path.c_str()), doing);
+      // A removal may have taken its folder away meanwhile.
+      for (int tries = 1; std::rename(draft.c_str(), path.c_str()) < 0; ++tries) {
+        const int reason = errno;
+        if (reason != ENOENT || tries == kMostTries || !status_of(draft)) throw_errno(doing, reason);
+        make_durable_folders(path.parent_path());
+      }
       remove_draft.commit();
       sync_path(path.parent_path());
     });
@@ -129,7 +144,9 @@ class FolderStore final : public ObjectStore {
       const fs::path path = root_ / name;
       const std::string doing = "remove " + name;
       if (unlink(path.c_str()) < 0 && errno != ENOENT) throw_errno(doing);
-      sync_path(path.parent_path());
+      // Each upload has a folder, which would else stay for ever. Those at the top are few, and always in use.
+      if (std::ranges::count(name, '/') > 1) rmdir(path.parent_path().c_str());
+      sync_nearest_folder(path.parent_path());
     });
   }
 

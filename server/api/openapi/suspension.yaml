@@ -74,7 +74,7 @@ paths:
       requestBody:
         content:
           application/json:
-            schema: {$ref: "#/components/schemas/ArchiveReturn"}
+            schema: {$ref: "#/components/schemas/BackupRestore"}
       responses:
         "200":
           description: It is as it was then.
@@ -92,6 +92,15 @@ components:
           type: boolean
           default: false
           description: Boots the disk, and gives up the memory. It is for a checkpoint that the node cannot restore.
+    BackupRestore:
+      type: object
+      additionalProperties: false
+      properties:
+        from_disk: {type: boolean, default: false, description: "Boots the disk, and gives up the memory."}
+        predecessor:
+          type: boolean
+          default: false
+          description: Takes the newest upload of an earlier sandbox with its address, as after the loss of a node.
     ArchiveStatus:
       type: object
       required: [id, suspended, archive, taken_at, sent_bytes, stored_bytes, overdue, overdue_at, failure]

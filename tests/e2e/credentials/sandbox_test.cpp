@@ -1,6 +1,8 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include <csignal>
+
 #include "support/base/guarded.hpp"
 #include "support/base/undo.hpp"
 #include "support/crypto/certificates.hpp"
@@ -175,6 +177,22 @@ TEST_CASE("slow: a gateway stops using a value whose key is revoked or away, and
   vault.freeze();
   wait_for(" 403 ");
   vault.thaw();
+  wait_for("Bearer value-of-the-variable");
+
+  // With no word from its agent, the gateway cannot know that the key still holds.
+  home.checked({"exec", "sandbox.dev[0]", "--", "sh", "-c", R"(setsid sh -c 'until [ -e /enough ]; do
+      printf "GET /unheard HTTP/1.1\r\nHost: api.test\r\nAuthorization: Bearer $API_TOKEN\r\nConnection: close\r\n\r\n" |
+        openssl s_client -quiet -connect api.test:443; sleep 1; done' > /dev/null 2>&1 < /dev/null &)"});
+  {
+    const fs::path log = home.agent_data() / "gateways/test/gateway.log";
+    const size_t seen = read_file(log).size();
+    Process agent = Process::adopt(identify_process(home.agent_pid()).value()).value();
+    agent.signal(SIGSTOP);
+    const Undo go_on([&] { agent.signal(SIGCONT); });
+    wait_until("the gateway has dropped the value",
+               [&] { return read_file(log).find("has no value", seen) != std::string::npos; });
+  }
+  home.checked({"exec", "sandbox.dev[0]", "--", "touch", "/enough"});
   wait_for("Bearer value-of-the-variable");
 
   vault.revoke();

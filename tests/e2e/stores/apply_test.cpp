@@ -103,6 +103,42 @@ TEST_CASE("what lies in a store outlasts its replacement, its removal and the ag
   CHECK(error_of([&] { after.open("test", store_id, key_id); }).code() == "not_found");
 }
 
+TEST_CASE("a plan widens access when data goes to a new place, or under another key") {
+  const Home home(without_vms());
+  const std::string place = home.scratch();
+  write_file(home.scratch() / "main.key", new_key_line());
+  const auto manifest = [&](std::string_view store, std::string_view key, std::string_view users) {
+    return fmt::format(
+        "stores: {{main: {{{}}}}}\nkeys: {{main: {{{}}}}}\ntemplates: {{tiny: {{from: {{builtin: busybox}}}}}}\n"
+        "sandboxes: {{dev: {{template: tiny, count: 2, {}}}}}",
+        store, key, users);
+  };
+  const auto widening = [&](const std::string& text) {
+    home.write_manifest(text);
+    const Finished plan = home.space({"plan", "--fail-on", "widen"});
+    INFO(plan.out << plan.err);
+    REQUIRE((plan.exit_code == 0 || plan.exit_code == 3));
+    return plan.exit_code == 3 ? plan.out : "";
+  };
+  const std::string folder = fmt::format("folder: {}/objects", place);
+  const std::string file = fmt::format("file: {}/main.key", place);
+
+  CHECK_THAT(widening(manifest(folder, file, "key: main")),
+             contains("store.main gets a new place: (none) -> " + place));
+  home.checked({"apply", "--auto-approve"});
+  CHECK(widening(manifest(folder, file + ", cache: 1m", "key: main")).empty());
+  CHECK_THAT(widening(manifest(folder, file + ", cache: 1h", "key: main")), contains("a new cache: 5m -> 1h"));
+  CHECK_THAT(widening(manifest("s3: {bucket: b-1, endpoint: 'https://s3.test'}", file, "key: main")),
+             contains("objects/ -> https://s3.test/b-1/"));
+  CHECK_THAT(widening(manifest(folder, "aws_kms: {key: k, region: r, endpoint: 'https://kms.test'}", "key: main")),
+             contains("main.key -> aws_kms:https://kms.test/r/k"));
+  CHECK_THAT(widening(manifest(folder, file, "key: main, store: main")),
+             contains("sandbox.dev[0..1] get a new store: (none) -> store.main"));
+  CHECK_THAT(widening(manifest(folder, file, "")), contains("get a new key: key.main -> (none)"));
+  CHECK(home.json({"plan"})["storage_changes"] == Json::parse(R"([{"addresses": ["sandbox.dev[0]", "sandbox.dev[1]"],
+      "attribute": "key", "before": "key.main", "after": null}])"));
+}
+
 TEST_CASE("a store or key that the operator has not permitted is refused by the plan and by the node") {
   const Home home(without_vms());
   const std::string place = home.scratch();

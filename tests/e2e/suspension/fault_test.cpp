@@ -156,6 +156,16 @@ TEST_CASE("slow: a store that is stuck or gone holds up nothing, and loses nothi
   CHECK(state_of(home) == "suspended");
   s3.start();
 
+  // A use does not take the place of a copy to another store.
+  s3.freeze();
+  home.write_manifest(with_dev("wake_on_use: false", fmt::format("stores: {{main: {}}}", s3.store())));
+  Started copy = home.start({"apply", "--auto-approve"});
+  wait_until("the copy has begun", [&] { return !sandbox_subvolumes(home).empty(); });
+  CHECK_THAT(home.exec(kDev, "true").err, contains("wake_on_use"));
+  s3.thaw();
+  CHECK(copy.finish().exit_code == 0);
+  home.apply(in_s3(s3));
+
   // The wake goes on without its caller.
   s3.freeze();
   Started wake = home.start({"wake", kDev});
@@ -198,6 +208,21 @@ TEST_CASE("slow: after an agent's restart idle sandboxes are paused two at a tim
   for (const Deadline several_limits(4s); several_limits.pause(500ms);) CHECK(count_in("suspending") <= 2);
   s3.thaw();
   wait_until("all have left", [&] { return count_in("suspended") == 4; });
+}
+
+TEST_CASE("slow: an upload to the node's own disk stops before the reserve, and leaves nothing there") {
+  const Home home(Environment{{"SPACE_STORE_SIZE", "1GiB"}});
+  home.apply(with_dev(""));
+  Work work(home);
+  // The reserve is 128 MiB, of which an upload spares one and a half.
+  const fs::path folder = home.agent_data() / "shelves";
+  make_folders(folder);
+  REQUIRE(mount("none", folder.c_str(), "tmpfs", 0, "size=194m") == 0);
+  const Undo unmount([&] { umount2(folder.c_str(), MNT_DETACH); });
+
+  CHECK_THAT(refusal_of(home, {"suspend", kDev}), contains("lies on the node's own disk"));
+  work.check_goes_on();
+  wait_until("its packs are gone", [&] { return files_below(folder, "/packs/").empty(); });
 }
 
 TEST_CASE("slow: a full node or store fails a suspend or a wake, and loses nothing") {

@@ -1,5 +1,7 @@
 #include "support/store/folder_store.hpp"
 
+#include <future>
+
 #include "support/base/files.hpp"
 #include "tests/unit/store/contract.hpp"
 
@@ -9,6 +11,22 @@ namespace {
 TEST_CASE("a folder keeps the contract of a store") {
   const TemporaryFolder folder;
   check_store_contract(*store::folder_store(folder.path() / "not/made/yet"));
+}
+
+TEST_CASE("an upload's folder goes with its last object, and a writer outlasts that") {
+  const TemporaryFolder folder;
+  const auto objects = store::folder_store(folder.path());
+  const auto come_and_go = [&](const std::string& name) {
+    for (int round = 0; round < 50; ++round) {
+      objects->put(name, "x", {});
+      objects->remove(name, {});
+    }
+  };
+  auto other = std::async(std::launch::async, come_and_go, "packs/upload/1");
+  come_and_go("packs/upload/2");
+  other.get();
+
+  CHECK(list_folder(folder.path() / "packs").empty());
 }
 
 TEST_CASE("a folder that has gone is unreachable, and never taken for empty or made again") {
