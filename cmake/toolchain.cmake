@@ -8,8 +8,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(NOT CMAKE_BUILD_TYPE)
   add_compile_options(-O2)
 endif()
-# Designated initializers leave fields out on purpose, and g++ 12 sees overlaps in std::string that are not there.
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-restrict)
+# Designated initializers leave fields out on purpose, and g++ 12 sees overlaps and overflows in std::string that are
+# not there.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-restrict -Wno-array-bounds -Wno-stringop-overflow)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 include_directories(${PROJECT_SOURCE_DIR})
 

@@ -103,7 +103,7 @@ class Merger {
     if (member.key == "version" || member.key == "fleet") return;
     if (member.key == "moved") return all_.moved.push_back(&member);
     if (Section* section = section_of(member.key)) return declare(*section, member);
-    Mistake mistake = providers::unknown_key(member, keys_, {});
+    Mistake mistake = providers::unknown_key(member, keys_);
     if (member.key.starts_with("x-") || member.key.starts_with('.')) {
       mistake.help = "to share keys, put the anchor on the first resource that has them";
     }

@@ -17,9 +17,7 @@ bool is_among(std::string_view key, const std::vector<std::string>& keys) {
 
 // It has only the kind's keys, and all that the kind requires.
 bool looks_like_resource(const Value& value, const Schema& schema) {
-  const auto is_known = [&](const Value& member) {
-    return schema.body.find(member.key) != nullptr || is_among(member.key, schema.body.planned);
-  };
+  const auto is_known = [&](const Value& member) { return schema.body.find(member.key) != nullptr; };
   const auto is_there = [&](const providers::Field& field) {
     return !field.is_common && value.find(field.name) != nullptr;
   };

@@ -58,7 +58,7 @@ Json Record::read(const Value& value, Reading& reading) const {
   for (const Value& member : value.children) {
     const Field* field = find(member.key);
     if (field == nullptr) {
-      reading.error(unknown_key(member, names_of(fields), planned));
+      reading.error(unknown_key(member, names_of(fields)));
     } else if (field->is_common) {
       continue;
     } else if (Json canonical = field->type.read(member, reading); !is_empty(canonical)) {
@@ -119,12 +119,7 @@ Effect SchemaProvider::effect_of(std::string_view attribute) const {
   return field == nullptr ? Effect::kInPlace : field->effect;
 }
 
-Mistake unknown_key(const Value& member, const std::vector<std::string>& known,
-                    const std::vector<std::string>& planned) {
-  if (std::ranges::find(planned, member.key) != planned.end()) {
-    return {member.key_span, fmt::format("\"{}\" is not supported yet", member.key),
-            "remove it: this version of space would not enforce it"};
-  }
+Mistake unknown_key(const Value& member, const std::vector<std::string>& known) {
   Mistake mistake{member.key_span, "unknown key " + in_quotes(member.key)};
   if (member.key.find(':') != std::string_view::npos) {
     mistake.help = "put a space after the colon";

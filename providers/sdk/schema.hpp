@@ -42,7 +42,6 @@ struct Field {
 // A map with fixed keys.
 struct Record {
   std::vector<Field> fields;
-  std::vector<std::string> planned;  // keys that are kept for later releases, and refused as such
 
   const Field* find(std::string_view name) const;
   // An object of what could be read, with defaults, and without what is empty: a stored resource must still compare
@@ -80,8 +79,7 @@ class SchemaProvider : public Provider {
 Json or_expression(Json json_schema);
 
 // The mistake of a key that is not among `known`, with the nearest that is.
-Mistake unknown_key(const Value& member, const std::vector<std::string>& known,
-                    const std::vector<std::string>& planned);
+Mistake unknown_key(const Value& member, const std::vector<std::string>& known);
 // The mistake of a value that is not `wanted`, such as "a list".
 Mistake wrong_shape(const Value& value, std::string_view wanted);
 

@@ -127,14 +127,10 @@ Type size(Bytes least, Bytes most) {
   return type;
 }
 
-Type choice(const std::vector<std::string>& options, const std::vector<std::string>& planned) {
+Type choice(const std::vector<std::string>& options) {
   const std::string listed = join(options, ", ");
   Type type = bounded(listed, "one of " + listed, kLongestWord, [=](const Value& value, Reading&) {
     if (std::ranges::find(options, value.text) != options.end()) return Json(value.text);
-    if (std::ranges::find(planned, value.text) != planned.end()) {
-      throw Error("bad_choice", fmt::format("\"{}: {}\" is not supported yet", value.label(), value.text),
-                  "the choices are " + listed);
-    }
     const auto nearest = nearest_spelling(value.text, options);
     throw Error("bad_choice", fmt::format("{} cannot be {}", value.label(), in_quotes(value.text)),
                 nearest ? fmt::format("did you mean \"{}\"?", *nearest) : "the choices are " + listed);

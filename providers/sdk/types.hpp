@@ -24,7 +24,7 @@ Type boolean();
 Type integer(int64_t least, int64_t most);
 // Whole MiB, spelt as by Bytes::text().
 Type size(Bytes least, Bytes most);
-Type choice(const std::vector<std::string>& options, const std::vector<std::string>& planned = {});
+Type choice(const std::vector<std::string>& options);
 // The name of another resource, or that resource from an expression, which becomes its address and an edge.
 Type reference(const std::string& kind);
 
