@@ -9,12 +9,12 @@ namespace space::agent {
 
 using wire::Trigger;
 
-Bytes Room::floor(Trigger trigger) const {
+Bytes StoreFloor::floor(Trigger trigger) const {
   const bool is_needed = trigger == Trigger::kTransfer || trigger == Trigger::kRecovery;
   return is_needed ? store_->reserve() : Bytes(store_->reserve().count() * 5 / 2);
 }
 
-Undo Room::promise(Trigger trigger, Bytes size) {
+Undo StoreFloor::promise(Trigger trigger, Bytes size) {
   const auto take_back = [this, size] { promised_ -= size.count(); };
   const uint64_t all = promised_ += size.count();
   Undo if_refused(take_back);
@@ -28,7 +28,8 @@ Undo Room::promise(Trigger trigger, Bytes size) {
   return Undo(take_back);
 }
 
-void Room::within(Trigger trigger, const Deadline& deadline, const std::function<void(const Deadline&)>& work) const {
+void StoreFloor::within(Trigger trigger, const Deadline& deadline,
+                        const std::function<void(const Deadline&)>& work) const {
   std::stop_source give_up;
   const std::stop_callback pass_on(deadline.stop(), [&] { give_up.request_stop(); });
   const auto look = [&] {
@@ -46,7 +47,7 @@ void Room::within(Trigger trigger, const Deadline& deadline, const std::function
   }
 }
 
-void Room::throw_full(Trigger trigger) const {
+void StoreFloor::throw_full(Trigger trigger) const {
   throw Error("store_full",
               fmt::format("the snapshot does not fit in the node's store, where it must leave {} in reserve",
                           floor(trigger).rounded()),

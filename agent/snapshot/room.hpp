@@ -11,9 +11,9 @@
 namespace space::agent {
 
 // Keeps snapshots from filling a node's store. Any thread may call it. Its calls throw "store_full".
-class Room {
+class StoreFloor {
  public:
-  explicit Room(Store& store) : store_(&store) {}
+  explicit StoreFloor(Store& store) : store_(&store) {}
 
   // What a snapshot leaves free. One that the node can do without stops short of where kept disks are given up.
   Bytes floor(wire::Trigger trigger) const;

@@ -36,7 +36,7 @@ class Snapshots {
   Catalog& catalog() { return catalog_; }
 
   // A guest that runs is synced first, if it will. A checkpoint needs a VM, running or paused, and else throws
-  // "not_running". Throws "store_full" rather than pass the floor that Room sets.
+  // "not_running". Throws "store_full" rather than pass the floor that StoreFloor sets.
   wire::Snapshot take(const Attempt& attempt, const Taking& taking);
   // Makes a snapshot of this fleet and sandbox, with the trigger kTransfer, of the files that `fill` puts into an empty
   // folder: those of another snapshot's folder, maybe from another node. It replaces one with the same id.
@@ -64,7 +64,7 @@ class Snapshots {
  private:
   Host* host_;
   Catalog catalog_;
-  Room room_;
+  StoreFloor room_;
   std::counting_semaphore<> places_{2};
 };
 

@@ -70,7 +70,7 @@ void take_disk(Store& store, const Machine& machine, const std::string& draft, w
   copy.make();
 }
 
-void take_checkpoint(Host& host, const Room& room, Machine& machine, const std::string& draft, SnapshotNote& note,
+void take_checkpoint(Host& host, const StoreFloor& room, Machine& machine, const std::string& draft, SnapshotNote& note,
                      bool stays_paused, const std::stop_token& stop) {
   const fs::path folder = host.store().path_of(draft);
   wire::SnapshotOrigin origin = host.driver().origin();
