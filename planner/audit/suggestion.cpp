@@ -90,7 +90,7 @@ std::vector<std::string> patterns_for(const Paths& paths) {
 std::string describe(const wire::AuditEntry& refusal) {
   constexpr size_t kLongestPart = 60;
   const auto cut = [](const std::string& text) {
-    return text.size() > kLongestPart ? text.substr(0, kLongestPart) + "..." : text;
+    return fmt::format("{}{}", std::string_view(text).substr(0, kLongestPart), text.size() > kLongestPart ? "..." : "");
   };
   if (refusal.protocol.empty()) return "not recorded";
   return fmt::format("{} {}{}{}", refusal.method.empty() ? refusal.protocol : cut(refusal.method),

@@ -216,7 +216,7 @@ TEST_CASE("slow: snapshots leave the store its reserve, and its kept disks") {
   start_counter(home, kDev);
   run_in(home, kDev, "head -c 20000000 /dev/zero | tr '\\0' x > /dev/shm/ballast");
   agent::Store store(home.agent_data(), std::nullopt);
-  agent::Room room(store);
+  agent::StoreFloor room(store);
   const fs::path filler = home.agent_data() / "store/filler";
   const auto leave_free = [&](int64_t beyond_floor) {
     fs::remove(filler);

@@ -73,7 +73,8 @@ TEST_CASE("the JSON Schema has each kind's keys, with their defaults, and allows
   CHECK(schema["additionalProperties"] == false);
   CHECK(sandbox["additionalProperties"] == false);
   CHECK(sandbox["required"] == Json::array({"template"}));
-  CHECK(sandbox["properties"]["state"]["anyOf"].items().at(0)["enum"] == Json::array({"running", "paused", "stopped"}));
+  CHECK(sandbox["properties"]["state"]["anyOf"].items().at(0)["enum"] ==
+        Json::array({"running", "paused", "stopped", "suspended"}));
   CHECK(sandbox["properties"]["count"].is_object());
   CHECK(schema["properties"]["templates"]["additionalProperties"]["properties"]["memory"]["default"] == "512MiB");
 }
