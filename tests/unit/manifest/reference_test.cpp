@@ -30,7 +30,7 @@ std::string rows_of(const std::vector<Field>& fields, const std::string& prefix)
     const bool has_effect = prefix.empty();
     rows += fmt::format("| `{}{}` | {} | {} | {} | {} |\n", prefix, field.name, field.type.name, default_of(field),
                         has_effect ? kEffects.at(static_cast<size_t>(field.effect)) : "", field.doc);
-    const char* step = field.type.name.starts_with("list") ? "[]." : (field.type.name == "map" ? "." : ".*.");
+    const char* step = field.type.name.starts_with("list") ? "[]." : (field.type.name.ends_with("map") ? "." : ".*.");
     rows += rows_of(field.type.fields, prefix + field.name + step);
   }
   return rows;
