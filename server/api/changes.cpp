@@ -112,11 +112,24 @@ std::optional<Reply> Changes::begin_or_recall(Attempt& attempt, std::optional<Du
   return std::nullopt;
 }
 
+Reply Changes::call(const Attempt& attempt, const Request& request, const Handler& handler) {
+  try {
+    return handler(request);
+  } catch (const Error& error) {
+    if (error.code() != "deleted" || !attempt.is_retry) throw;
+  }
+  // What an earlier try made has ended before its caller heard of it, and no id is used twice.
+  Request afresh = request;
+  afresh.change_id = id_from(request.change_id);
+  ledger_->set_change_id(attempt, afresh.change_id);
+  return handler(afresh);
+}
+
 Reply Changes::perform(const Attempt& attempt, const Request& request, const Handler& handler) {
   Reply reply;
   bool is_final = true;
   try {
-    reply = handler(request);
+    reply = call(attempt, request, handler);
   } catch (const std::exception& failure) {
     const Error error = as_error(failure);
     reply = {.status = status_of(error), .body = error_json(error, request.id)};

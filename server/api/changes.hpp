@@ -13,6 +13,7 @@ namespace space::server {
 using Handler = std::function<Reply(const Request&)>;
 
 // Runs the handlers that change something: once for each Idempotency-Key, and past the reply where Prefer allows it.
+// A retry whose handler throws "deleted" is run again with another `change_id`.
 // Any thread may call it. Its end waits for those that still run.
 class Changes {
  public:
@@ -23,6 +24,7 @@ class Changes {
 
  private:
   std::optional<Reply> begin_or_recall(Attempt& attempt, std::optional<Duration> patience, http::Exchange& exchange);
+  Reply call(const Attempt& attempt, const Request& request, const Handler& handler);
   Reply perform(const Attempt& attempt, const Request& request, const Handler& handler);
   Reply accepted(const Attempt& attempt, http::Exchange& exchange);
 

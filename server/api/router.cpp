@@ -10,6 +10,7 @@
 #include "support/base/log_json.hpp"
 #include "support/base/text.hpp"
 #include "support/base/undo.hpp"
+#include "support/http/errors.hpp"
 
 namespace space::server {
 namespace {
@@ -21,7 +22,6 @@ constexpr Metric kLatency{"space_http_request_duration_seconds", "From a request
 constexpr Metric kStreams{"space_http_open_streams", "Requests under way that stream their body or their reply."};
 // As nginx has it, for a client that left before any reply.
 constexpr int kClientLeft = 499;
-constexpr Duration kQuickBody = 1s;
 
 std::string new_request_id() { return to_hex(random_bytes(8)); }
 
@@ -176,11 +176,10 @@ void Router::admit(const Operation& operation, const Binding& binding, http::Exc
 }
 
 void Router::read(const Operation& operation, http::Exchange& exchange, Request& request) const {
-  const Deadline quick(kQuickBody);
   request.parameters = operation.read_parameters(exchange);
   request.body = operation.read_body(exchange);
   // Or a body that trickles in would carry a request past its token's end.
-  if (quick.expired() && !request.caller.token_id.empty()) caller_of(*services_.databases, request.caller.token_id);
+  if (!request.body.is_null() && operation.role()) caller_of(*services_.databases, request.caller.token_id);
 }
 
 void Router::run_raw(const Operation& operation, const Binding& binding, http::Exchange& exchange,
@@ -224,8 +223,11 @@ void Router::serve(const Operation& operation, const Binding& binding, http::Exc
     if (binding.raw) {
       run_raw(operation, binding, exchange, request);
     } else {
-      send(exchange, is_change(operation) ? changes_.run(operation.id(), request, exchange, binding.json)
-                                          : binding.json(request));
+      const Reply reply =
+          is_change(operation) ? changes_.run(operation.id(), request, exchange, binding.json) : binding.json(request);
+      // A change that is remembered gives its error as a reply.
+      if (reply.status >= 400) error = http::error_in(reply.body.dump());
+      send(exchange, reply);
     }
   } catch (const std::exception& failure) {
     error = as_error(failure);

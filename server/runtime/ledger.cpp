@@ -104,21 +104,28 @@ bool Ledger::begin(Attempt& attempt) {
       "ON CONFLICT (id) DO UPDATE SET attempt = excluded.attempt, server = excluded.server, status = NULL, "
       "reply = NULL, finished_at = NULL, expires_at = excluded.expires_at "
       "WHERE known.fingerprint = excluded.fingerprint AND NOT known.is_final AND known.expires_at > now() "
-      "AND (known.server IS NULL OR pg_try_advisory_xact_lock_shared({}, known.server)) RETURNING change_id",
+      "AND (known.server IS NULL OR pg_try_advisory_xact_lock_shared({}, known.server)) "
+      "RETURNING change_id, created_at <> now()",
       kWaitsOnlyIfDurable, kLockClass);
   const std::string server = state_->presence.number();
   try {
     const auto rows =
         state_->databases->run(sql, {attempt.durable ? "t" : "f", attempt.id, attempt.token_id, attempt.operation,
                                      attempt.fingerprint, attempt.change_id, attempt.request_id, server});
-    if (!rows.empty()) attempt.change_id = rows[0].at(0);
-    return !rows.empty();
+    if (rows.empty()) return false;
+    attempt.change_id = rows[0].at(0);
+    attempt.is_retry = rows[0].at(1) == "t";
+    return true;
   } catch (const Error& error) {
     // It may have been committed even so.
     if (error.code() == "database_unreachable")
       state_->write_later({"f", attempt.id, attempt.request_id, "0", "", "f"});
     throw;
   }
+}
+
+void Ledger::set_change_id(const Attempt& attempt, const std::string& change_id) {
+  state_->databases->run("UPDATE space.requests SET change_id = $2 WHERE id = $1", {attempt.id, change_id});
 }
 
 void Ledger::end(const Attempt& attempt, const Outcome& outcome, bool is_final) {

@@ -27,6 +27,7 @@ struct Attempt {
   // Whether its rows must reach the disk before we go on. Otherwise a crash of the database may lose the last of them,
   // and then a retry runs again.
   bool durable = false;
+  bool is_retry = false;  // an earlier try came to no final reply
 };
 
 struct LedgerEntry {
@@ -47,9 +48,11 @@ class Ledger {
   explicit Ledger(Databases& databases);
   ~Ledger();
 
-  // Whether the caller is to run it, and then end() it. If so, `change_id` is set to that of the first try. If not,
-  // another try runs, or has ended for good, or had another fingerprint.
+  // Whether the caller is to run it, and then end() it. If so, it sets `is_retry`, and `change_id` to that of the
+  // last try. If not, another try runs, or has ended for good, or had another fingerprint.
   bool begin(Attempt& attempt);
+  // For this try and those after it.
+  void set_change_id(const Attempt& attempt, const std::string& change_id);
   // It does not throw: what the database does not take now is kept for tend().
   void end(const Attempt& attempt, const Outcome& outcome, bool is_final);
   std::optional<LedgerEntry> find(const std::string& id, const std::string& token_id, const Secret& token);

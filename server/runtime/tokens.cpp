@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "providers/sdk/address.hpp"
+#include "server/runtime/sandboxes.hpp"
 #include "server/runtime/sql_time.hpp"
 #include "support/base/deadline.hpp"
 #include "support/base/error.hpp"
@@ -67,17 +68,6 @@ Names scope_and(const Caller* caller, const Names& more) {
                       to_json(caller != nullptr ? caller->pools : Names()).dump()};
   parameters.insert(parameters.end(), more.begin(), more.end());
   return parameters;
-}
-
-std::string pool_address(const std::string& text) {
-  try {
-    const auto address = providers::Address::parse(providers::is_name(text) ? "pool." + text : text);
-    if (address.kind == "pool") return address.text();
-  } catch (const Error&) {
-    // Ignored: the error below says more.
-  }
-  throw Error("bad_request", fmt::format("`{}` is not a pool", printable(text)),
-              "give its name, or an address such as module.ci.pool.runners");
 }
 
 Names narrowed(Names asked, const Names& allowed, std::string_view what) {

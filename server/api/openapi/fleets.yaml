@@ -357,3 +357,9 @@ x-errors:
   bad_manifest: {status: 400, description: The manifest is not one that the server's release could have loaded.}
   other_version: {status: 400, description: The client is of a release whose messages the server does not read.}
   digest_mismatch: {status: 400, description: A file does not have the digest that it was sent under.}
+  not_permitted: {status: 403, description: The operator does not permit the fleet what its manifest uses.}
+  check_failed: {status: 409, description: One of the manifest's checks fails.}
+  prevent_destroy: {status: 409, description: The plan would destroy a protected resource.}
+  stale_plan: {status: 409, description: The fleet has changed since the plan was made.}
+  fleet_locked: {status: 409, retryable: true, description: Another run holds the fleet's lock.}
+  lock_lost: {status: 503, retryable: true, description: The apply lost the fleet's lock. The next one finishes its work.}

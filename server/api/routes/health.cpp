@@ -1,3 +1,4 @@
+#include "server/api/errors.hpp"
 #include "server/api/metrics.hpp"
 #include "server/api/routes.hpp"
 #include "server/runtime/tokens.hpp"
@@ -8,9 +9,20 @@ namespace {
 
 Reply fine() { return {.body = Json::object({{"status", "ok"}})}; }
 
+// Metrics matter most while the database is away. Its token cannot be checked then, so a scraper is a stranger.
+std::optional<Caller> scraper_of(Databases& databases, const http::Exchange& exchange) {
+  const auto token = bearer_token(exchange);
+  if (!token) return std::nullopt;
+  try {
+    return authenticate(databases, *token);
+  } catch (const Error& error) {
+    if (!is_retryable(error)) throw;
+    return std::nullopt;
+  }
+}
+
 void send_metrics(const Services& services, http::Exchange& exchange) {
-  std::optional<Caller> caller;
-  if (const auto token = bearer_token(exchange)) caller = authenticate(*services.databases, *token);
+  const std::optional<Caller> caller = scraper_of(*services.databases, exchange);
   exchange.reply(200, "text/plain; version=0.0.4; charset=utf-8", services.metrics->text(caller ? &*caller : nullptr));
 }
 

@@ -21,10 +21,9 @@ export const keepToken = (token) => sessionStorage.setItem(TOKEN, token);
 export async function get(path, query = {}) {
   const url = `v1/${path.map(encodeURIComponent).join("/")}?${new URLSearchParams(query)}`;
   const headers = { Authorization: `Bearer ${sessionStorage.getItem(TOKEN)}` };
-  const reply = await fetch(url, { headers }).catch(() => {
-    throw new Refusal(0, "The server does not answer.");
-  });
-  if (reply.ok) return reply.json();
+  const silence = () => Promise.reject(new Refusal(0, "The server does not answer."));
+  const reply = await fetch(url, { headers }).catch(silence);
+  if (reply.ok) return reply.json().catch(silence);
   const body = await reply.json().catch(() => null);
   const cause = body?.error?.cause ?? `the server answered ${reply.status}`;
   throw new Refusal(reply.status, `${cause.charAt(0).toUpperCase()}${cause.slice(1)}.`);

@@ -139,6 +139,7 @@ TEST_CASE(
   const ApiReply waited = send_run(runner.api(), "/v1/fleets/test/apply", request);
   CHECK_THAT(waited.body, contains(R"({"type":"heartbeat"})"));
   CHECK(last_event(waited)["error"]["code"] == "fleet_locked");
+  CHECK(last_event(waited)["error"]["retryable"] == Json(true));
 
   Runner revoked(host, {"--role", "apply"});
   revoked.write_manifest(fleet_of(9));

@@ -101,6 +101,7 @@ TEST_CASE("the server outlives its database and its agent, and is ready only whi
   CHECK(verdict(unready) == "503 database_unreachable");
   CHECK(unready.json()["error"]["retryable"] == Json(true));
   CHECK_THAT(unready.body, !contains(home.path()));
+  CHECK_THAT(served.admin.call("GET", "/metrics").body, contains("space_http_requests_total") && !contains("fleet="));
 
   home.checked({"ls"});
   CHECK(verdict(served.admin.call("GET", "/readyz")) == "200");

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 
 #include "support/http/socket.hpp"
@@ -95,8 +96,6 @@ TEST_CASE("a request whose token is revoked while its body comes is refused") {
   REQUIRE_THAT(client.reply(), contains(" 100 "));
 
   served.sql("UPDATE space.tokens SET revoked_at = now() WHERE name = 'late'");
-  // It is the slowness of a body that has its token checked again.
-  Deadline(1min).pause(1500ms);
   client.go_on(body);
 
   CHECK_THAT(client.reply(), contains(" 401 "));
@@ -123,9 +122,15 @@ TEST_CASE("the log is JSON with each request's id and no secret, and the metrics
   served.admin.call("GET", "/v1/tokens?cursor=private-words");
   served.admin.call("GET", "/private-words");
   served.admin.call("DELETE", "/v1/tokens/" + served.admin.token());
+  served.admin.call("POST", "/v1/sandboxes", Json::object({{"fleet", "none"}, {"pool", "p"}}),
+                    {{"Idempotency-Key", "private-words"}});
   served.with_token("private-words").call("GET", "/v1/caller");
   const Api nobody = served.with_token("");
-  wait_until("the last is logged", [&] { return served.home.server_log().find(":401") != std::string::npos; });
+  wait_until("all are logged", [&] {
+    const std::string log = served.home.server_log();
+    return std::ranges::all_of(std::array{"createToken", "listTokens", "revokeToken", "createSandbox", "getCaller"},
+                               [&](const char* operation) { return log.find(operation) != std::string::npos; });
+  });
 
   const std::string log = served.home.server_log();
   Json entry;
@@ -136,6 +141,7 @@ TEST_CASE("the log is JSON with each request's id and no secret, and the metrics
   CHECK(entry["status"] == Json(201));
   CHECK(entry["level"] == Json("info"));
   CHECK(entry["token_id"] == made.json()["created_by"]);
+  CHECK_THAT(log, contains(R"("code":"pool_not_found")"));
   CHECK_THAT(log, !contains("private-words") && !contains(served.admin.token()) &&
                       !contains(made.json()["secret"].as_string()));
   CHECK_THAT(nobody.call("GET", "/metrics").body,

@@ -1,5 +1,6 @@
 #include <csignal>
 #include <future>
+#include <set>
 
 #include "tests/e2e/server/fixtures.hpp"
 
@@ -108,6 +109,35 @@ TEST_CASE("after a server is killed, its operations fail and a retry makes the s
   CHECK(error["code"] == Json("interrupted"));
   CHECK(error["retryable"] == Json(true));
   CHECK(ask_for_token(served.admin, key("k")).json()["id"] == Json(change_id));
+}
+
+TEST_CASE("a retry makes another sandbox if that of a try which never answered has ended") {
+  const Served served;
+  served.home.apply(R"(
+    templates: {tiny: {from: {builtin: busybox}, memory: 128MiB}}
+    pools: {p: {template: tiny, warm: 0, max: 4}})");
+  const auto claim = [&] {
+    const ApiReply reply =
+        served.admin.call("POST", "/v1/sandboxes", Json::object({{"fleet", "test"}, {"pool", "p"}}), key("k"));
+    REQUIRE(verdict(reply) == "201");
+    return reply.json()["id"].as_string();
+  };
+  // As a server leaves it that dies just before its reply.
+  const auto lose_reply = [&] {
+    served.sql("UPDATE space.requests SET is_final = false, status = NULL, reply = NULL");
+  };
+  std::set<std::string> ids;
+
+  for (int round = 0; round < 3; ++round) {
+    const std::string id = claim();
+    CHECK(ids.insert(id).second);
+    lose_reply();
+    CHECK(claim() == id);
+    served.admin.checked("DELETE", "/v1/sandboxes/" + id);
+    CHECK(claim() == id);
+    CHECK(served.sql("SELECT count(*) FROM space.claims") == "0");
+    lose_reply();
+  }
 }
 
 TEST_CASE("at SIGTERM a server takes no more clients, and finishes what is under way") {
