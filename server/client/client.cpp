@@ -47,7 +47,8 @@ Secret token_in(const std::optional<std::string>& text) {
   }
   const std::string_view token = trim(*text);
   if (token.empty() || std::ranges::any_of(token, [](unsigned char byte) { return byte <= ' ' || byte >= 0x7F; })) {
-    throw Error("bad_setting", "SPACE_TOKEN is not a token", "set it to the one line that `space token create` printed");
+    throw Error("bad_setting", "SPACE_TOKEN is not a token",
+                "set it to the one line that `space token create` printed");
   }
   return Secret(std::string(token));
 }
@@ -86,7 +87,14 @@ http::Request Client::authorized(http::Request request) const {
   return request;
 }
 
-http::Response Client::send(http::Request request) const { return http_->send(authorized(std::move(request))); }
+http::Response Client::send(http::Request request) const try {
+  return http_->send(authorized(std::move(request)));
+} catch (const Error& error) {
+  if (error.code() != "unreachable" || error.cause().find("handshake") == std::string::npos) throw;
+  throw Error(error.code(), error.cause(),
+              "check that the server's certificate is for that name, and set SPACE_CA to that of its authority; "
+              "`space local status` on its host names the file");
+}
 
 http::Send Client::sender() const {
   return [client = *this](const http::Request& request) { return client.send(request); };

@@ -97,7 +97,7 @@ components:
 # A code that no file lists gets 500. Two files may list one code, if they give it the same status and `retryable`.
 x-errors:
   bad_request: {status: 400, description: The request does not fit the operation.}
-  bad_json: {status: 400, description: The body is not JSON.}
+  bad_json: {status: 400, description: "The body is not JSON, or has a key twice."}
   unauthorized: {status: 401, description: "The token is missing, unknown or revoked."}
   token_expired: {status: 401, description: The token has expired.}
   forbidden: {status: 403, description: "The token lacks the role, the fleet or the pool."}

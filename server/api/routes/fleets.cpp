@@ -13,7 +13,7 @@
 #include "server/runtime/tokens.hpp"
 #include "server/runtime/turns.hpp"
 #include "support/base/diagnostic.hpp"
-#include "support/base/log.hpp"
+#include "support/base/log_json.hpp"
 #include "support/base/text.hpp"
 #include "support/base/undo.hpp"
 
@@ -114,12 +114,13 @@ void stream(const FleetRun& run, const Installation& installation, const Request
   exchange.add_header("X-Accel-Buffering", "no");
   exchange.begin_stream(200, planner::kRunEventsType);
   std::jthread worker([&](const std::stop_token& stop) {
+    const log::InRequest in_request(request.id);
     const Undo close([&] { events.close(); });
     try {
       run.carry_out(installation, events, stop);
     } catch (const std::exception& thrown) {
       const Error error = as_error(thrown);
-      log::info("the run of request {} ended with {}", request.id, error.code());
+      log::write(log::Level::kInfo, "a run failed", Json::object({{"code", error.code()}}));
       events.add("error", error_json(error, request.id).members());
     }
   });

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "support/base/text.hpp"
+#include "support/crypto/certificates.hpp"
 #include "support/http/server.hpp"
 #include "tests/e2e/remote/fixtures.hpp"
 
@@ -137,6 +138,7 @@ TEST_CASE("a command that cannot go through a server says so, and a wrong settin
   CHECK_THAT(refusal_with("SPACE_SERVER", "https://127.0.0.1:1"), contains("no answer from 127.0.0.1:1"));
   CHECK_THAT(refusal_with("SPACE_TOKEN", "not-a-token"), contains("token"));
   CHECK_THAT(refusal_with("SPACE_CA", runner.fleet() / "fleet.yaml"), contains("holds no certificate"));
+  CHECK_THAT(refusal_with("SPACE_CA", crypto::make_authority("another", 1h).certificate), contains("set SPACE_CA to"));
 
   const auto footing = [](http::Exchange& exchange) { exchange.reply(200, Json::parse(R"({"versions": [2, 3]})")); };
   const http::Server newer({}, {{"GET", "/v1/fleets/test/footing", footing}});

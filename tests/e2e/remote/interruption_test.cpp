@@ -140,6 +140,8 @@ TEST_CASE(
   CHECK_THAT(waited.body, contains(R"({"type":"heartbeat"})"));
   CHECK(last_event(waited)["error"]["code"] == "fleet_locked");
   CHECK(last_event(waited)["error"]["retryable"] == Json(true));
+  CHECK_THAT(host.server_log(), contains(R"("code":"fleet_locked","message":"a run failed","request_id":")" +
+                                         waited.headers.at("x-request-id")));
 
   Runner revoked(host, {"--role", "apply"});
   revoked.write_manifest(fleet_of(9));

@@ -47,6 +47,7 @@ TEST_CASE("bad requests get a 4xx in the one shape, and the server serves on") {
   CHECK(verdict(post(std::string(10'000, '['))) == "400 bad_json");
   CHECK(verdict(post(Json(Json::Array(70'000, 0)).dump())) == "413 too_large");
   CHECK(verdict(post("{\"role\": \"\xff\"}")) == "400 bad_json");
+  CHECK(verdict(post(R"({"role": "read", "role": "admin"})")) == "400 bad_json");
   CHECK(verdict(post("")) == "400 bad_request");
   CHECK(verdict(post("[]")) == "400 bad_request");
   CHECK(verdict(post(R"({"role": "run", "name": "a\u0000b"})")) == "400 bad_request");

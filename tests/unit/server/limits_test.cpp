@@ -32,5 +32,10 @@ TEST_CASE("a body's values are counted, and the punctuation in its strings is no
   CHECK(error_of([] { server::parse_body(R"(["\\", 1, 2])", 3); }).code() == "too_large");
 }
 
+TEST_CASE("a key that one object has twice is refused, however it is spelt") {
+  CHECK_NOTHROW(server::parse_body(R"({"a": {"a": "b:c"}, "b:": [{"a": 1}, {"a": 2}]})", 99));
+  CHECK(error_of([] { server::parse_body(R"([{"deny": ["x"], "d\u0065ny": []}])", 99); }).code() == "bad_json");
+}
+
 }  // namespace
 }  // namespace space::test
