@@ -19,25 +19,21 @@ std::string new_change_id() { return to_hex(random_bytes(12)); }
 // The server's own logic, in this process.
 class LocalCalls final : public SnapshotCalls {
  public:
-  LocalCalls(const Installation& installation, std::string sandbox_id)
+  explicit LocalCalls(const Installation& installation)
       : databases_(installation.database_url),
         nodes_([node = installation.node.value_or(wire::Endpoint{.name = installation.node_name})] {
           return std::vector{node};
         }),
-        snapshots_(databases_, nodes_, {.role = server::Role::kAdmin}),
-        sandbox_id_(std::move(sandbox_id)) {}
+        snapshots_(databases_, nodes_, {.role = server::Role::kAdmin}) {}
 
-  Json take(wire::SnapshotKind kind, const std::string& name) override {
-    return snapshots_.take(sandbox_id_, {.id = wire::new_snapshot_id(), .kind = kind, .name = name}).to_json();
+  Json take(const std::string& sandbox_id, wire::SnapshotKind kind, const std::string& name) override {
+    return snapshots_.take(sandbox_id, {.id = wire::new_snapshot_id(), .kind = kind, .name = name}).to_json();
   }
-  void restore(const std::string& id, bool from_disk) override {
-    snapshots_.restore(sandbox_id_, {.snapshot_id = id, .from_disk = from_disk, .change_id = new_change_id()});
+  void restore(const std::string& sandbox_id, const std::string& id, bool from_disk) override {
+    snapshots_.restore(sandbox_id, {.snapshot_id = id, .from_disk = from_disk, .change_id = new_change_id()});
   }
   Json list(const std::string& fleet, const std::string& sandbox_id) override {
-    return to_json(
-        snapshots_
-            .list({.fleet = fleet, .sandbox_id = sandbox_id.empty() ? sandbox_id_ : sandbox_id, .limit = SIZE_MAX})
-            .items);
+    return to_json(snapshots_.list({.fleet = fleet, .sandbox_id = sandbox_id, .limit = SIZE_MAX}).items);
   }
   void remove(const std::string& id) override { snapshots_.remove(id); }
   Json fork(const std::string& id, const Json& request) override {
@@ -48,24 +44,22 @@ class LocalCalls final : public SnapshotCalls {
   server::Databases databases_;
   server::Nodes nodes_;
   server::Snapshots snapshots_;
-  std::string sandbox_id_;
 };
 
 class RemoteCalls final : public SnapshotCalls {
  public:
-  RemoteCalls(server::Client client, std::string sandbox_id)
-      : client_(std::move(client)), sandbox_id_(std::move(sandbox_id)) {}
+  explicit RemoteCalls(server::Client client) : client_(std::move(client)) {}
 
-  Json take(wire::SnapshotKind kind, const std::string& name) override {
-    return change(of_sandbox("snapshots"), Json::object({{"kind", name_of(kind)}, {"name", name}}));
+  Json take(const std::string& sandbox_id, wire::SnapshotKind kind, const std::string& name) override {
+    return change(of_sandbox(sandbox_id, "snapshots"), Json::object({{"kind", name_of(kind)}, {"name", name}}));
   }
-  void restore(const std::string& id, bool from_disk) override {
-    change(of_sandbox("restore"), Json::object({{"snapshot_id", id}, {"from_disk", from_disk}}));
+  void restore(const std::string& sandbox_id, const std::string& id, bool from_disk) override {
+    change(of_sandbox(sandbox_id, "restore"), Json::object({{"snapshot_id", id}, {"from_disk", from_disk}}));
   }
   Json list(const std::string& fleet, const std::string& sandbox_id) override {
     const std::string target =
         fmt::format("/v1/snapshots?limit=1000&fleet={}&sandbox_id={}&cursor=", http::percent_encode(fleet),
-                    http::percent_encode(sandbox_id.empty() ? sandbox_id_ : sandbox_id));
+                    http::percent_encode(sandbox_id));
     Json all = Json::array();
     for (Json next = ""; !next.is_null();) {
       const Json page = client_.call("GET", target + http::percent_encode(next.as_string()));
@@ -80,8 +74,8 @@ class RemoteCalls final : public SnapshotCalls {
   }
 
  private:
-  std::string of_sandbox(std::string_view rest) const {
-    return fmt::format("/v1/sandboxes/{}/{}", http::percent_encode(sandbox_id_), rest);
+  static std::string of_sandbox(const std::string& sandbox_id, std::string_view rest) {
+    return fmt::format("/v1/sandboxes/{}/{}", http::percent_encode(sandbox_id), rest);
   }
 
   // It may be silent for minutes, and the key makes it safe for the connection to send it again.
@@ -97,17 +91,18 @@ class RemoteCalls final : public SnapshotCalls {
   }
 
   server::Client client_;
-  std::string sandbox_id_;
 };
 
 }  // namespace
 
-std::unique_ptr<SnapshotCalls> snapshot_calls(const std::string& address_or_id) {
-  if (const auto client = server::Client::from_settings()) {
-    return std::make_unique<RemoteCalls>(*client, address_or_id.empty() ? "" : id_on(*client, address_or_id));
-  }
-  const std::string id = address_or_id.empty() ? "" : find_sandbox(address_or_id).id;
-  return std::make_unique<LocalCalls>(open_installation(Need::kObserve), id);
+std::unique_ptr<SnapshotCalls> snapshot_calls() {
+  if (const auto client = server::Client::from_settings()) return std::make_unique<RemoteCalls>(*client);
+  return std::make_unique<LocalCalls>(open_installation(Need::kObserve));
+}
+
+std::string sandbox_id_of(const std::string& address_or_id) {
+  const auto client = server::Client::from_settings();
+  return client ? id_on(*client, address_or_id) : find_sandbox(address_or_id).id;
 }
 
 }  // namespace space::cli

@@ -13,12 +13,19 @@ namespace space::agent {
 // What the layer of snapshots notes about a sandbox.
 struct LastingFacts {
   static constexpr const char* kKey = "snapshots";
+  static constexpr size_t kListedRecoveries = 20;
 
   int format = 1;
   std::optional<wire::RestoreRequest> rollback;  // one that has begun, and must be finished or undone
+  std::optional<wire::Recovery> recovering;      // what to list once that rollback is finished, if it is a recovery's
   std::string last_change;                       // of the last rollback that was finished
   std::vector<wire::Recovery> recoveries;
-  SPACE_FIELDS(format, rollback, last_change, recoveries)
+  SPACE_FIELDS(format, rollback, recovering, last_change, recoveries)
+
+  void list(const wire::Recovery& recovery) {
+    if (recoveries.size() >= kListedRecoveries) recoveries.erase(recoveries.begin());
+    recoveries.push_back(recovery);
+  }
 
   static LastingFacts of(const Json& facts) {
     const auto own = from_json<LastingFacts>(facts[kKey]);

@@ -14,7 +14,6 @@
 namespace space::agent {
 namespace {
 
-constexpr size_t kListedRecoveries = 20;
 constexpr const char* kVmEnded = "its VM ended";
 constexpr const char* kVmGone = "its VM was gone when the agent started";
 constexpr const char* kForkItsDisk =
@@ -68,7 +67,10 @@ class LastingLayer final : public Layer {
   void tend(const Attempt& attempt) override {
     const Undo keep_up([&] { follow(attempt.record, attempt.facts()); });
     Layer::tend(attempt);
-    finish_rollback(*snapshots_, attempt, [&] { Layer::reach(attempt); });
+    if (LastingFacts::of(attempt.facts()).rollback) {
+      finish_rollback(*snapshots_, attempt, [&] { Layer::reach(attempt); });
+      cause_ = kVmEnded;
+    }
     if (must_recover()) come_back(attempt);
     schedule_.run(attempt);
   }
@@ -140,12 +142,10 @@ class LastingLayer final : public Layer {
     // A checkpoint may hold the very cause of the crash, so its memory gets one try.
     const bool with_memory = watch_.lock()->back_off.is_first(began);
     const Undo count_try([&] { watch_.lock()->back_off.note_try(std::time(nullptr)); });
-    const std::string from = recover(*snapshots_, attempt, with_memory, [&] { Layer::reach(attempt); });
+    const std::string from =
+        recover(*snapshots_, attempt, {.time = began, .cause = cause_}, with_memory, [&] { Layer::reach(attempt); });
+    cause_ = kVmEnded;
     log::info("{} ({}) has come back from {}", attempt.record.goal.address, id_, from == "disk" ? "its disk" : from);
-    LastingFacts::change(attempt, [&](LastingFacts& facts) {
-      if (facts.recoveries.size() >= kListedRecoveries) facts.recoveries.erase(facts.recoveries.begin());
-      facts.recoveries.push_back({.time = began, .cause = std::exchange(cause_, kVmEnded), .from = from});
-    });
   }
 
   Snapshots* snapshots_;

@@ -4,6 +4,7 @@
 
 #include "agent/node/failure.hpp"
 #include "agent/snapshot/changes.hpp"
+#include "agent/snapshot/lasting_facts.hpp"
 #include "agent/snapshot/rollback.hpp"
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
@@ -37,7 +38,7 @@ void set_aside(Snapshots& snapshots, const Attempt& attempt, const Machine& mach
 
 }  // namespace
 
-std::string recover(Snapshots& snapshots, const Attempt& attempt, bool with_memory,
+std::string recover(Snapshots& snapshots, const Attempt& attempt, wire::Recovery recovery, bool with_memory,
                     const std::function<void()>& reach) {
   const std::string& id = attempt.record.goal.id;
   const auto machine = snapshots.host().machine(attempt.record.fleet, id);
@@ -49,8 +50,9 @@ std::string recover(Snapshots& snapshots, const Attempt& attempt, bool with_memo
   });
   std::ranges::reverse(own);
   const auto restores = [&](const wire::Snapshot& snapshot, bool from_disk) {
+    recovery.from = snapshot.id;
     const auto failure = failure_of([&] {
-      begin_rollback(snapshots, attempt, {.snapshot_id = snapshot.id, .from_disk = from_disk});
+      begin_rollback(snapshots, attempt, {.snapshot_id = snapshot.id, .from_disk = from_disk}, recovery);
       finish_rollback(snapshots, attempt, reach);
     });
     if (!failure) return true;
@@ -67,7 +69,11 @@ std::string recover(Snapshots& snapshots, const Attempt& attempt, bool with_memo
     return checkpoint->id;
   }
   const auto failure = failure_of(reach);
-  if (!failure) return "disk";
+  if (!failure) {
+    recovery.from = "disk";
+    LastingFacts::change(attempt, [&](LastingFacts& facts) { facts.list(recovery); });
+    return recovery.from;
+  }
 
   if (!own.empty() && (is_unmountable(*failure) || failure->code == "disk_missing")) {
     if (is_unmountable(*failure)) set_aside(snapshots, attempt, *machine);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "agent/node/failure.hpp"
 #include "agent/snapshot/changes.hpp"
 #include "agent/snapshot/lasting_facts.hpp"
@@ -15,9 +17,13 @@ constexpr const char* kBootItsDisk = "boot from its disk: `--from-disk`, or `fro
 
 fs::path former_disk(const Machine& machine) { return machine.disk().parent_path() / "disk.former"; }
 
-// Says whether the disk had been replaced.
-bool put_back(Machine& machine) {
+// Says whether the disk had been replaced. One that was missing is so again, or a snapshot's would pass for its own.
+bool put_back(Machine& machine, bool had_disk) {
   const fs::path former = former_disk(machine);
+  if (!had_disk && !fs::exists(former) && fs::exists(machine.disk())) {
+    machine.kill();
+    return fs::remove(machine.disk());
+  }
   std::error_code missing;
   if (!fs::exists(former) || fs::equivalent(former, machine.disk(), missing)) {
     drop_former_disk(machine);
@@ -31,7 +37,8 @@ bool put_back(Machine& machine) {
 
 }  // namespace
 
-void begin_rollback(Snapshots& snapshots, const Attempt& attempt, const wire::RestoreRequest& request) {
+void begin_rollback(Snapshots& snapshots, const Attempt& attempt, const wire::RestoreRequest& request,
+                    const std::optional<wire::Recovery>& recovery) {
   const Record& record = attempt.record;
   const auto spec = from_json<wire::SandboxSpec>(record.goal.spec);
   const wire::Snapshot snapshot = snapshots.catalog().require(record.fleet, request.snapshot_id).snapshot;
@@ -47,7 +54,10 @@ void begin_rollback(Snapshots& snapshots, const Attempt& attempt, const wire::Re
   // It is still needed if an earlier rollback is unfinished.
   if (!LastingFacts::of(attempt.facts()).rollback) drop_former_disk(*machine);
   flush_guest(*machine, attempt.stop);  // in case it gets its disk back
-  LastingFacts::change(attempt, [&](LastingFacts& facts) { facts.rollback = request; });
+  LastingFacts::change(attempt, [&](LastingFacts& facts) {
+    facts.rollback = request;
+    facts.recovering = recovery;
+  });
 }
 
 void finish_rollback(Snapshots& snapshots, const Attempt& attempt, const std::function<void()>& reach) {
@@ -55,18 +65,22 @@ void finish_rollback(Snapshots& snapshots, const Attempt& attempt, const std::fu
   if (!request) return;
   const auto machine = snapshots.host().machine(attempt.record.fleet, attempt.record.goal.id);
   const Json former_facts = to_json(from_json<SandboxFacts>(attempt.facts()));
+  const bool had_disk = fs::exists(machine->disk());
   const auto failure = failure_of([&] {
-    if (fs::exists(machine->disk()) && !fs::exists(former_disk(*machine))) {
+    if (had_disk && !fs::exists(former_disk(*machine))) {
       fs::create_hard_link(machine->disk(), former_disk(*machine));
     }
     snapshots.restore(attempt, request->snapshot_id, request->from_disk);
     reach();
   });
   if (failure) Deadline(1h, attempt.stop).check("rolling back");
-  if (failure && put_back(*machine)) attempt.note(former_facts);
+  if (failure && put_back(*machine, had_disk)) attempt.note(former_facts);
   LastingFacts::change(attempt, [&](LastingFacts& facts) {
     facts.rollback.reset();
-    if (!failure && !request->change_id.empty()) facts.last_change = request->change_id;
+    const auto recovery = std::exchange(facts.recovering, std::nullopt);
+    if (failure) return;
+    if (recovery) facts.list(*recovery);
+    if (!request->change_id.empty()) facts.last_change = request->change_id;
   });
   if (!failure) return drop_former_disk(*machine);
   if (const auto again = failure_of(reach)) log::warning("{} has not come back: {}", machine->id(), again->cause);

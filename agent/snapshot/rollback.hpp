@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "agent/snapshot/snapshots.hpp"
 
@@ -8,8 +9,9 @@
 // whoever finds the note can finish it, or undo it. All calls are made in the sandbox's turn.
 namespace space::agent {
 
-// Notes it, or refuses it with nothing changed.
-void begin_rollback(Snapshots& snapshots, const Attempt& attempt, const wire::RestoreRequest& request);
+// Notes it, or refuses it with nothing changed. Whoever finishes it lists `recovery` among the sandbox's.
+void begin_rollback(Snapshots& snapshots, const Attempt& attempt, const wire::RestoreRequest& request,
+                    const std::optional<wire::Recovery>& recovery = {});
 // Does nothing unless one is noted. `reach` brings the sandbox to its goal from what it then has. After a failure the
 // sandbox has its own disk again, and after a stop the note stays.
 void finish_rollback(Snapshots& snapshots, const Attempt& attempt, const std::function<void()>& reach);

@@ -59,6 +59,8 @@ std::vector<wire::Snapshot> Schedule::taken(const std::string& id, SnapshotKind 
 bool Schedule::is_needless(const Attempt& attempt, SnapshotKind kind) const {
   const auto machine = snapshots_->host().find_machine(attempt.record.goal.id);
   if (!machine || !is_made(attempt.record) || (kind == SnapshotKind::kCheckpoint && !machine->sizes())) return true;
+  // The disk of a VM that has died may be spoilt, and must not push out the snapshots that would mend it.
+  if (!machine->sizes() && !machine->has_clean_disk()) return true;
   const auto earlier = taken(attempt.record.goal.id, kind);
   const auto newest = earlier.empty() ? std::nullopt : snapshots_->catalog().find(earlier.back().id);
   if (!newest || (kind == SnapshotKind::kCheckpoint && !has_been_still(*machine, *newest, attempt.stop))) return false;

@@ -18,7 +18,7 @@ class Schedule {
   // Takes the goal's intervals, and removes what its `keep` no longer allows.
   void follow(const Record& sandbox, const wire::Lasting& lasting);
   bool is_due() const;
-  // Takes those that are due, unless the sandbox has not changed. One that fails is logged, and waits an interval.
+  // Takes those that are due, unless the sandbox is dead or unchanged. One that fails is logged, and waits an interval.
   void run(const Attempt& attempt);
 
  private:

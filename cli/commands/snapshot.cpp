@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "cli/command.hpp"
@@ -33,7 +34,8 @@ std::string text_of(const Json& value) { return value.is_null() ? "-" : printabl
 
 int create(const SnapshotOptions& options) {
   const auto kind = options.checkpoint ? wire::SnapshotKind::kCheckpoint : wire::SnapshotKind::kDisk;
-  const Json made = snapshot_calls(options.sandbox)->take(kind, options.name);
+  const std::string sandbox_id = sandbox_id_of(options.sandbox);
+  const Json made = snapshot_calls()->take(sandbox_id, kind, options.name);
   if (made["crash_consistent"].as_bool()) {
     tell("warning: its guest was not frozen, so the snapshot's disk is as after a power cut");
   }
@@ -45,12 +47,29 @@ int create(const SnapshotOptions& options) {
   return 0;
 }
 
-int list(const SnapshotOptions& options) {
+// A snapshot outlives its sandbox. So an id is not looked up, and an address also means those that had it before.
+Json snapshots_of(const std::string& sandbox) {
+  if (could_be_id(sandbox)) return snapshot_calls()->list("", sandbox);
   // The folder is read first, so that a wrong one starts no stack.
-  const std::string fleet = could_be_id(options.sandbox) ? "" : planner::load_fleet_name(".");
-  // An id is not looked up, since a snapshot outlives its sandbox.
-  const Json found =
-      fleet.empty() ? snapshot_calls()->list("", options.sandbox) : snapshot_calls(options.sandbox)->list(fleet, "");
+  const std::string fleet = planner::load_fleet_name(".");
+  Json all = snapshot_calls()->list(fleet, "");
+  if (sandbox.empty()) return all;
+  const auto had_address = [&](const Json& snapshot) { return snapshot["address"] == Json(sandbox); };
+  Json current_id;
+  try {
+    current_id = sandbox_id_of(sandbox);
+  } catch (const Error& error) {
+    if (error.code() != "not_found" || std::ranges::none_of(all.items(), had_address)) throw;
+  }
+  Json found = Json::array();
+  for (const Json& snapshot : all.items()) {
+    if (had_address(snapshot) || snapshot["sandbox_id"] == current_id) found.push_back(snapshot);
+  }
+  return found;
+}
+
+int list(const SnapshotOptions& options) {
+  const Json found = snapshots_of(options.sandbox);
   if (options.format == "json") {
     print_json(found);
     return 0;
@@ -68,7 +87,8 @@ int list(const SnapshotOptions& options) {
 }
 
 int restore(const SnapshotOptions& options) {
-  snapshot_calls(options.sandbox)->restore(options.snapshot, options.from_disk);
+  const std::string sandbox_id = sandbox_id_of(options.sandbox);
+  snapshot_calls()->restore(sandbox_id, options.snapshot, options.from_disk);
   tell(fmt::format("{} is back at {}", options.sandbox, options.snapshot));
   return 0;
 }

@@ -24,8 +24,8 @@ TEST_CASE("slow: Firecracker keeps the contract for checkpoints") {
 TEST_CASE("slow: on Firecracker a sandbox is snapshotted and rolled back through the whole agent") {
   if (!have_firecracker()) return;
   Rig rig;
-  rig.boot(
-      {"env", "SPACE_ACCEL=kvm", "SPACE_DRIVER=firecracker", build_folder() / "tests/e2e_snapshots", "[rollback]"});
+  rig.boot({"env", "SPACE_ACCEL=kvm", build_folder() / "tests/e2e_snapshots", "[rollback]"},
+           {{"SPACE_TEST_DRIVER", "firecracker"}});
   CHECK_THAT(rig.finish(), contains("All tests passed"));
 }
 

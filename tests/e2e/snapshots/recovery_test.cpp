@@ -1,6 +1,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "tests/e2e/snapshots/scene.hpp"
 
 namespace space::test {
@@ -25,7 +27,8 @@ void cut_power(const Home& home) {
 void crash_with_spoilt_disk(const Home& home) {
   const fs::path disk = disk_of(home, kDev);
   cut_power(home);
-  const std::string zeros(4096, '\0');
+  // More than the superblock, which does not count as a change.
+  const std::string zeros(8192, '\0');
   REQUIRE(pwrite(Fd::open(disk, O_WRONLY).get(), zeros.data(), zeros.size(), 0) > 0);
   home.checked({"ls"});
 }
@@ -37,6 +40,8 @@ void kill_next_boot(const Home& home) {
              [&] { return (seen = home.sandbox(kDev))["state"] == "starting" && !seen["pid"].is_null(); });
   Process::adopt(identify_process(from_json<pid_t>(seen["pid"])).value()).value().kill();
 }
+
+Json last_recovery(const Home& home) { return home.json({"drift"})["recoveries"].items().at(0); }
 
 TEST_CASE("a dead VM comes back with its newest state, and only if it has the key") {
   const Home home;
@@ -123,6 +128,49 @@ TEST_CASE(
   await_return(home, 3);
   CHECK(listed(home, "trigger", "recovery").size() == 1);
   CHECK(listed(home, "trigger", "recovery") != set_aside);
+}
+
+TEST_CASE("slow: a dead VM's disk pushes out no snapshot, and a recovery that is interrupted is still listed") {
+  const Home home;
+  home.apply(dev_with("state: running"));
+  run_in(home, kDev, "echo saved > /note; sync");
+  const auto fleet_with = [](const std::string& restart) {
+    return std::string(kTiny) + "sandboxes: {dev: {template: tiny, snapshots: {disk_every: 1s, keep: 1}" + restart +
+           "}, busy: {template: tiny, snapshots: {disk_every: 1s}}}";
+  };
+  home.apply(fleet_with(""));
+  wait_until("it has a snapshot", [&] { return !listed(home, "address", kDev).empty(); });
+  const fs::path disk = disk_of(home, kDev);
+  crash_with_spoilt_disk(home);
+  // The other's snapshots show that intervals have passed.
+  for (int round = 0; round < 2; ++round) {
+    const Arguments known = listed(home, "address", "sandbox.busy");
+    run_in(home, "sandbox.busy", "echo more >> /note");
+    wait_until("the other has a new one", [&] { return listed(home, "address", "sandbox.busy") != known; });
+  }
+  const Arguments kept = listed(home, "address", kDev);
+  REQUIRE(kept.size() == 1);
+  home.checked({"snapshot", "restore", kDev, kept[0]});
+  REQUIRE(run_in(home, kDev, "cat /note") == "saved");
+
+  home.apply(dev_with("restart: on_failure"));
+  const std::string newest = id_of(take(home, kDev));
+  fs::remove(disk);
+  kill_vm(home, kDev);
+  wait_until("it tries the snapshot", [&] { return fs::exists(disk); });
+  kill_next_boot(home);
+  await_return(home, 1);
+  CHECK(last_recovery(home)["from"] == Json(newest));
+
+  const std::string last = id_of(take(home, kDev));
+  crash_with_spoilt_disk(home);
+  const fs::path former = disk.parent_path() / "disk.former";
+  const pid_t agent = home.agent_pid();
+  wait_until("it tries the snapshot", [&] { return fs::exists(former); });
+  kill(agent, SIGKILL);
+  wait_until("the next agent has finished it",
+             [&] { return home.sandbox(kDev)["state"] == "running" && !fs::exists(former); });
+  CHECK(last_recovery(home)["from"] == Json(last));
 }
 
 TEST_CASE("slow: a sandbox that is replaced for its lost disk has its newest scheduled snapshot kept") {

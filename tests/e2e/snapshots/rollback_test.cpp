@@ -6,6 +6,7 @@
 #include <ctime>
 
 #include "agent/snapshot/room.hpp"
+#include "support/base/program.hpp"
 #include "support/base/text.hpp"
 #include "tests/e2e/network/world.hpp"
 #include "tests/e2e/snapshots/scene.hpp"
@@ -49,6 +50,10 @@ TEST_CASE("a sandbox goes back to a checkpoint with its processes, and to a disk
   wait_until("the command runs", [&] { return !under_way.out().empty(); });
   const Json checkpoint = take(home, kDev, {"--checkpoint"});
   const int64_t count_after = count_in(home, kDev);
+  // An agent whose Firecracker does not work takes QEMU.
+  if (setting("SPACE_TEST_DRIVER") == "firecracker") {
+    REQUIRE(Json::parse(read_file(folder_of(home, id_of(checkpoint)) / "origin.json"))["vmm"] == "firecracker");
+  }
   run_in(home, kDev, "touch /dev/shm/go; echo third > /note; sync");
   CHECK(under_way.finish().out == "begun\nended\n");
   CHECK(listed(home) == std::vector{id_of(disk), id_of(checkpoint)});
@@ -115,11 +120,14 @@ TEST_CASE(
   const Arguments all = listed(home);
   home.apply(kTiny);
   CHECK(listed(home) == all);
+  CHECK(home.json({"snapshot", "ls", kDev}).items().size() == all.size());
+  CHECK_THAT(refusal(home, {"snapshot", "ls", "sandbox.never"}), contains("has no sandbox.never"));
   check_no_drift(home);
   const std::string from_it = "templates: {again: {from: {snapshot: " + id_of(scattered) +
                               "}, memory: 128MiB, disk: 512MiB}}\nsandboxes: {dev: {template: again}}\n";
   home.apply(from_it);
   CHECK(run_in(home, kDev, "cat /note") == "kept");
+  CHECK(home.json({"snapshot", "ls", kDev}).items().size() == all.size());
 
   home.write("other/fleet.yaml", "version: 1\nfleet: other\n" + from_it);
   CHECK_THAT(refusal(home, {"apply", "other", "--auto-approve"}), contains("there is no snapshot"));
