@@ -170,10 +170,9 @@ wire::SandboxSpec Claims::complete(const Record& pool, const wire::ClaimRequest&
     require_within_pool(*node_, *request.egress, declared.machine.policies);
   wire::MachineSpec machine = std::move(declared.machine);
   if (const auto parent = node_->peek(request.parent); parent && parent->fleet == pool.fleet && !parent->goal.absent) {
-    auto parents = from_json<wire::MachineSpec>(parent->goal.spec["machine"]);
-    machine.sizes = parents.sizes;
-    machine.env = std::move(parents.env);
+    machine.env = from_json<wire::MachineSpec>(parent->goal.spec["machine"]).env;
   }
+  machine.sizes = request.sizes.value_or(machine.sizes);
   machine.policies.clear();
   for (const auto& [name, value] : request.env) machine.env[name] = value;
   return {.machine = std::move(machine),

@@ -39,10 +39,11 @@ struct ClaimRequest {
   Environment env;  // laid over the pool's; it may hold secrets
   std::optional<Narrowing> egress;
   int64_t expires_at = 0;
-  std::string fork_of;  // a snapshot's id
-  std::string parent;   // of a fork: while the node has that sandbox, its sizes and env take the place of the pool's
-  int64_t sent_at = 0;  // the client sets it
-  SPACE_FIELDS(id, pool_id, env, egress, expires_at, fork_of, parent, sent_at)
+  std::string fork_of;         // a snapshot's id
+  std::string parent;          // of a fork: while the node has that sandbox, its env takes the place of the pool's
+  std::optional<Sizes> sizes;  // a fork's, which are its snapshot's
+  int64_t sent_at = 0;         // the client sets it
+  SPACE_FIELDS(id, pool_id, env, egress, expires_at, fork_of, parent, sizes, sent_at)
 };
 
 struct ClaimChange {

@@ -119,7 +119,8 @@ Sandbox Sandboxes::create(const Caller& caller, const NewSandbox& wanted, const 
                                                            .egress = wanted.egress,
                                                            .expires_at = place.claim->expires_at,
                                                            .fork_of = wanted.fork_of,
-                                                           .parent = wanted.parent},
+                                                           .parent = wanted.parent,
+                                                           .sizes = wanted.sizes},
                                                           stop);
   if (status.failure) end(place);
   require_reached(status);

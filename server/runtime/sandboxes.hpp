@@ -26,8 +26,9 @@ struct NewSandbox {
   // A fork starts from this snapshot. It is for the caller to check that its token may use that snapshot, and to pass
   // on the egress of the sandbox that it is of.
   std::string fork_of;
-  std::string parent;  // that sandbox's id, whose sizes and env the fork takes while the node has it
-  std::string node;    // the snapshot's, in place of the pool's
+  std::string parent;  // that sandbox's id, whose env the fork takes while the node has it
+  std::string node;    // these two are the snapshot's, in place of the pool's
+  std::optional<wire::Sizes> sizes;
 };
 
 struct Sandbox {

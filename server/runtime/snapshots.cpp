@@ -145,7 +145,8 @@ std::vector<Sandbox> Snapshots::fork(const std::string& id, const NewForks& want
                   .egress = from_json<std::optional<wire::Narrowing>>(snapshot.egress),
                   .fork_of = id,
                   .parent = snapshot.sandbox_id,
-                  .node = node};
+                  .node = node,
+                  .sizes = snapshot.sizes};
   require_seats(*databases_, each, wanted);
   const Sandboxes sandboxes(*databases_, *nodes_);
   std::vector<Sandbox> made;

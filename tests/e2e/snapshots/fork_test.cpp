@@ -1,6 +1,7 @@
 #include <set>
 
 #include "support/base/text.hpp"
+#include "support/base/units.hpp"
 #include "tests/e2e/harness/api.hpp"
 #include "tests/e2e/network/world.hpp"
 #include "tests/e2e/snapshots/scene.hpp"
@@ -121,6 +122,21 @@ TEST_CASE("slow: the commands work through a server, and a declared sandbox fork
 
   const std::string booted(trim(home.checked({"snapshot", "fork", remote, "--pool", "others"})));
   CHECK(run_in(home, booted, "cat /note") == "kept");
+}
+
+TEST_CASE("slow: a fork has its checkpoint's sizes, whatever its source and its pool have by then") {
+  const Home home;
+  const std::string pool = "pools: {small: {template: tiny, warm: 0, max: 2}}";
+  home.apply(dev_with("memory: 160MiB, disk: 320MiB") + pool);
+  start_counter(home, kDev);
+  const std::string checkpoint = id_of(take(home, kDev, {"--checkpoint"}));
+
+  for (const std::string& fleet : {dev_with("disk: 320MiB, state: stopped"), std::string(kTiny)}) {
+    home.apply(fleet + pool);
+    const Json fork = home.json({"snapshot", "fork", checkpoint, "--pool", "small"}).items().at(0);
+    CHECK(fork["memory_bytes"] == Bytes::mib(160).to_json());
+    check_counts_on(home, id_of(fork));
+  }
 }
 
 TEST_CASE("slow: a fork gets no more than its pool has now, and a new pool at the same address inherits no snapshot") {
