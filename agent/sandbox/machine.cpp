@@ -220,7 +220,8 @@ void Machine::hold() {
 void Machine::resume(const Deadline& deadline) {
   std::unique_lock turn(pause_turn_);
   const auto resumed = require_running();
-  const bool was_running = resumed->vm->state(kGlance) == VmState::kRunning;
+  const bool is_paused = status_.lock()->paused;
+  const bool was_running = !is_paused && resumed->vm->state(kGlance) == VmState::kRunning;
   if (!was_running) resumed->vm->resume(deadline);
   set_paused(false, false);
   turn.unlock();

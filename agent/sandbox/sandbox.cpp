@@ -81,7 +81,8 @@ class Sandbox final : public Resource {
     wire::MachineReport& seen = report.machines.emplace_back(known->report(state));
     if (state == VmState::kEnded) {
       if (!record.finished) seen.state = "starting";
-      if (record.failure) seen.state = "failed";
+      // A boot that was refused for lack of room says nothing about the sandbox.
+      if (record.failure && record.failure->code != "no_capacity") seen.state = "failed";
       if (is_made(record) && wanted == RunState::kStopped) seen.state = "stopped";
     }
     if (!is_made(record)) return;
@@ -103,6 +104,12 @@ class Sandbox final : public Resource {
 
  private:
   std::shared_ptr<Machine> machine() const { return host_->machine(fleet_, id_); }
+
+  // Whether this is a warm claim's first goal. A member keeps its own name.
+  bool is_new_member(const Machine& machine, const Record& record) const {
+    return machine.id() != id_ && record.goal.generation == 1 && !record.finished && machine.sizes() &&
+           !machine.is_held();
+  }
 
   static VmState state_of(const Machine& machine, Duration patience) {
     const VmState state = machine.state(patience);
@@ -153,6 +160,8 @@ class Sandbox final : public Resource {
     if (!fs::exists(machine.disk())) {
       throw Error("disk_missing", "the sandbox's disk is gone", "apply again, which replaces the sandbox");
     }
+    // Its pool has just seen it wait with its services up, and the greeting gives it its variables.
+    if (spec.state == RunState::kRunning && is_new_member(machine, attempt.record)) return machine.resume();
     // A caller may pause a guest because it has run wild, and then wants its memory whatever its daemon does.
     const bool only_pauses = spec.claim && spec.state == RunState::kPaused;
     const VmState state = only_pauses ? machine.state(kMendPatience) : state_of(machine, kMendPatience);

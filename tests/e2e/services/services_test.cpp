@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "support/base/text.hpp"
-#include "tests/e2e/harness/home.hpp"
+#include "tests/e2e/harness/api.hpp"
 #include "tests/kit/catch.hpp"
 
 namespace space::test {
@@ -33,8 +33,21 @@ std::string fleet_with_services(std::string_view state) {
             ready: {{command: test -s /dev/shm/run, timeout: 5m}}
     sandboxes:
       one: {{template: child, env: {{ROLE: first}}, state: {}}}
-      two: {{template: child}})",
+      two: {{template: child}}
+    pools:
+      agents: {{template: child, warm: 1}})",
                      state);
+}
+
+void check_claim(const Home& home, const std::string& run) {
+  const Json made = Api(home).checked(
+      "POST", "/v1/sandboxes", Json::parse(R"({"fleet": "test", "pool": "agents", "env": {"ROLE": "callers"}})"));
+  const auto in_claim = [&](const std::string& script) { return home.exec(made["id"].as_string(), script).out; };
+  CHECK(made["warm"] == true);
+  CHECK(in_claim("wget -qO- http://127.0.0.1:8000/; cat /dev/shm/run") == "up\n" + run);
+
+  in_claim(fmt::format("kill {}", split(run, ' ').at(0)));
+  wait_until("the restart", [&] { return in_claim("cat /tmp/starts") == "user template\nuser callers\n"; });
 }
 
 TEST_CASE("a sandbox starts with its template's services up, and has them again after a crash or a boot from disk") {
@@ -46,6 +59,7 @@ TEST_CASE("a sandbox starts with its template's services up, and has them again 
   CHECK(in_one(fetch_and_starts + "; ls /dev/shm") == "up\nuser template\nrun\ntrusting\n");
   const std::string run = in_one("cat /dev/shm/run");
   CHECK(home.exec("sandbox.two", "cat /dev/shm/run").out == run);
+  check_claim(home, run);
   CHECK(home.json({"plan"})["has_changes"] == false);
 
   in_one(fmt::format("kill {}", split(run, ' ').at(0)));
