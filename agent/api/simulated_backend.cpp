@@ -61,6 +61,7 @@ class SimulatedPool final : public Resource, public Supplier {
   }
 
   void withdraw(const std::string& claim_id, const Json& /*facts*/) override { book_->drop(claim_id); }
+  bool make_room(const std::string& /*machine_id*/, const wire::Sizes& /*sizes*/) override { return true; }
 
   wire::PoolLevel level() const override {
     const int64_t claimed = book_->count_of(id_);

@@ -21,7 +21,9 @@ class Headroom {
       : capacity_(capacity), running_(std::move(running)) {}
 
   // Whether a VM that is about to start fits beside the others. If so, it counts from now until release().
-  bool reserve(const std::string& id, const wire::Sizes& sizes);
+  // Those that `gives_way` picks are left out of the sum.
+  bool reserve(const std::string& id, const wire::Sizes& sizes,
+               const std::function<bool(const std::string&)>& gives_way = {});
   void release(const std::string& id) { starting_.lock()->erase(id); }
 
  private:

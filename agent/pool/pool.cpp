@@ -148,6 +148,24 @@ class Pool final : public Resource, public Supplier {
     if (const std::string member = claim_facts_in(facts).member; !member.empty()) host_->erase_machine(fleet_, member);
   }
 
+  // Or refills would take all room that comes free, and on a busy node no suspended claim would ever wake.
+  bool make_room(const std::string& machine_id, const wire::Sizes& sizes) override {
+    Headroom& headroom = pools_->headroom();
+    if (headroom.reserve(machine_id, sizes)) return true;
+    const auto is_member = [&](const std::string& vm) { return vm.starts_with(id_ + ".") && !host_->is_bound(vm); };
+    const std::scoped_lock turn(room_turn_);
+    if (!headroom.reserve(machine_id, sizes, is_member)) return false;
+    Undo release([&] { headroom.release(machine_id); });
+    for (const Member& member : members()) {
+      if (headroom.reserve(machine_id, sizes)) break;
+      if (strike(*status_.lock(), member)) host_->erase_machine(fleet_, member.id);
+    }
+    // A claim may have taken one first. One that is still starting ends by itself.
+    if (!headroom.reserve(machine_id, sizes, is_member)) return false;
+    release.commit();
+    return true;
+  }
+
   wire::PoolLevel level() const override {
     const auto status = status_.lock();
     return {.ready = count_fitting(*status), .target = target_of(*status), .claimed = pools_->book().count_of(id_)};
@@ -202,7 +220,7 @@ class Pool final : public Resource, public Supplier {
   }
 
   Json supply_room(const std::string& claim_id, const wire::SandboxSpec& claim, const char* cold_reason) {
-    if (!pools_->headroom().reserve(claim_id, claim.machine.sizes)) {
+    if (!make_room(claim_id, claim.machine.sizes)) {
       throw Error("no_capacity", "the pool has no member ready, and its node has no room for another VM",
                   "try again once a sandbox has ended");
     }
@@ -298,11 +316,18 @@ class Pool final : public Resource, public Supplier {
                         .sizes = spec.machine.sizes,
                         .machine_id = new_machine_id()};
     // A plan has found room for `warm` members, unless claims have taken it since.
-    const bool is_planned = pools_->book().empty() && level().ready < spec.warm;
+    const auto has_room = [&] {
+      return pools_->headroom().reserve(member.id, member.sizes) ||
+             (pools_->book().empty() && level().ready < spec.warm);
+    };
     const Undo release([&] { pools_->headroom().release(member.id); });
-    if (!pools_->headroom().reserve(member.id, member.sizes) && !is_planned) return false;
+    if (!has_room()) return false;
     prepare_member(*pools_, fleet_, id_, member, haste == Haste::kRefill, attempt);
+    Undo erase([&] { host_->erase_machine(fleet_, member.id); });
+    const std::scoped_lock turn(room_turn_);
+    if (!has_room()) return false;  // it has given its room up meanwhile
     status_.lock()->members.push_back(member);
+    erase.commit();
     return true;
   }
 
@@ -319,12 +344,17 @@ class Pool final : public Resource, public Supplier {
   std::string id_;
   Guarded<Status> status_;
   std::mutex handing_turn_;  // so that a member which has been claimed is never given the pool's wider terms again
+  std::mutex room_turn_;     // so that none is listed in room that a claim has been given
 };
 
 }  // namespace
 
 std::shared_ptr<Resource> Pools::make(const std::string& fleet, const std::string& id) {
-  return std::make_shared<Pool>(*this, fleet, id);
+  auto pool = std::make_shared<Pool>(*this, fleet, id);
+  const auto all = suppliers_.lock();
+  std::erase_if(*all, [](const auto& entry) { return entry.second.expired(); });
+  (*all)[id] = pool;
+  return pool;
 }
 
 }  // namespace space::agent

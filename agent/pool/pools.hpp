@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 
@@ -33,9 +34,14 @@ class Pools {
   static int refills_at_once();
 
  private:
+  Undo hold_room(const std::string& claim_id, const wire::Sizes& sizes);
+  // Null once that pool has gone.
+  std::shared_ptr<Supplier> supplier_of(const std::string& claim_id) const;
+
   Host* host_;
   const Cgroups* cgroups_;
   ClaimBook book_;
+  Guarded<std::map<std::string, std::weak_ptr<Supplier>>> suppliers_;
   Headroom headroom_;
   Pace refills_;
 };

@@ -23,6 +23,12 @@ std::set<std::string> ClaimBook::claims_of(const std::string& pool_id) const {
   return found == entries->claims.end() ? std::set<std::string>() : found->second;
 }
 
+std::string ClaimBook::pool_of(const std::string& claim_id) const {
+  const auto entries = entries_.lock();
+  const auto found = entries->pools.find(claim_id);
+  return found == entries->pools.end() ? "" : found->second;
+}
+
 int64_t ClaimBook::count_of(const std::string& pool_id) const {
   const auto entries = entries_.lock();
   const auto found = entries->claims.find(pool_id);

@@ -20,6 +20,8 @@ class Supplier {
   virtual Json supply(const std::string& claim_id, const wire::SandboxSpec& claim) = 0;
   // For a claim that was refused after that.
   virtual void withdraw(const std::string& claim_id, const Json& facts) = 0;
+  // As Headroom::reserve, for the VM of one of its claims. Its members give their room up to that, and to no other.
+  virtual bool make_room(const std::string& machine_id, const wire::Sizes& sizes) = 0;
   virtual wire::PoolLevel level() const = 0;
 };
 
@@ -29,6 +31,8 @@ class ClaimBook {
   void add(const std::string& pool_id, const std::string& claim_id);
   void drop(const std::string& claim_id);
   std::set<std::string> claims_of(const std::string& pool_id) const;
+  // Empty for a claim that it does not have.
+  std::string pool_of(const std::string& claim_id) const;
   int64_t count_of(const std::string& pool_id) const;
   bool empty() const { return entries_.lock()->pools.empty(); }
 

@@ -86,7 +86,7 @@ std::string Host::name_of_machine(const std::string& id) const {
 }
 
 Undo Host::hold_room(const std::string& id, const wire::SandboxSpec& spec) const {
-  return spec.claim ? hold_room_(name_of_machine(id), spec.machine.sizes) : Undo(nullptr);
+  return spec.claim ? hold_room_(id, spec.machine.sizes) : Undo(nullptr);
 }
 
 bool Host::is_resting() const { return fs::exists(rest_mark_); }

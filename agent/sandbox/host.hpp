@@ -57,7 +57,7 @@ class Host {
   // No plan has counted a claim's VM, so one that is about to start again must fit beside the others. It counts as long
   // as the result lives. Throws "no_capacity", and does nothing for a declared sandbox.
   Undo hold_room(const std::string& id, const wire::SandboxSpec& spec) const;
-  // Who decides that, by the machine's id. It is set once, before any resource is made.
+  // Who decides that, by the claim's id. It is set once, before any resource is made.
   using HoldRoom = std::function<Undo(const std::string&, const wire::Sizes&)>;
   void hold_room_with(HoldRoom hold) { hold_room_ = std::move(hold); }
 

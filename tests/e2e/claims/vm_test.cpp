@@ -198,10 +198,10 @@ TEST_CASE("slow: with its agent killed again and again, no member is handed out 
   check_in_step(home);
 }
 
-TEST_CASE("slow: a claim starts, wakes or boots again only if its node has room") {
+TEST_CASE("slow: a claim starts, wakes or boots again only if its node has room, which members give up") {
   // The node offers 20 times its store, which is the disk of one such VM.
   const Home home(Environment{{"SPACE_STORE_SIZE", "2GiB"}});
-  home.apply(with_pool("warm: 0, max: 3, disk: 21GiB"));
+  home.apply(with_pool("warm: 1, max: 3, disk: 21GiB"));
   const Api api(home);
   const std::string asleep = claim(api);
   const ApiReply refused = api.call("POST", "/v1/sandboxes", wish());
@@ -210,17 +210,63 @@ TEST_CASE("slow: a claim starts, wakes or boots again only if its node has room"
 
   run_in(home, asleep, "echo kept >/dev/shm/mark");
   api.checked("POST", path_of(asleep) + "/suspend");
+  await_ready(api, 1);
   const std::string dead = claim(api);
   CHECK(api.call("POST", path_of(asleep) + "/resume").code() == "no_capacity");
   CHECK(api.call("GET", path_of(asleep) + "/commands").code() == "no_capacity");
 
   vmm_of(home, dead).kill();
-  wait_until("the wake", [&] { return api.call("POST", path_of(asleep) + "/resume").status == 200; });
+  await_ready(api, 1);
+  CHECK(api.checked("POST", path_of(asleep) + "/resume")["state"] == "running");
+  CHECK(pool_of(api)["ready"] == 0);
   CHECK(run_in(home, asleep, "cat /dev/shm/mark") == "kept");
   CHECK(api.call("POST", path_of(dead) + "/resume").code() == "no_capacity");
+  CHECK(api.checked("GET", path_of(dead))["state"] == "dead");
 
+  // The refill is under way by now.
   api.checked("DELETE", path_of(asleep));
   CHECK(api.checked("POST", path_of(dead) + "/resume")["state"] == "running");
+  wait_until("only its VM to be left", [&] { return list_folder(home.agent_data() / "machines").size() == 1; });
+  CHECK(pool_of(api)["ready"] == 0);
+  check_in_step(home);
+}
+
+TEST_CASE("slow: members follow demand up and down, and a time to live ends a VM and erases its disk") {
+  const Home home;
+  home.apply(with_pool("warm: {min: 0, max: 2}"));
+  const Api api(home);
+  CHECK(disks_of(home).empty());
+  const std::string id = claim(api);
+  await_ready(api, 1);
+  check_in_step(home);
+
+  const Process vmm = vmm_of(home, id);
+  const std::string disk = disks_of(home).at(id);
+  api.checked("POST", path_of(id) + "/extend", Json::object({{"ttl_seconds", 2}}));
+  wait_until("its end", [&] { return !vmm.alive() && !fs::exists(disk); });
+  CHECK(api.call("GET", path_of(id)).code() == "not_found");
+
+  wait_until("the member's end", [&] { return list_folder(home.agent_data() / "machines").empty(); });
+  check_in_step(home);
+}
+
+TEST_CASE("slow: while an apply replaces the members, a claim gets none of the old ones") {
+  Home home;
+  home.apply(with_pool("warm: 1"));
+  const Api api(home);
+  const std::string old_disk = disks_of(home).begin()->second;
+
+  // A member of another size takes a boot, for its memory snapshot.
+  home.write_manifest(with_pool("warm: 1, memory: 192MiB"));
+  Started apply = home.start({"apply", "--auto-approve"});
+  await_ready(api, 0);
+  const Json made = api.checked("POST", "/v1/sandboxes", wish());
+
+  CHECK(made["cold_reason"] == "pool_upgrading");
+  CHECK(made["memory_bytes"] == 192 << 20);
+  CHECK(apply.finish().exit_code == 0);
+  CHECK(disks_of(home).at(made["id"].as_string()) != old_disk);
+  CHECK_FALSE(fs::exists(old_disk));
 }
 
 TEST_CASE("slow: a pause keeps the memory of a guest whose daemon does not answer") {

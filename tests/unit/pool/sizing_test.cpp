@@ -47,6 +47,8 @@ TEST_CASE("a VM starts only if it fits beside those that run and those about to,
   CHECK_FALSE(headroom.reserve("d", {7, Bytes::gib(1), Bytes::gib(1)}));
   CHECK_FALSE(headroom.reserve("d", {1, Bytes::gib(1), Bytes::gib(99)}));
   CHECK(headroom.reserve("d", small));
+  CHECK_FALSE(headroom.reserve("e", small, [](const std::string& vm) { return vm == "gone"; }));
+  CHECK(headroom.reserve("e", small, [](const std::string& vm) { return vm == "a"; }));
 }
 
 TEST_CASE("refills start a gap apart, never more at once than allowed, and one that waits can be stopped") {
