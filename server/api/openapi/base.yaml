@@ -79,6 +79,14 @@ components:
       type: string
       nullable: true
       description: The `cursor` of the next page, or null on the last.
+    Event:
+      type: object
+      description: One server-sent event.
+      required: [event, data]
+      properties:
+        event: {type: string, description: Its name.}
+        data: {type: string, description: A JSON object whose `type` is that name.}
+        id: {type: string, description: "For `Last-Event-ID`, in a stream that can be resumed."}
     Error:
       type: object
       required: [code, cause, remedy, retryable, request_id]

@@ -29,7 +29,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/CommandResult"}
             text/event-stream:
-              schema: {type: string}
+              schema: {$ref: "#/components/schemas/Event"}
         "201":
           description: It runs in the background.
           content:
@@ -90,7 +90,7 @@ paths:
           description: Server-sent events.
           content:
             text/event-stream:
-              schema: {type: string}
+              schema: {$ref: "#/components/schemas/Event"}
         "204": {description: "`Last-Event-ID` was the exit's."}
   /v1/sandboxes/{id}/commands/{command}/stdin:
     post:

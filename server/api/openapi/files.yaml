@@ -176,7 +176,7 @@ paths:
           description: Server-sent events.
           content:
             text/event-stream:
-              schema: {type: string}
+              schema: {$ref: "#/components/schemas/Event"}
 
 components:
   parameters:

@@ -21,6 +21,26 @@ values = ["{}", "{}"]
 "path.id" = {{ dictionary = "sandboxes", probability = 0.5 }}
 )";
 
+// With a real guest, most name a file or a command that it has, so that the replies which carry those are checked.
+constexpr const char* kSettingsForGuest = R"(
+[dictionaries.sandboxes]
+values = ["{}"]
+[dictionaries.paths]
+values = ["/tmp/folder", "/tmp/folder/file", "/tmp/new"]
+[dictionaries.commands]
+values = ["{}"]
+[dictionaries.users]
+values = ["root"]
+[parameters]
+"path.id" = {{ dictionary = "sandboxes", probability = 1.0 }}
+"path.command" = {{ dictionary = "commands", probability = 1.0 }}
+"query.path" = {{ dictionary = "paths", probability = 0.8 }}
+"query.user" = {{ dictionary = "users", probability = 0.8 }}
+"body.path" = {{ dictionary = "paths", probability = 0.8 }}
+"body.user" = {{ dictionary = "users", probability = 0.8 }}
+"body.workdir" = {{ dictionary = "paths", probability = 0.8 }}
+)";
+
 void check_passes(const Home& home, const Arguments& argv) {
   const Finished finished = run({.argv = argv, .env = {{"no_proxy", "*"}}, .cwd = home.scratch()}, 18min);
   INFO(finished.out << finished.err);
@@ -35,21 +55,19 @@ std::string without_keys(std::string document) {
   return document;
 }
 
-void fuzz(const Arguments& effort, bool with_keys) {
+std::string new_claim(const Served& served) {
+  const Json wanted = Json::object({{"fleet", "test"}, {"pool", "p"}, {"ttl_seconds", 3600}});
+  return served.admin.checked("POST", "/v1/sandboxes", wanted)["id"].as_string();
+}
+
+void fuzz(const Served& served, const std::string& settings, const Arguments& effort, bool with_keys) {
   const auto python = setting("SPACE_TEST_PYTHON");
   if (!python) {
     WARN("SKIPPED: SPACE_TEST_PYTHON names no Python with schemathesis, as `./dev test` would");
     return;
   }
-  const Served served;
-  served.home.apply(R"(
-    templates: {tiny: {from: {builtin: busybox}, memory: 128MiB}}
-    pools: {p: {template: tiny, warm: 2, max: 1000}}
-    sandboxes: {dev: {template: tiny}})");
   const fs::path& folder = served.home.scratch();
-  const Json claim = served.admin.checked("POST", "/v1/sandboxes", Json::object({{"fleet", "test"}, {"pool", "p"}}));
-  write_file(folder / "schemathesis.toml",
-             fmt::format(kSettings, claim["id"].as_string(), served.home.sandbox("sandbox.dev")["id"].as_string()));
+  write_file(folder / "schemathesis.toml", settings);
   const std::string document = served.admin.call("GET", "/v1/openapi.json").body;
   write_file(folder / "served.json", document);
   write_file(folder / "openapi.json", with_keys ? document : without_keys(document));
@@ -84,6 +102,16 @@ void fuzz(const Arguments& effort, bool with_keys) {
   CHECK(verdict(served.admin.call("GET", "/v1/caller")) == "200");
 }
 
+void fuzz(const Arguments& effort, bool with_keys) {
+  const Served served;
+  served.home.apply(R"(
+    templates: {tiny: {from: {builtin: busybox}, memory: 128MiB}}
+    pools: {p: {template: tiny, warm: 2, max: 1000}}
+    sandboxes: {dev: {template: tiny}})");
+  const std::string declared = served.home.sandbox("sandbox.dev")["id"].as_string();
+  fuzz(served, fmt::format(kSettings, new_claim(served), declared), effort, with_keys);
+}
+
 TEST_CASE("the served document is valid OpenAPI, and schemathesis finds no fault in a short run") {
   fuzz({"--phases=fuzzing", "--max-examples=3"}, false);
 }
@@ -92,6 +120,29 @@ TEST_CASE("slow: schemathesis finds no fault at the edges of every schema") { fu
 
 TEST_CASE("slow: schemathesis finds no fault in a longer run") {
   fuzz({"--phases=fuzzing", "--max-examples=20"}, false);
+}
+
+TEST_CASE("slow: schemathesis finds no fault in the commands and files of a real guest") {
+  const Served served{.home = Home()};
+  served.home.apply(R"(
+    templates: {tiny: {from: {builtin: busybox}, memory: 128MiB}}
+    pools: {p: {template: tiny, warm: 0}})");
+  const std::string id = new_claim(served);
+  const Json command =
+      served.admin.checked("POST", "/v1/sandboxes/" + id + "/commands",
+                           Json::object({{"command", "mkdir /tmp/folder; date | tee /tmp/folder/file"}}));
+
+  // A watch never ends, and a delete or a move would take the files from the rest.
+  fuzz(served, fmt::format(kSettingsForGuest, id, command["id"].as_string()),
+       {"--phases=fuzzing", "--max-examples=15", "--include-tag=commands", "--include-tag=files",
+        "--exclude-operation-id-regex=watchFiles|deleteFile|moveFile"},
+       false);
+
+  const std::string metrics = served.admin.call("GET", "/metrics").body;
+  for (const char* operation :
+       {"followCommand", "getCommand", "listCommands", "listFiles", "readFile", "statFile", "writeFile"}) {
+    CHECK_THAT(metrics, contains(fmt::format(R"(operation="{}",status="200")", operation)));
+  }
 }
 
 }  // namespace
