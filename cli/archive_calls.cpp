@@ -69,7 +69,7 @@ Json call_node(ArchiveCall call, const ArchiveOptions& options) {
 std::string status_text(const std::string& name, const Json& status) {
   std::string text = fmt::format("{} is {}.\n", name, status["suspended"].as_bool() ? "suspended" : "on its node");
   if (status["archive"].is_null()) {
-    text += "It has never been uploaded.\n";
+    text += "It has no upload of its own.\n";
   } else {
     text += fmt::format("Its newest upload was taken at {}, and sent {}.\n", status["taken_at"].as_string(),
                         from_json<Bytes>(status["sent_bytes"]).rounded());

@@ -32,6 +32,8 @@ struct Upload {
 struct Uploaded {
   uint64_t sent = 0;    // bytes that went to the store
   uint64_t stored = 0;  // bytes there that it needs, shared ones included
+  // The bases that are in the store, but damaged or under another data key.
+  std::vector<std::string> unfit;
 };
 
 // Once it returns, the store has been seen to hold all that the archive needs. Until then there is no such archive, or

@@ -34,11 +34,14 @@ Bases::Bases(store::ObjectStore& objects, const std::vector<std::string>& names,
     : objects_(&objects) {
   Cipher cipher(key);
   for (const std::string& name : names) {
+    bool is_unfit = true;
     unless_damaged([&] {
       const auto catalogue = Catalogue::read(objects, name, stop);
-      if (catalogue && catalogue->header().key == key.id)
-        bases_.push_back({catalogue->header(), catalogue->open(cipher)});
+      if (catalogue && catalogue->header().key != key.id) return;
+      if (catalogue) bases_.push_back({catalogue->header(), catalogue->open(cipher)});
+      is_unfit = false;
     });
+    if (is_unfit) unfit_.push_back(name);
   }
 }
 
@@ -64,14 +67,17 @@ void Bases::confirm(const std::stop_token& stop) {
   for (const Base& base : bases_) {
     const auto written = objects_->find(catalogue_of(base.header.name), stop);
     if (!written) continue;
+    size_t whole = 0;
     for (const auto& [pack, size] : base.header.packs) {
       const auto found = present.find(pack);
       // A pack that is newer than its catalogue has been written over.
       if (found != present.end() && found->second.size == size &&
           found->second.modified <= written->modified + kClockStep) {
         packs_.emplace(pack, size);
+        ++whole;
       }
     }
+    if (whole < base.header.packs.size()) unfit_.push_back(base.header.name);
   }
   for (const auto& [id, doomed] : sweeps) {
     for (const std::string& pack : doomed) packs_.erase(pack);

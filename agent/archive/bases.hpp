@@ -25,7 +25,8 @@ class Bases {
   // Once the lease is written: drops each pack that a collection may take, or that is not as it was sent.
   void confirm(const std::stop_token& stop);
 
-  // After that, any thread may call these two.
+  // After that, any thread may call these three.
+  const std::vector<std::string>& unfit() const { return unfit_; }
   const Packs& packs() const { return packs_; }
   std::vector<Known> known_for(const Segment& segment, Cipher& cipher, const std::stop_token& stop) const;
 
@@ -38,6 +39,7 @@ class Bases {
   store::ObjectStore* objects_;
   std::vector<Base> bases_;
   Packs packs_;
+  std::vector<std::string> unfit_;
 };
 
 }  // namespace space::agent::archive

@@ -89,7 +89,9 @@ class Uploader {
     objects_->put(catalogue_of(what_->name), catalogue, stop);
     if (!Catalogue::read(*objects_, what_->name, stop)) throw_lost(catalogue_of(what_->name));
     lease_.set_needed(false);
-    return {.sent = size_of(made.sent) + catalogue.size(), .stored = size_of(header.packs) + catalogue.size()};
+    return {.sent = size_of(made.sent) + catalogue.size(),
+            .stored = size_of(header.packs) + catalogue.size(),
+            .unfit = bases_.unfit()};
   }
 
  private:

@@ -47,7 +47,7 @@ void Suspendable::adopt(const Record& record) {
     shared_.disposals->add({.fleet = fleet_, .archive = later, .not_before = std::time(nullptr) + kLeaseSeconds});
   }
   Layer::adopt(without_suspended(record));
-  if (!unreadable && record.facts.find(kSuspensionKey) != nullptr) drop_waste();
+  if (!unreadable) drop_waste();
 }
 
 void Suspendable::reach(const Attempt& attempt) {

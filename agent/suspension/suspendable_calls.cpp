@@ -38,7 +38,11 @@ void Suspendable::use(const Waiter& waiter) {
   }
 }
 
-void Suspendable::suspend(const Waiter& waiter) { await(waiter, ask_suspend()); }
+void Suspendable::suspend(const Waiter& waiter) {
+  await(waiter, ask_suspend());
+  // Its caller takes the answer from state, which may have lost it, as by `space state rm` and an import.
+  state_.lock()->acknowledged = 0;
+}
 
 void Suspendable::wake(const Waiter& waiter, const wire::Return& how) {
   idleness_.touch();

@@ -29,6 +29,13 @@ void refuse_if_given_up(const SuspensionFacts& facts, const std::string& id) {
   throw Error("moving", fmt::format("{} is being handed to another node", id), "try again");
 }
 
+std::string offer_of_disk(std::string_view command, const std::string& id) {
+  return fmt::format(
+      "to boot from its disk, which ends its processes, run `space {0} {1} --from-disk`, or send "
+      "\"from_disk\": true to the API's {0} call",
+      command, id);
+}
+
 }  // namespace
 
 Course Suspendable::begin_upload(const Attempt& attempt, Purpose purpose) {
@@ -57,8 +64,10 @@ Course Suspendable::begin_upload(const Attempt& attempt, Purpose purpose) {
                 .trigger = wire::Trigger::kTransfer,
                 .stays_paused = suspends});
 
+  std::optional<wire::Archive> last = facts().newest;
+  if (last && last->name == facts().damaged) last.reset();
   const auto uploaded = std::make_shared<wire::Archive>();
-  return {.transfer = [transfers = shared_.transfers, cargo, last = facts().newest, uploaded](
+  return {.transfer = [transfers = shared_.transfers, cargo, last, uploaded](
                           const archive::Progress& progress,
                           const std::stop_token& stop) { *uploaded = transfers->upload(cargo, last, progress, stop); },
           .finish =
@@ -183,12 +192,7 @@ void Suspendable::arrive(const Attempt& attempt, const std::string& snapshot_id,
       how.from_disk ? std::nullopt : failure_of([&] { shared_.snapshots->require_restorable(snapshot_id); });
   if (refusal) {
     how.from_disk = must_halt;
-    if (!how.from_disk) {
-      throw Error(refusal->code, refusal->cause,
-                  fmt::format("to boot from its disk, which ends its processes, run `space {} {} --from-disk`, or send "
-                              "\"from_disk\": true to the API's {} call",
-                              command, id_, command));
-    }
+    if (!how.from_disk) throw Error(refusal->code, refusal->cause, offer_of_disk(command, id_));
   }
 
   if (is_awake) {
@@ -197,7 +201,13 @@ void Suspendable::arrive(const Attempt& attempt, const std::string& snapshot_id,
   } else {
     change(attempt, [](SuspensionFacts& facts) { facts.phase = Phase::kArriving; });
     machine()->set_user(id_);
-    shared_.snapshots->restore(renewed(attempt), snapshot_id, how.from_disk);
+    try {
+      shared_.snapshots->restore(renewed(attempt), snapshot_id, how.from_disk);
+    } catch (const Error& error) {
+      // The VMM does not take its memory, or its guest was hung when it was saved. Each new try would end the same.
+      if (how.from_disk || (error.code() != "vmm" && error.code() != "boot_failed")) throw;
+      throw Error("boot_failed", error.cause(), offer_of_disk(command, id_));
+    }
   }
   reach_below(attempt);
   idleness_.touch();
@@ -211,6 +221,9 @@ void Suspendable::note_failure(const Attempt& attempt, Purpose purpose, const wi
   if (failure.code == "in_use" || failure.code == "cancelled") return;
   if (purpose != Purpose::kSuspend && purpose != Purpose::kBackUp) {
     log::warning("{} was not fetched from its store: {}", id_, failure.cause);
+    change(attempt, [&](SuspensionFacts& facts) {
+      if (failure.code == "archive_damaged" && facts.newest) facts.damaged = facts.newest->name;
+    });
     return;
   }
   log::warning("{} was not uploaded: {}", id_, failure.cause);
@@ -227,7 +240,8 @@ void Suspendable::note_failure(const Attempt& attempt, Purpose purpose, const wi
 
 void Suspendable::tidy(const Attempt& attempt) {
   const Phase phase = facts().phase;
-  const bool has_vm = machine()->sizes().has_value();
+  // One that comes from another node has its VM before it is noted as made, and would be made anew below.
+  const bool has_vm = machine()->sizes().has_value() && is_made({.facts = attempt.facts()});
   if (phase == Phase::kLeaving || phase == Phase::kArriving) {
     // Before the VM needs the room. A failure leaves it in a state that drift shows.
     if (phase == Phase::kLeaving) drop_waste();

@@ -18,6 +18,8 @@
 namespace space::agent {
 namespace {
 
+constexpr const char* kTemplatePrefix = "template.";
+
 // Its folder describes a snapshot. This only ties the archive to its name and its owner.
 struct ArchiveNote {
   int format = 1;
@@ -71,6 +73,10 @@ wire::Archive Transfers::upload(const Cargo& cargo, const std::optional<wire::Ar
   }
   if (last && shelf_of(*last) == shelf_of(uploaded)) what.bases.push_back(last->name);
   const archive::Uploaded result = archive::upload(shelf, what, stop);
+  // The next upload sends such a template again. Left there, it would be shared by none, and might stop collections.
+  for (const std::string& base : result.unfit) {
+    if (base.starts_with(kTemplatePrefix)) failure_of([&] { archive::remove(*shelf.objects, base, stop); });
+  }
   uploaded.sent = Bytes(sent + result.sent);
   uploaded.stored = Bytes(result.stored);
   return uploaded;
@@ -151,7 +157,7 @@ std::string Transfers::upload_template(const keys::Shelf& shelf, const Cargo& ca
   const fs::path folder = snapshots_->host().store().path_of(subvolume);
   const std::string digest = crypto::digest_of(
       fmt::format("{}/{}/{}", subvolume, fs::last_write_time(folder).time_since_epoch().count(), cargo.archive.key_id));
-  std::string name = "template." + digest.substr(digest.size() - 32);
+  std::string name = kTemplatePrefix + digest.substr(digest.size() - 32);
 
   const Seats::Seat alone = disposals_->protect(name, stop);
   if (!archive::list(*shelf.objects, name, stop).empty()) return name;

@@ -131,5 +131,6 @@ x-errors:
   store_refused: {status: 502, description: The object store refused the node.}
   key_refused: {status: 502, description: The key has been revoked.}
   key_missing: {status: 502, description: The store lacks the archive's data key.}
+  key_damaged: {status: 502, description: The archive's data key has been changed in the store.}
   store_unreachable: {status: 503, retryable: true, description: The object store does not answer.}
   key_unreachable: {status: 503, retryable: true, description: The key's service does not answer.}

@@ -77,17 +77,20 @@ wire::SuspensionClient suspension_client(const Home& home) {
   return wire::SuspensionClient([client](const http::Request& request) { return client->send(request); });
 }
 
-std::string phase_of(const Home& home, const std::string& id) {
+Json last_record(const Home& home, const std::string& id) {
   const std::string records = read_file(home.agent_data() / "records.jsonl");
   std::vector<std::string_view> lines = split(records, '\n');
   lines.pop_back();
   for (; !lines.empty(); lines.pop_back()) {
-    const Json record = Json::parse(lines.back());
-    if (record["goal"]["id"] != Json(id)) continue;
-    const Json& phase = record["facts"]["suspension"]["phase"];
-    return phase.is_null() ? "awake" : phase.as_string();
+    if (Json record = Json::parse(lines.back()); record["goal"]["id"] == Json(id)) return record;
   }
-  return "";
+  return {};
+}
+
+std::string phase_of(const Home& home, const std::string& id) {
+  const Json record = last_record(home, id);
+  const Json& phase = record["facts"]["suspension"]["phase"];
+  return phase.is_null() ? "awake" : phase.as_string();
 }
 
 std::vector<std::string> sandbox_subvolumes(const Home& home) {

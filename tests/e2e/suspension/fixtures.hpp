@@ -56,7 +56,8 @@ class Work {
 // These two start the home's agent if it does not run.
 wire::Endpoint agent_of(const Home& home);
 wire::SuspensionClient suspension_client(const Home& home);
-// What the agent has last written of a sandbox's suspension, read from its records.
+// What the agent has last written of a sandbox, and of its suspension, read from its records.
+Json last_record(const Home& home, const std::string& id);
 std::string phase_of(const Home& home, const std::string& id);
 // The node's subvolumes that are no template's.
 std::vector<std::string> sandbox_subvolumes(const Home& home);

@@ -75,6 +75,25 @@ TEST_CASE("slow: a process that is suspended on one agent goes on counting on an
   CHECK(located().node == "local");
   CHECK(sandbox_subvolumes(second).empty());
   CHECK(is_settled(first));
+
+  // State that has lost its row learns of the suspension again.
+  first.checked({"suspend", kDev});
+  databases.run("DELETE FROM space.archives", {});
+  CHECK(first.json({"suspend", kDev})["suspended"] == Json(true));
+
+  // Its new agent is killed when the VM has started, and the sandbox is not yet noted as made.
+  first.checked({"wake", kDev});
+  first.kill_agent();
+  Json record = last_record(first, id);
+  Json facts = record["facts"];
+  Json suspension = facts["suspension"];
+  suspension.set("phase", "arriving");
+  facts.set("suspension", suspension);
+  facts.erase("machine_id");
+  record.set("facts", facts);
+  const fs::path records = first.agent_data() / "records.jsonl";
+  write_file(records, read_file(records) + record.dump() + '\n');
+  await_state(first, "suspended");
   CHECK(shell(first, fmt::format("{}; {}", Work::kNextCount, Work::kHashes)) == "3\n" + hashes);
   wait_until("one archive is left", [&] {
     return std::ranges::count_if(s3.objects(),

@@ -13,17 +13,43 @@
 namespace space::test {
 namespace {
 
-// Rewrites the suspended sandbox's archive, as if another node or release had taken its checkpoint.
-void change_origin(const Home& home, const std::function<void(Json&)>& change) {
+// Rewrites one file of the suspended sandbox's archive.
+void change_file(const Home& home, const std::string& file,
+                 const std::function<std::string(const std::string&)>& change) {
   const std::string name = home.json({"backup", "show", kDev})["archive"].as_string();
   agent::Shelves shelves(home.agent_data());
   const keys::Shelf shelf = shelves.open("test", "", "");
   const TemporaryFolder folder(home.scratch());
   const Json note = agent::archive::download(shelf, {.name = name, .folder = folder.path()}, {});
-  Json origin = Json::parse(read_file(folder.path() / "origin.json"));
-  change(origin);
-  write_file(folder.path() / "origin.json", origin.dump());
+  write_file(folder.path() / file, change(read_file(folder.path() / file)));
   agent::archive::upload(shelf, {.name = name, .folder = folder.path(), .note = note, .bases = {name}}, {});
+}
+
+// As if another node or release had taken its checkpoint.
+void change_origin(const Home& home, const std::function<void(Json&)>& change) {
+  change_file(home, "origin.json", [&](const std::string& text) {
+    Json origin = Json::parse(text);
+    change(origin);
+    return origin.dump();
+  });
+}
+
+// The last upload's, since the node has all that is the template's. The largest comes first.
+std::vector<fs::path> newest_packs(const Home& home) {
+  std::vector<fs::path> packs = files_below(home.agent_data(), "/packs/");
+  const fs::path upload = std::ranges::max(packs, {}, [](const fs::path& pack) { return fs::last_write_time(pack); });
+  packs = files_below(upload.parent_path(), "");
+  std::ranges::sort(packs, std::greater(), [](const fs::path& pack) { return fs::file_size(pack); });
+  return packs;
+}
+
+// As a failing disk does, it leaves the file's size and time as they were.
+void rot(const fs::path& file) {
+  const auto time = fs::last_write_time(file);
+  std::string bytes = read_file(file);
+  bytes[bytes.size() / 2] ^= 1;
+  write_file(file, bytes);
+  fs::last_write_time(file, time);
 }
 
 TEST_CASE("slow: a corrupt, truncated, swapped or missing chunk is named, and no VM runs") {
@@ -31,12 +57,8 @@ TEST_CASE("slow: a corrupt, truncated, swapped or missing chunk is named, and no
   home.apply(with_dev(""));
   Work work(home);
   home.checked({"suspend", kDev});
-  // The last upload's, since the node has all that is the template's.
-  std::vector<fs::path> packs = files_below(home.agent_data(), "/packs/");
-  const fs::path upload = std::ranges::max(packs, {}, [](const fs::path& pack) { return fs::last_write_time(pack); });
-  packs = files_below(upload.parent_path(), "");
-  std::ranges::sort(packs, std::greater(), [](const fs::path& pack) { return fs::file_size(pack); });
-  const fs::path pack = packs.at(0);
+  const std::vector<fs::path> packs = newest_packs(home);
+  const fs::path& pack = packs.at(0);
   const std::string whole = read_file(pack);
   std::string corrupt = whole;
   corrupt[whole.size() / 2] ^= 1;
@@ -56,6 +78,29 @@ TEST_CASE("slow: a corrupt, truncated, swapped or missing chunk is named, and no
   work.check_goes_on();
 }
 
+TEST_CASE("slow: damage that the node has come upon in its store is not carried into later uploads") {
+  const Home home;
+  home.apply(with_dev(""));
+  const Work work(home);
+  // So that no chunk changes by itself.
+  home.apply(with_dev("state: stopped"));
+  home.checked({"backup", "create", kDev});
+  rot(newest_packs(home).at(0));
+  CHECK_THAT(refusal_of(home, {"backup", "restore", kDev}), contains("has been altered"));
+  home.kill_agent();
+  home.checked({"backup", "create", kDev});
+  home.checked({"backup", "restore", kDev});
+
+  const fs::path catalogue = files_below(home.agent_data(), "/archives/template.").at(0);
+  rot(catalogue);
+  const std::string damaged = read_file(catalogue);
+  home.checked({"backup", "create", kDev});
+  home.checked({"suspend", kDev});
+  CHECK((read_file(catalogue) != damaged));
+  home.apply(with_dev(""));
+  work.check_only_files_remain();
+}
+
 TEST_CASE("slow: a checkpoint outlasts our upgrade, and one of another VMM or processor boots only from its disk") {
   Home home;
   home.apply(with_dev(""));
@@ -73,6 +118,12 @@ TEST_CASE("slow: a checkpoint outlasts our upgrade, and one of another VMM or pr
   CHECK(state_of(home) == "suspended");
   home.checked({"wake", kDev, "--from-disk"});
   work.check_only_files_remain();
+
+  home.checked({"suspend", kDev});
+  change_file(home, "devices", [](const std::string& state) { return state.substr(0, state.size() / 2); });
+  CHECK_THAT(refusal_of(home, {"wake", kDev}), contains("--from-disk"));
+  CHECK(state_of(home) == "suspended");
+  home.checked({"wake", kDev, "--from-disk"});
 
   const Api api(home);
   const std::string wake = fmt::format("/v1/sandboxes/{}/wake", home.sandbox(kDev)["id"].as_string());

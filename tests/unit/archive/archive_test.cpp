@@ -44,7 +44,7 @@ TEST_CASE("only what differs from the bases is sent, and the result outlives the
   CHECK(scene.upload("second", {"template", "missing", "first"}).sent < 20'000);
 
   const size_t packs = scene.store->names("packs/").size();
-  scene.upload("third", {"template", "second"});
+  CHECK(scene.upload("third", {"template", "missing", "second"}).unfit.empty());
   CHECK(scene.store->names("packs/").size() == packs);
   for (const char* name : {"template", "first", "second"}) archive::remove(*scene.store, name, {});
   archive::collect_garbage(*scene.store, {});
@@ -113,7 +113,7 @@ TEST_CASE("a corrupt, truncated, swapped or missing chunk is named, and is not s
   CHECK(failure.starts_with("archive_damaged: "));
   CHECK(has(failure, expected));
 
-  scene.upload("two", {"one"});
+  CHECK(scene.upload("two", {"one"}).unfit == std::vector<std::string>{"one"});
   CHECK((scene.download("two") == scene.disk()));
 }
 
@@ -139,7 +139,7 @@ TEST_CASE("a catalogue that is missing, moved, altered, newer or under another k
   scene.store->put("archives/one", whole, {});
   scene.shelf.keys = keyring_of("other", 'x');
   CHECK(scene.failure_to_download("one").starts_with("archive_damaged"));
-  scene.upload("three", {"one"});
+  CHECK(scene.upload("three", {"one"}).unfit == std::vector<std::string>{"one"});
   CHECK((scene.download("three") == scene.disk()));
 }
 
