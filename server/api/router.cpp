@@ -22,6 +22,8 @@ constexpr Metric kLatency{"space_http_request_duration_seconds", "From a request
 constexpr Metric kStreams{"space_http_open_streams", "Requests under way that stream their body or their reply."};
 // As nginx has it, for a client that left before any reply.
 constexpr int kClientLeft = 499;
+// A body that came with its head is read in less.
+constexpr Duration kNoWait = 1ms;
 
 std::string new_request_id() { return to_hex(random_bytes(8)); }
 
@@ -176,10 +178,12 @@ void Router::admit(const Operation& operation, const Binding& binding, http::Exc
 }
 
 void Router::read(const Operation& operation, http::Exchange& exchange, Request& request) const {
+  const Deadline at_once(kNoWait);
   request.parameters = operation.read_parameters(exchange);
   request.body = operation.read_body(exchange);
   // Or a body that trickles in would carry a request past its token's end.
-  if (!request.body.is_null() && operation.role()) caller_of(*services_.databases, request.caller.token_id);
+  if (!request.body.is_null() && operation.role() && at_once.expired())
+    caller_of(*services_.databases, request.caller.token_id);
 }
 
 void Router::run_raw(const Operation& operation, const Binding& binding, http::Exchange& exchange,

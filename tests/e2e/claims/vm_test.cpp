@@ -183,7 +183,6 @@ TEST_CASE("slow: with its agent killed again and again, no member is handed out 
 
     for (int number = 0; number < 3; ++number) {
       const ApiReply reply = request(number);
-      if (reply.status == 409 && reply.code() == "deleted") continue;  // the janitor was quicker than the retry
       INFO(reply.body);
       REQUIRE(reply.status == 201);
       const std::string id = reply.json()["id"].as_string();

@@ -106,6 +106,7 @@ TEST_CASE("a token that stalls all the plans it may leaves turns for others") {
   const Served served;
   const Api greedy = served.with_new_token(R"({"role": "plan"})");
   std::vector<Stalled> stalled;
+  stalled.reserve(8);
   for (int count = 0; count < 8; ++count) {
     stalled.emplace_back(greedy, "POST /v1/fleets/test/plan HTTP/1.1\r\nAuthorization: Bearer " + greedy.token() +
                                      "\r\nTransfer-Encoding: chunked\r\n\r\n");
