@@ -1,6 +1,7 @@
 // The part of Snapshots that takes them.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <chrono>
 
 #include "agent/node/failure.hpp"
@@ -63,9 +64,11 @@ void take_disk(Store& store, const Machine& machine, const std::string& draft, w
   snapshot.crash_consistent = true;
   const Undo thaw([&] {
     if (refusal) return;
-    snapshot.crash_consistent = !guest->thaw(freeze_id, kFreezeLimit).held;
-    // By the agent's clock, so it is somewhat more than the guest has waited.
-    snapshot.stopped_us = (std::chrono::steady_clock::now() - began) / 1us;
+    const ThawReport thawed = guest->thaw(freeze_id, kFreezeLimit);
+    snapshot.crash_consistent = !thawed.held;
+    // Our own clock also counts the start of the task that freezes, and its first flush, while the guest runs on.
+    const int64_t at_most = (std::chrono::steady_clock::now() - began) / 1us;
+    snapshot.stopped_us = thawed.held ? std::min(thawed.stopped.count(), at_most) : at_most;
   });
   copy.make();
 }

@@ -90,6 +90,11 @@ void protect_daemon() {
   mallopt(M_TRIM_THRESHOLD, 4 << 20);
 }
 
+// A freeze of the disk waits for three of the kernel's grace periods, which otherwise take 12 ms each.
+void hasten_grace_periods() {
+  try_to([] { write_file("/sys/kernel/rcu_expedited", "1"); });
+}
+
 }  // namespace
 
 void boot() {
@@ -98,6 +103,7 @@ void boot() {
   load_modules();
   enter_disk();
   mount_system_folders();
+  hasten_grace_periods();
   umask(022);
 }
 

@@ -20,14 +20,16 @@ constexpr const char* kWriteOn = R"(
     < /dev/null > /dev/null 2>&1 &
   until [ -s /churn ]; do sleep 0.1; done)";
 
-// From before the agent asks for the freeze until the thaw has been answered, which is more than the guest waits.
+// A stop lasts from before the guest's call that freezes until its call that thaws has returned.
 struct Stops {
   std::vector<int64_t> milliseconds;  // sorted
   size_t unfrozen = 0;                // these have no time
+  std::vector<Duration> commands;     // sorted: all of `space snapshot create`
 
   int64_t median() const { return milliseconds[milliseconds.size() / 2]; }
   std::string text() const {
-    return fmt::format("{} ms at the median, {} ms at most{}", median(), milliseconds.back(),
+    return fmt::format("{} ms at the median, {} ms at most, in a command of {} ms{}", median(), milliseconds.back(),
+                       commands[kRuns / 2].count(),
                        unfrozen == 0 ? "" : fmt::format("; {} of {} did not freeze", unfrozen, kRuns));
   }
 };
@@ -38,7 +40,9 @@ Stops stops_of(const ScratchHome& home, const std::string& sandbox, const char* 
     home.space({"exec", sandbox, "--", "sh", "-c", "date >> /log"});
     std::vector<std::string> arguments{"snapshot", "create", sandbox, "--format", "json"};
     if (kind != nullptr) arguments.emplace_back(kind);
-    const Json taken = Json::parse(home.space(arguments).out);
+    const Measured command = home.space(arguments);
+    stops.commands.push_back(command.wall);
+    const Json taken = Json::parse(command.out);
     if (taken["crash_consistent"].as_bool()) {
       ++stops.unfrozen;
     } else {
@@ -48,6 +52,7 @@ Stops stops_of(const ScratchHome& home, const std::string& sandbox, const char* 
   }
   if (stops.milliseconds.empty()) throw Error("bench", "the guest never froze");
   std::ranges::sort(stops.milliseconds);
+  std::ranges::sort(stops.commands);
   return stops;
 }
 

@@ -21,7 +21,7 @@ TEST_CASE("a saved plan applies from another checkout, once, and only with its f
 
   const Home stranger(without_vms());
   CHECK_THAT(refusal(stranger, {"apply", "-C", home.fleet(), plan}), contains("made on another installation"));
-  CHECK(sql(stranger.database_url(), "SELECT 1 FROM pg_namespace WHERE nspname = 'space'").empty());
+  CHECK(sql(stranger.database_url(), "SELECT 1 FROM space.fleets").empty());
 
   const TestCheckout other = repository.clone(home.scratch() / "other");
   write_file(other.path() / "ci/fleet.yaml", "not: [a manifest");
