@@ -28,7 +28,7 @@ struct Note {
 };
 
 std::optional<Note> read_note(const fs::path& folder) {
-  const auto text = read_file_if_present(folder / kNote);
+  const auto text = fs::is_directory(folder) ? read_file_if_present(folder / kNote) : std::nullopt;
   if (!text) return std::nullopt;
   auto note = from_json<Note>(Json::parse(*text));
   const bool usable = note.format <= kFormat && note.disk.expires_at > std::time(nullptr);

@@ -167,7 +167,8 @@ Run run_with(const Minio& minio, Bytes memory, Bytes data) {
   apply("suspended");
   // An emulated guest would take minutes to write it.
   apply("stopped");
-  const fs::path file = home.path() / "agent/store/.spare/data";
+  // On the store's file system, as the sandbox's data is, and under a name that the agent leaves alone.
+  const fs::path file = home.path() / "agent/store/.spare/999999999999-bench/data";
   make_folders(file.parent_path());
   write_data(file, data);
   run_checked({.argv = {"debugfs", "-w", "-R", fmt::format("write {} data", file.string()),
