@@ -96,7 +96,14 @@ struct Relay {
     const RunningGuest running = find(id);
     const Deadline deadline(limit, exchange.abandoned());
     argument = completed(operation, std::move(argument), running, deadline);
-    exchange.reply(200, "application/octet-stream", running.guest->call(operation, argument, deadline));
+    try {
+      exchange.reply(200, "application/octet-stream", running.guest->call(operation, argument, deadline));
+    } catch (const Error& error) {
+      // A stream's reader leaves in the middle of a call, which is no fault to log.
+      const bool has_left = exchange.abandoned().stop_requested() && !exchange.stop().stop_requested();
+      if (!has_left) throw;
+      throw Error("client_gone", error.cause());
+    }
   }
 
   // A wake can take minutes. It goes on while the client asks again, so no connection is silent for that long.

@@ -133,12 +133,19 @@ void check_refusals(const Box& box) {
 
 TEST_CASE("a command gives its result or its exact bytes, and takes input, signals and retries") {
   const Box box;
+  {
+    const std::string command = box.start("echo ready; cat");
+    const Listener leaving(*box.api, {.target = box.at(command + "/events")});
+    leaving.await_output("ready");
+    box.sh("true");  // by now its next call waits in the guest
+  }
   check_results(box);
   check_exact_bytes(box);
   check_window(box);
   check_terminal(box);
   check_retries(box);
   check_refusals(box);
+  CHECK_THAT(box.home.agent_log(), !contains("cancelled"));
 }
 
 TEST_CASE("a stream goes on after a restart of the agent or the server, and ends with its sandbox") {
