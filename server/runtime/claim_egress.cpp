@@ -48,7 +48,10 @@ std::vector<policy::Rule> rules_in(const Json& egress, std::string_view list) {
     try {
       rules.push_back(rule_of(item));
     } catch (const Error& error) {
-      throw Error("bad_request", fmt::format("egress.{}[{}]: {}", list, rules.size(), error.cause()), error.remedy());
+      // The remedies for a manifest's hosts name keys that a caller does not have.
+      throw Error(
+          "bad_request", fmt::format("egress.{}[{}]: {}", list, rules.size(), error.cause()),
+          error.code() == "bad_host" ? "write a host such as api.example.com or *.example.com" : error.remedy());
     }
   }
   return rules;

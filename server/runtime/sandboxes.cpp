@@ -188,11 +188,19 @@ SandboxPage Sandboxes::list(const Caller& caller, const SandboxFilter& filter) c
 Sandbox Sandboxes::extend(const Caller& caller, const std::string& id, std::chrono::seconds ttl) const {
   // The row goes first, and only forward, so that a sandbox which lives on is never without its seat.
   constexpr const char* kHoldSeat = R"(
-    UPDATE space.claims SET expires_at = greatest(expires_at, now() + $2::bigint * interval '1 second')
-    WHERE id = $1 AND expires_at > now() RETURNING (extract(epoch FROM now()) * 1000)::bigint + $2::bigint * 1000)";
+    UPDATE space.claims SET expires_at = greatest(expires_at, wanted)
+    FROM (SELECT now() + $2::bigint * interval '1 second' AS wanted) AS asked
+    WHERE id = $1 AND expires_at > now()
+      AND (wanted <= expires_at OR EXISTS (SELECT 1 FROM space.resources AS pool WHERE pool.id = pool_id))
+    RETURNING (extract(epoch FROM wanted) * 1000)::bigint)";
   const Located place = locate_claim(caller, id);
   const std::vector<planner::Row> held = databases_->run(kHoldSeat, {id, std::to_string(ttl.count())});
-  if (held.empty()) throw_no_sandbox(id);
+  if (held.empty()) {
+    locate_claim(caller, id);  // it may have ended meanwhile
+    // The plan that removed the pool has said when its claims end.
+    throw Error("pool_removed", fmt::format("the pool of {} has been removed, so it cannot live longer", id),
+                "copy out what you need before it ends, and claim from another pool");
+  }
   return follow(place, node_of(place).change(id, {.expires_at = parse_integer(held[0][0]).value()}, {}));
 }
 

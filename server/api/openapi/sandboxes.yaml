@@ -93,7 +93,7 @@ paths:
     post:
       operationId: extendSandbox
       summary: Give a claimed sandbox a new time to live
-      description: It counts from now, and may be shorter than what was left.
+      description: It counts from now, and may be shorter than what was left. Once its pool is removed, it must be.
       x-role: run
       parameters:
         - $ref: "#/components/parameters/SandboxId"
@@ -318,6 +318,7 @@ x-errors:
   deleted: {status: 409, description: The sandbox that this request made has ended.}
   disk_missing: {status: 409, description: The sandbox's disk is gone.}
   no_isolation: {status: 409, description: "The pool demands KVM, which its node lacks."}
+  pool_removed: {status: 409, description: "The sandbox's pool is gone, so its time to live cannot grow."}
   pool_full: {status: 429, retryable: true, description: The pool has as many claimed sandboxes as its `max`.}
   no_capacity: {status: 429, retryable: true, description: The node has no room for another VM.}
   boot_failed: {status: 502, description: The VM did not boot. The cause has its console's last lines.}

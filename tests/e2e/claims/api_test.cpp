@@ -69,6 +69,8 @@ void check_refusals(const Api& api) {
   CHECK(allowing(R"({"host": "api.test", "methods": ["get", "POST"]})") ==
         "403 the pool's egress does not allow POST on api.test");
   CHECK_THAT(allowing(R"("not a host")"), contains("400 egress.allow[0]: "));
+  CHECK_THAT(api.call("POST", "/v1/sandboxes", wish(R"("egress": {"deny": ["192.0.2.1"]})")).body,
+             contains("is an address") && !contains("upstream"));
   for (const char* key : {"upstream", "ca", "range", "credential", "protocol"}) {
     CHECK_THAT(allowing(fmt::format(R"({{"host": "api.test", "{}": "x"}})", key)), contains("400 "));
   }

@@ -37,6 +37,11 @@ TEST_CASE("a plan says what becomes of claims, is not made stale by them, and a 
   home.apply(kNoPool);
   CHECK(api.checked("GET", path_of(ids[0]))["pool"] == "pool.agents");
   CHECK(api.call("POST", "/v1/sandboxes", wish()).code() == "pool_not_found");
+  const auto extend = [&](int seconds) {
+    return api.call("POST", path_of(ids[0]) + "/extend", Json::object({{"ttl_seconds", seconds}}));
+  };
+  CHECK(extend(7200).code() == "pool_removed");
+  CHECK(extend(1800).status == 200);
   check_in_step(home);
 
   home.apply("");
