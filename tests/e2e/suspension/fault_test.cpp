@@ -210,7 +210,7 @@ TEST_CASE("slow: after an agent's restart idle sandboxes are paused two at a tim
   wait_until("all have left", [&] { return count_in("suspended") == 4; });
 }
 
-TEST_CASE("slow: an upload to the node's own disk stops before the reserve, and leaves nothing there") {
+TEST_CASE("slow: an upload to the node's own disk stops before the reserve, and leaves no garbage there") {
   const Home home(Environment{{"SPACE_STORE_SIZE", "1GiB"}});
   home.apply(with_dev(""));
   Work work(home);
@@ -222,7 +222,11 @@ TEST_CASE("slow: an upload to the node's own disk stops before the reserve, and 
 
   CHECK_THAT(refusal_of(home, {"suspend", kDev}), contains("lies on the node's own disk"));
   work.check_goes_on();
-  wait_until("its packs are gone", [&] { return files_below(folder, "/packs/").empty(); });
+  // The template's disk is small, and may have been uploaded whole.
+  const fs::path objects = folder / "objects/test";
+  CHECK(files_below(objects, "/archives/sandbox-").empty());
+  wait_until("the packs of the upload that broke off are gone",
+             [&] { return list_folder(objects / "packs").size() == list_folder(objects / "archives").size(); });
 }
 
 TEST_CASE("slow: a full node or store fails a suspend or a wake, and loses nothing") {
