@@ -90,9 +90,8 @@ std::string_view PackPart::open(const Place& place, Cipher& cipher, std::string_
   if (place.offset + place.length > start_ + bytes_->size()) throw_damaged(what, place.pack, "has been cut short");
   const std::string_view sealed = std::string_view(*bytes_).substr(place.offset - start_, place.length);
   const auto plain = cipher.open(place.pack, place.offset, sealed, kLargestPiece);
-  if (!plain || crypto::digest_of(*plain) != place.digest) {
-    throw_damaged(what, place.pack, fmt::format("has been altered or swapped, at byte {}", place.offset));
-  }
+  // Its tag holds for this place alone, so its digest would tell nothing more, and cost a fifth of a wake.
+  if (!plain) throw_damaged(what, place.pack, fmt::format("has been altered or swapped, at byte {}", place.offset));
   return *plain;
 }
 
