@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <malloc.h>
 #include <sys/file.h>
 
 #include "agent/api/backend.hpp"
@@ -56,9 +57,16 @@ std::string claim_folder(const fs::path& data, bool simulated) {
   return note.id;
 }
 
+// By default malloc raises these to the largest block it has seen, and then keeps a pack or two in each of its arenas.
+void give_back_large_buffers() {
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 4 << 20);
+}
+
 }  // namespace
 
 void run_agent(const AgentOptions& options, const std::function<void(uint16_t)>& on_ready, std::stop_token stop) {
+  give_back_large_buffers();
   make_folders(options.data);
   const Fd lock = lock_folder(options.data);
   const bool simulated = options.accelerator == "none";

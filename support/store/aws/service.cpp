@@ -1,9 +1,11 @@
 #include "support/store/aws/service.hpp"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
+#include <memory>
 
 #include "support/base/json.hpp"
 #include "support/base/text.hpp"
@@ -82,6 +84,16 @@ std::optional<Fault> fault_in(const http::Response& reply, const std::string& re
   return fault;
 }
 
+// Faulting in a large buffer page by page was an eighth of a wake.
+void prefer_huge_pages(std::string& buffer) {
+  constexpr size_t kHugePage = 2 << 20;
+  void* start = buffer.data();
+  size_t room = buffer.capacity();
+  if (std::align(kHugePage, 2 * kHugePage, start, room) != nullptr) {
+    madvise(start, room - (room % kHugePage), MADV_HUGEPAGE);
+  }
+}
+
 }  // namespace
 
 std::string origin_at_aws(const std::string& service, const std::string& region) {
@@ -100,6 +112,7 @@ Reply Service::call(const Call& call, const std::stop_token& stop) const {
 Reply Service::fetch(const Call& call, size_t expected, size_t limit, const std::stop_token& stop) const {
   std::string object;
   object.reserve(std::min(expected, limit));
+  prefer_huge_pages(object);
   const auto take = [&](std::string_view bytes) {
     if (object.size() + bytes.size() > limit) {
       throw Error("too_large",

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <set>
 
+#include "support/base/text.hpp"
 #include "tests/e2e/harness/api.hpp"
 #include "tests/e2e/network/world.hpp"
 #include "tests/e2e/suspension/fixtures.hpp"
@@ -187,6 +188,25 @@ TEST_CASE("slow: traffic keeps a sandbox awake, and it wakes under today's polic
   CHECK(home.exec(kDev, "wget -qO- http://good.test/late").exit_code != 0);
   CHECK(home.exec(kDev, "ls /ended && wget -qO- http://other.test/").exit_code == 0);
   CHECK_THAT(world.site_log(), !contains("/late"));
+}
+
+TEST_CASE("slow: the agent gives back the memory that its transfers took") {
+  const Home home;
+  home.apply(with_dev("state: stopped"));
+  write_file(home.scratch() / "data", random_bytes(96 << 20));
+  run_checked({.argv = {"debugfs", "-w", "-R", "write data data", home.sandbox(kDev)["disk"].as_string()},
+               .cwd = home.scratch()},
+              5min);
+  const auto held_kib = [status = fmt::format("/proc/{}/status", home.agent_pid())] {
+    const std::string text = read_file(status);
+    return std::stoi(text.substr(text.find("RssAnon:") + 8));
+  };
+  const int before = held_kib();
+  for (int cycle = 0; cycle < 3; ++cycle) {
+    home.checked({"suspend", kDev});
+    home.checked({"wake", kDev});
+  }
+  CHECK(held_kib() < before + (32 << 10));
 }
 
 TEST_CASE("slow: twenty cycles of write, suspend and wake lose no file, and send little") {
