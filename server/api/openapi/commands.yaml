@@ -201,7 +201,7 @@ paths:
           schema: {type: string, pattern: "^[a-z_]{1,32}$"}
         - name: limit_ms
           in: query
-          description: How long the daemon may take. Over 45 seconds count as 45.
+          description: How long the daemon may take. It gets at least 1 second, and at most 45.
           schema: {type: integer, minimum: 0, maximum: 3600000, default: 45000}
       requestBody:
         content:

@@ -175,7 +175,9 @@ void relay(const Services& services, const Request& request, http::Exchange& exc
   const wire::CallDaemon daemon =
       relay_to_daemon(*services.databases, *services.nodes, request.caller, request.parameters["id"].as_string());
   const std::string argument = exchange.read_body(guest::kMaxMessage);
-  const Deadline deadline(Duration(request.parameters["limit_ms"].as_integer()), exchange.abandoned());
+  // With less, the call could run out of time before it has left.
+  const Duration limit = std::max<Duration>(Duration(request.parameters["limit_ms"].as_integer()), 1s);
+  const Deadline deadline(limit, exchange.abandoned());
   const std::string reply = daemon(request.parameters["operation"].as_string(), argument, deadline);
   mark_as_download(exchange);
   exchange.reply(200, kBytesType, reply);

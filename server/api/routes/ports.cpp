@@ -12,7 +12,15 @@ constexpr size_t kProxySegments = 6;
 constexpr size_t kLinkSegments = 3;
 constexpr Duration kSweepEvery = 10min;
 
+// A 2xx to the first would turn the connection into a tunnel, and the second returns what a gateway has added.
+void check_method(http::Exchange& exchange) {
+  if (exchange.method() != "CONNECT" && exchange.method() != "TRACE") return;
+  exchange.add_header("Allow", "GET, HEAD, POST, PUT, PATCH, DELETE, OPTIONS");
+  throw Error("method_not_allowed", fmt::format("a sandbox's port takes no {}", exchange.method()));
+}
+
 void proxy_by_token(const Services& services, const Request& request, http::Exchange& exchange) {
+  check_method(exchange);
   const wire::CallDaemon daemon = daemon_of(services, request);
   ProxyRoute route = split_target(exchange.target(), kProxySegments);
   route.port = from_json<uint16_t>(request.parameters["port"]);
@@ -20,6 +28,7 @@ void proxy_by_token(const Services& services, const Request& request, http::Exch
 }
 
 void proxy_by_link(const Services& services, const Request& request, http::Exchange& exchange) {
+  check_method(exchange);
   const LinkedPort linked = follow_port_link(*services.databases, Secret(request.parameters["secret"].as_string()));
   const wire::CallDaemon daemon = reach_daemon(*services.databases, *services.nodes, linked.caller, linked.sandbox_id);
   ProxyRoute route = split_target(exchange.target(), kLinkSegments);

@@ -98,10 +98,6 @@ void proxy_to_guest(const wire::CallDaemon& daemon, const ProxyRoute& route, htt
                                   .target = route.target,
                                   .headers = headers_for_guest(sent, route),
                                   .length = body_length(exchange)};
-  // A 2xx to the first would turn the connection into a tunnel, and the second returns what a gateway has added.
-  if (request.method == "CONNECT" || request.method == "TRACE") {
-    throw Error("method_not_allowed", fmt::format("a sandbox's port takes no {}", request.method));
-  }
   const bool websocket = asks_for_websocket(sent);
   if (websocket && (request.method != "GET" || request.length != 0)) {
     throw Error("bad_request", "a WebSocket opens with a GET that has no body");

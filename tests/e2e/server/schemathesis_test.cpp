@@ -19,6 +19,10 @@ values = ["{}", "{}"]
 "body.fleet" = {{ dictionary = "fleets", probability = 0.5 }}
 "body.pool" = {{ dictionary = "pools", probability = 0.5 }}
 "path.id" = {{ dictionary = "sandboxes", probability = 0.5 }}
+# These take any method, which OpenAPI has no way to say.
+[[operations]]
+include-operation-id = ["proxyPort", "followPortLink"]
+phases.coverage.unexpected-methods = ["TRACE"]
 )";
 
 // With a real guest, most name a file or a command that it has, so that the replies which carry those are checked.
@@ -132,10 +136,10 @@ TEST_CASE("slow: schemathesis finds no fault in the commands and files of a real
       served.admin.checked("POST", "/v1/sandboxes/" + id + "/commands",
                            Json::object({{"command", "mkdir /tmp/folder; date | tee /tmp/folder/file"}}));
 
-  // A watch never ends, and a delete or a move would take the files from the rest.
+  // A watch never ends, a raw call may rightly time out, and a delete or a move would take the files from the rest.
   fuzz(served, fmt::format(kSettingsForGuest, id, command["id"].as_string()),
        {"--phases=fuzzing", "--max-examples=15", "--include-tag=commands", "--include-tag=files",
-        "--exclude-operation-id-regex=watchFiles|deleteFile|moveFile"},
+        "--exclude-operation-id-regex=watchFiles|callDaemon|deleteFile|moveFile"},
        false);
 
   const std::string metrics = served.admin.call("GET", "/metrics").body;

@@ -11,7 +11,7 @@ const Json& body_for(const std::string& operation) {
   static const Json bodies = Json::parse(R"({
       "extendSandbox": {"ttl_seconds": 9}, "makeFolder": {"path": "/a"}, "moveFile": {"from": "/a", "to": "/b"},
       "restoreSnapshot": {"snapshot_id": "snap-a"}, "signalCommand": {"signal": "SIGINT"},
-      "startCommand": {"argv": ["true"]}})");
+      "resizeCommand": {}, "startCommand": {"argv": ["true"]}})");
   return bodies[operation];
 }
 
@@ -51,7 +51,9 @@ TEST_CASE("no operation shows or changes a fleet or a sandbox for a token of ano
         std::ranges::transform(method, method.begin(), toupper);
         INFO(method << " " << path);
         const Json& body = body_for(operation["operationId"].as_string());
-        if (path.starts_with("/v1/fleets/{fleet}")) {
+        if (path == "/v1/fleets/{fleet}/sandboxes" && Json::parse(scope)["fleets"].is_null()) {
+          CHECK(stranger.checked(method, target_for(path, operation, ""))["items"] == Json::array());
+        } else if (path.starts_with("/v1/fleets/{fleet}")) {
           CHECK(verdict(stranger.call(method, target_for(path, operation, ""))) == "403 forbidden");
         }
         if (!path.starts_with("/v1/sandboxes/{id}")) continue;
@@ -72,7 +74,8 @@ TEST_CASE("no operation shows or changes a fleet or a sandbox for a token of ano
       CHECK_THAT(stranger.call("GET", list).body, !contains("hidden"));
     }
   }
-  CHECK(served.admin.checked("GET", "/v1/sandboxes")["items"] == Json::array({before}));
+  CHECK(served.admin.checked("GET", "/v1/sandboxes/" + claim) == before);
+  CHECK(served.admin.checked("GET", "/v1/sandboxes")["items"].items().size() == 1);
 }
 
 }  // namespace
