@@ -38,7 +38,7 @@ struct Uploaded {
 
 // Once it returns, the store has been seen to hold all that the archive needs. Until then there is no such archive, or
 // the earlier one of that name.
-Uploaded upload(const keys::Shelf& shelf, const Upload& what, std::stop_token stop);
+Uploaded upload(const keys::Shelf& shelf, const Upload& what, const std::stop_token& stop);
 
 struct Download {
   std::string name;
@@ -50,7 +50,7 @@ struct Download {
 
 // Returns the note, once the files are whole and on the disk. Throws "archive_missing", or "archive_damaged", which
 // names the chunk and its object.
-Json download(const keys::Shelf& shelf, const Download& what, std::stop_token stop);
+Json download(const keys::Shelf& shelf, const Download& what, const std::stop_token& stop);
 
 // Nothing if there is no such archive.
 std::optional<Json> read_note(const keys::Shelf& shelf, const std::string& name, std::stop_token stop);
@@ -59,6 +59,6 @@ std::optional<Json> read_note(const keys::Shelf& shelf, const std::string& name,
 std::vector<std::string> list(store::ObjectStore& objects, const std::string& prefix, std::stop_token stop);
 void remove(store::ObjectStore& objects, const std::string& name, std::stop_token stop);
 // Frees what no archive and no upload under way needs, and returns the number of bytes.
-uint64_t collect_garbage(store::ObjectStore& objects, std::stop_token stop);
+uint64_t collect_garbage(store::ObjectStore& objects, const std::stop_token& stop);
 
 }  // namespace space::agent::archive

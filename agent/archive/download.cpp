@@ -73,7 +73,7 @@ void fetch(store::ObjectStore& objects, std::span<const Wanted> wanted, Segment&
 
 }  // namespace
 
-Json download(const keys::Shelf& shelf, const Download& what, std::stop_token stop) {
+Json download(const keys::Shelf& shelf, const Download& what, const std::stop_token& stop) {
   store::ObjectStore& objects = *shelf.objects;
   const auto catalogue = Catalogue::read(objects, what.name, stop);
   if (!catalogue) {

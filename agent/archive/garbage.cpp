@@ -21,7 +21,7 @@ void spare_those_in_use(store::ObjectStore& objects, Packs& doomed, const std::s
 
 }  // namespace
 
-uint64_t collect_garbage(store::ObjectStore& objects, std::stop_token stop) {
+uint64_t collect_garbage(store::ObjectStore& objects, const std::stop_token& stop) {
   Packs doomed;
   objects.list(kPacks, [&](const store::ObjectInfo& pack) { doomed.emplace(pack.name, pack.size); }, stop);
   spare_those_in_use(objects, doomed, stop);

@@ -174,7 +174,7 @@ class Uploader {
 
 }  // namespace
 
-Uploaded upload(const keys::Shelf& shelf, const Upload& what, std::stop_token stop) {
+Uploaded upload(const keys::Shelf& shelf, const Upload& what, const std::stop_token& stop) {
   catalogue_of(what.name);
   return Uploader(shelf, what, stop).run(stop);
 }

@@ -345,11 +345,9 @@ std::vector<Node::Waiter> Node::end_turn(const std::string& id, bool deleted) {
   slot.performing = false;
   turn_ended_.notify_all();
   std::vector<Waiter> served = std::exchange(slot.served, {});
-  if (!slot.waiting.empty()) {
-    schedule(id, slot);
-  } else if (deleted) {
+  if (deleted && slot.waiting.empty()) {
     slots->erase(id);
-  } else if (slot.wants_tending) {
+  } else if (!slot.waiting.empty() || slot.wants_tending) {
     schedule(id, slot);
   }
   return served;

@@ -15,6 +15,8 @@ constexpr int kWarm = 4;
 constexpr int kMax = 50;
 constexpr int kColdRuns = 9;
 constexpr Duration kDrainTime = 20s;
+// Just off a second, so that the claims meet every phase of the chores that the agent and the server do each second.
+constexpr Duration kPeriod = 995ms;
 
 void use(const ServedPool& pool, const std::string& id, const std::string& owner) {
   if (pool.run(id, "printf %s $OWNER") != owner)
@@ -28,7 +30,7 @@ void claim_each_second(const ServedPool& pool, Figures& figures) {
   int warm = 0;
   auto next = Clock::now();
   for (int round = 0; round < count; ++round) {
-    std::this_thread::sleep_until(next += 1s);
+    std::this_thread::sleep_until(next += kPeriod);
     const std::string owner = std::to_string(round);
     const auto start = Clock::now();
     const Json sandbox = pool.claim(owner);

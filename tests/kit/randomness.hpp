@@ -8,8 +8,8 @@
 
 namespace space::test {
 
-// A line for each of many reads. Copies of a guest that were not reseeded give the same series, but shifted by what else
-// each has drawn, so one read would seldom show it. Run it at once: in time the kernel reseeds by itself.
+// A line for each of many reads. Copies of a guest that were not reseeded give the same series, but shifted by what
+// else each has drawn, so one read would seldom show it. Run it at once: in time the kernel reseeds by itself.
 constexpr const char* kDrawRandomness = "dd if=/dev/urandom bs=16 count=200 2> /dev/null | od -An -v -tx1";
 
 inline bool share_a_line(std::string_view one, std::string_view other) {
