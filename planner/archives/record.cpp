@@ -51,7 +51,7 @@ wire::ArchiveStatus read_archive_status(Session& session, const std::string& id)
   session.read([&](const Query& query) {
     if (tables_version(query) >= kFirstVersion) rows = query("SELECT status FROM space.archives WHERE id = $1", {id});
   });
-  const wire::ArchiveStatus blank{.id = id};
+  wire::ArchiveStatus blank{.id = id};
   if (rows.empty()) return blank;
   auto status = from_json<wire::ArchiveStatus>(Json::parse(rows.front().front()));
   if (status.format > blank.format) {
