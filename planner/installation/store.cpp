@@ -55,7 +55,7 @@ struct Store::Contents {
   // Empty if there is no value.
   std::string digest() const { return value ? crypto::digest_of(value->secret.reveal()) : locked_digest; }
   std::string data_key() const { return locked ? locked->key_id : ""; }
-  std::string is_revoked() const { return value || locked ? "f" : "t"; }
+  const char* is_revoked() const { return value || locked ? "f" : "t"; }
 };
 
 std::vector<StoredValue> stored_values(const Query& query, const std::string& fleet) {

@@ -201,7 +201,7 @@ Sandbox Sandboxes::extend(const Caller& caller, const std::string& id, std::chro
     throw Error("pool_removed", fmt::format("the pool of {} has been removed, so it cannot live longer", id),
                 "copy out what you need before it ends, and claim from another pool");
   }
-  return follow(place, node_of(place).change(id, {.expires_at = parse_integer(held[0][0]).value()}, {}));
+  return follow(place, node_of(place).change(id, {.expires_at = parse_integer(held[0][0])}, {}));
 }
 
 Sandbox Sandboxes::set_state(const Caller& caller, const std::string& id, wire::RunState state,

@@ -19,7 +19,8 @@ wire::ArchiveStatus recorded(Databases& databases, Nodes& nodes, const Located& 
 
 }  // namespace
 
-wire::ArchiveStatus suspend_sandbox(Databases& databases, Nodes& nodes, const Located& sandbox, std::stop_token stop) {
+wire::ArchiveStatus suspend_sandbox(Databases& databases, Nodes& nodes, const Located& sandbox,
+                                    const std::stop_token& stop) {
   client_of(nodes, sandbox).suspend(sandbox.id, {.stop = stop});
   wire::ArchiveStatus status = recorded(databases, nodes, sandbox, stop);
   if (!status.suspended) throw Error("in_use", fmt::format("{} was used meanwhile, so it goes on", sandbox.id));
@@ -27,7 +28,7 @@ wire::ArchiveStatus suspend_sandbox(Databases& databases, Nodes& nodes, const Lo
 }
 
 wire::ArchiveStatus wake_sandbox(Databases& databases, Nodes& nodes, const Located& sandbox, const wire::Return& how,
-                                 std::stop_token stop) {
+                                 const std::stop_token& stop) {
   try {
     client_of(nodes, sandbox).wake(sandbox.id, how, {.stop = stop});
   } catch (const Error& error) {
@@ -37,13 +38,14 @@ wire::ArchiveStatus wake_sandbox(Databases& databases, Nodes& nodes, const Locat
   return recorded(databases, nodes, sandbox, stop);
 }
 
-wire::ArchiveStatus back_up_sandbox(Databases& databases, Nodes& nodes, const Located& sandbox, std::stop_token stop) {
+wire::ArchiveStatus back_up_sandbox(Databases& databases, Nodes& nodes, const Located& sandbox,
+                                    const std::stop_token& stop) {
   client_of(nodes, sandbox).back_up(sandbox.id, {.stop = stop});
   return recorded(databases, nodes, sandbox, stop);
 }
 
 wire::ArchiveStatus restore_backup(Databases& databases, Nodes& nodes, const Located& sandbox, const wire::Return& how,
-                                   std::stop_token stop) {
+                                   const std::stop_token& stop) {
   client_of(nodes, sandbox).restore_backup(sandbox.id, how, {.stop = stop});
   return recorded(databases, nodes, sandbox, stop);
 }

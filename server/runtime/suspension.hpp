@@ -13,13 +13,15 @@
 namespace space::server {
 
 // Returns once it has left its node. Throws "in_use" if a use of it has cancelled the upload.
-wire::ArchiveStatus suspend_sandbox(Databases& databases, Nodes& nodes, const Located& sandbox, std::stop_token stop);
+wire::ArchiveStatus suspend_sandbox(Databases& databases, Nodes& nodes, const Located& sandbox,
+                                    const std::stop_token& stop);
 // Also one that is set not to wake on use, but not one whose manifest says `suspended`.
 wire::ArchiveStatus wake_sandbox(Databases& databases, Nodes& nodes, const Located& sandbox, const wire::Return& how,
-                                 std::stop_token stop);
-wire::ArchiveStatus back_up_sandbox(Databases& databases, Nodes& nodes, const Located& sandbox, std::stop_token stop);
+                                 const std::stop_token& stop);
+wire::ArchiveStatus back_up_sandbox(Databases& databases, Nodes& nodes, const Located& sandbox,
+                                    const std::stop_token& stop);
 wire::ArchiveStatus restore_backup(Databases& databases, Nodes& nodes, const Located& sandbox, const wire::Return& how,
-                                   std::stop_token stop);
+                                   const std::stop_token& stop);
 wire::ArchiveStatus archive_status(Databases& databases, const std::string& id);
 
 // Commits what a node has uploaded, and acknowledges it.

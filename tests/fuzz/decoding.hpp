@@ -18,7 +18,7 @@ void check_decoding(std::string_view bytes, Lists... lists) {
   const std::string encoded = guest::encode(*value);
   const auto again = guest::decode<T>(encoded);
   PROPERTY(again && guest::encode(*again) == encoded);
-  const size_t listed = (size_t{0} + ... + ((*value).*lists).size());
+  const auto listed = (size_t{0} + ... + ((*value).*lists).size());
   PROPERTY(listed <= guest::kMaxListedStructs);
   PROPERTY(encoded.size() <= bytes.size() + (kDefaults * (1 + listed)));
 }

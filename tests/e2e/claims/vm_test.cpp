@@ -38,7 +38,7 @@ void check_nothing_is_left(const Home& home) {
   CHECK(list_folder(home.agent_data() / "machines").empty());
   Lines subvolumes = list_folder(home.agent_data() / "store");
   std::erase(subvolumes, ".spare");
-  CHECK(subvolumes == Lines{});
+  CHECK(subvolumes.empty());
 }
 
 TEST_CASE("a claim takes a member with its own name and variables, and outlives an upgrade, its agent and its pool") {
