@@ -53,7 +53,7 @@ TEST_CASE("a data key opens for no other fleet or id, and a damaged or newer one
   envelope.id = "b";
   scene.objects->put("keys/b.json", envelope.text(), {});
   CHECK(error_of([&] { scene.keyring().find("b", {}); }).code() == "key_refused");
-  scene.objects->put(name, "{\"format\": 1, \"id", {});
+  scene.objects->put(name, R"({"format": 1, "id)", {});
   CHECK(error_of([&] { scene.keyring().find(key.id, {}); }).cause() == name + ": a stored data key is damaged");
   scene.objects->put(name, R"({"format": 2})", {});
   CHECK(error_of([&] { scene.keyring().current({}); }).code() == "newer_format");

@@ -14,7 +14,7 @@ namespace {
 using guest::Piece;
 
 template <typename Reply>
-wire::CallDaemon always(Reply reply) {
+wire::CallDaemon always(const Reply& reply) {
   return [reply](std::string_view, const std::string&, const Deadline&) { return guest::encode(reply); };
 }
 
@@ -79,7 +79,9 @@ TEST_CASE("a guest's names, sizes and times cannot break an event or a schema") 
 }
 
 TEST_CASE("input arrives once, however often its write breaks off and is sent again") {
-  std::mt19937 random(7);
+  const unsigned seed = GENERATE(7U, 8U, 9U);
+  CAPTURE(seed);
+  std::mt19937 random(seed);
   std::string sent(5000, '\0');
   for (char& byte : sent) byte = static_cast<char>(random());
   std::string arrived;
