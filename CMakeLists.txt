@@ -62,6 +62,7 @@ space_room(server/api USES server_runtime server_web)
 space_embed(server_api space::server openapi_files server/api/openapi/*.yaml)
 space_call_each(server_api server/api/routes NAMESPACE space::server FUNCTION add_all_routes CALLED add_%_routes
                 PARAMETER Routes)
+space_room(server/e2b USES server_api ZLIB::ZLIB)
 
 add_subdirectory(guest)
 add_subdirectory(modules)

@@ -1,4 +1,4 @@
-space_room(cli USES server_api server_client agent_api CLI11::CLI11 PkgConfig::pq)
+space_room(cli USES server_e2b server_client agent_api CLI11::CLI11 PkgConfig::pq)
 set_source_files_properties(command.cpp commands/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS SPACE_VERSION="${PROJECT_VERSION}")
 # It is slow to compile, but must stay optimised: the linker takes its copies of std::string's functions for all.

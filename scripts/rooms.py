@@ -6,7 +6,7 @@ from pathlib import Path
 INCLUDE = re.compile(r'^\s*#\s*include\s*(["<])([^">]+)[">]', re.MULTILINE)
 
 AGENT_ENTRY_POINTS = ("agent/api/agent.hpp", "agent/gateway/gateway.hpp", "agent/firecracker/setup/")
-SERVER_ENTRY_POINTS = ("server/api/server.hpp", "server/runtime/", "server/client/")
+SERVER_ENTRY_POINTS = ("server/api/server.hpp", "server/e2b/", "server/runtime/", "server/client/")
 BELOW_PROVIDERS = ("agent/wire/", "guest/protocol/", "support/")
 ENGINE = ("planner/manifest/", "planner/diff/", "planner/graph/", "planner/apply/", "planner/state/")
 
@@ -14,7 +14,8 @@ ENGINE = ("planner/manifest/", "planner/diff/", "planner/graph/", "planner/apply
 MAY_INCLUDE: list[tuple[tuple[str, ...], tuple[str, ...]]] = [
     (("tests/",), ("",)),
     (("cli/",), ("cli/", *SERVER_ENTRY_POINTS, "planner/", "providers/", *AGENT_ENTRY_POINTS, *BELOW_PROVIDERS)),
-    (("server/api/",), ("server/", "planner/", "providers/", *BELOW_PROVIDERS)),
+    (("server/e2b/",), ("server/e2b/", "server/api/", "server/runtime/", "planner/", *BELOW_PROVIDERS)),
+    (("server/api/",), ("server/api/", "server/runtime/", "server/web/", "planner/", "providers/", *BELOW_PROVIDERS)),
     (("server/runtime/",), ("server/runtime/", "planner/", "providers/", *BELOW_PROVIDERS)),
     (("server/client/",), ("server/client/", "planner/", "providers/", *BELOW_PROVIDERS)),
     (("server/web/",), ("server/web/", "support/")),

@@ -14,11 +14,14 @@ TEST_PACKAGES=(
   openssh-client openssh-server openssl pgbouncer python3 python3-grpcio python3-jsonschema python3-pip
   python3-h2 python3-venv python3-websockets python3-yaml qemu-utils skopeo sudo tinyproxy-bin tmux umoci zstd
 )
-BENCH_PACKAGES=(dnsmasq-base iproute2 nghttp2-client nginx-light openssl curl zstd)
+BENCH_PACKAGES=(dnsmasq-base iproute2 nghttp2-client nginx-light openssl curl python3-venv zstd)
 FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev llvm-19)
 LINT_PACKAGES=(git node-typescript python3-venv shellcheck)
 LINTER_VERSIONS=(clang-format==23.1.5 clang-tidy==23.1.7 mypy==2.5.0 ruff==0.17.8)
 TEST_PYTHON_VERSIONS=("moto[server]==5.2.7" openapi-spec-validator==0.9.0 playwright==1.66.1 schemathesis==4.32.5 websockets==17.4)
+E2B_OLD_VERSIONS=(e2b==2.21.1 e2b-code-interpreter==2.6.1)
+E2B_NEW_VERSIONS=(e2b==2.68.0 e2b-code-interpreter==2.11.15)
+E2B_NPM_VERSION=2.20.1
 
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/space
 LINTERS=$CACHE/lint
@@ -29,7 +32,7 @@ as_root() {
     "$@"
   else
     echo "dev: this needs root, so it goes through sudo: $*" >&2
-    sudo --preserve-env=AWS_EC2_METADATA_DISABLED,SPACE_ACCEL,SPACE_ACTIONLINT,SPACE_FIRECRACKER,SPACE_FIRECRACKER_SPEC,SPACE_JOBS,SPACE_MINIO,SPACE_TEST_PYTHON,SPACE_VAULT,SPACE_UPDATE_GOLDEN,SPACE_BENCH_ROUNDS,SPACE_BENCH_SIZES,SPACE_BENCH_TOFU "$@"
+    sudo --preserve-env=AWS_EC2_METADATA_DISABLED,SPACE_ACCEL,SPACE_ACTIONLINT,SPACE_FIRECRACKER,SPACE_FIRECRACKER_SPEC,SPACE_JOBS,SPACE_MINIO,SPACE_TEST_E2B_NEW,SPACE_TEST_E2B_NPM,SPACE_TEST_E2B_OLD,SPACE_TEST_PYTHON,SPACE_VAULT,SPACE_UPDATE_GOLDEN,SPACE_BENCH_ROUNDS,SPACE_BENCH_SIZES,SPACE_BENCH_TOFU "$@"
   fi
 }
 
@@ -87,7 +90,23 @@ install_python_packages() {
   echo "$*" >"$folder/versions"
 }
 
+# Each variable names a folder: a virtual environment, or one that holds node_modules.
+install_e2b_packages() {
+  export SPACE_TEST_E2B_OLD=$CACHE/e2b-2.21 SPACE_TEST_E2B_NEW=$CACHE/e2b-newest
+  install_python_packages "$SPACE_TEST_E2B_OLD" "${E2B_OLD_VERSIONS[@]}"
+  install_python_packages "$SPACE_TEST_E2B_NEW" "${E2B_NEW_VERSIONS[@]}"
+  # The package needs Node 20, which Debian 12 lacks. Without one, its test says that it was skipped.
+  local folder=$CACHE/e2b-npm-$E2B_NPM_VERSION node
+  node=$(command -v node) && command -v npm >/dev/null || return 0
+  [ "$("$node" -p 'parseInt(process.versions.node) >= 20')" = true ] || return 0
+  [ -d "$folder/node_modules/e2b" ] || npm install --silent --ignore-scripts --prefix "$folder" "e2b@$E2B_NPM_VERSION"
+  # sudo does not keep the PATH.
+  ln -sf "$node" "$folder/node"
+  export SPACE_TEST_E2B_NPM=$folder
+}
+
 install_test_tools() {
+  install_e2b_packages
   install_from_conda_forge SPACE_ACTIONLINT actionlint actionlint
   install_from_conda_forge SPACE_MINIO minio minio-server
   install_from_conda_forge SPACE_VAULT vault vault

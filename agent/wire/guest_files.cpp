@@ -46,13 +46,18 @@ std::optional<Record> take_record(guest::RecordReader& records) {
   return record;
 }
 
+std::string encode_for(const FileAccess& access, guest::FileRequest request) {
+  request.privileged = access.privileged;
+  return guest::encode(request);
+}
+
 }  // namespace
 
 FileTask::FileTask(const FileAccess& access, const FileRequest& request, const Deadline& deadline)
     : request_(request),
       process_(access.call,
                {.task = std::string(guest::task::kFile),
-                .argv = {guest::encode(request)},
+                .argv = {encode_for(access, request)},
                 .user = access.user,
                 .workdir = access.workdir,
                 .lease_ms = kLeaseMs},

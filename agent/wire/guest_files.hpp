@@ -22,6 +22,7 @@ struct FileAccess {
   CallDaemon call;
   std::string user;
   std::string workdir;
+  bool privileged = false;  // as in a FileRequest
 };
 
 // One operation, which ends with this object. The daemon ends it too, once no call has named it for 5 minutes.

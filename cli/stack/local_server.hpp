@@ -19,8 +19,9 @@ struct ServerRecord {
   int format_version = 1;
   std::string url;
   ProcessIdentity process;
-  std::string setup;  // a digest of the program and of the settings that it was started with
-  SPACE_FIELDS(format_version, url, process, setup)
+  std::string setup;    // a digest of the program and of the settings that it was started with
+  std::string e2b_url;  // in plain HTTP, or empty
+  SPACE_FIELDS(format_version, url, process, setup, e2b_url)
 };
 
 // Tells a server its `setup`, which a list of processes must not show: it would confirm a guess at a password.

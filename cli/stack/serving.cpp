@@ -13,6 +13,8 @@
 #include "cli/stack/tls_files.hpp"
 #include "cli/terminal.hpp"
 #include "server/api/server.hpp"
+#include "server/e2b/face.hpp"
+#include "server/e2b/hosts.hpp"
 #include "support/base/log_json.hpp"
 #include "support/base/program.hpp"
 
@@ -33,38 +35,68 @@ http::Tls own_tls(const Home& home, const ListenAddress& listen) {
   return issue_server_tls(home, {listen.address, name.data()});
 }
 
-std::unique_ptr<server::Server> start(const Home& home, const std::string& database_url, const ListenAddress& listen,
-                                      std::optional<http::Tls> tls) {
+std::optional<server::Domain> domain_of(const Home& home, const Listeners& listeners) {
+  if (!listeners.domain) return std::nullopt;
+  const auto& [listen, tls] = listeners.hosts;
+  const std::string wildcard = "*." + std::string(server::e2b::name_of_domain(*listeners.domain));
+  return server::Domain{.name = *listeners.domain,
+                        .address = listen.address,
+                        .port = listen.port,
+                        .tls = tls ? *tls : issue_server_tls(home, {wildcard})};
+}
+
+std::unique_ptr<server::Server> start(const Home& home, const std::string& database_url, const Listeners& listeners) {
   allow_many_descriptors();
+  const auto& [listen, tls] = listeners.api;
   return std::make_unique<server::Server>(server::ServerOptions{.address = listen.address,
                                                                 .port = listen.port,
-                                                                .tls = tls ? std::move(*tls) : own_tls(home, listen),
+                                                                .tls = tls ? *tls : own_tls(home, listen),
                                                                 .database_url = database_url,
                                                                 .locate_nodes = [home] { return locate_agent(home); },
                                                                 .keys = installation_key,
-                                                                .home = home.path()});
+                                                                .home = home.path(),
+                                                                .second_face = server::e2b::make_face,
+                                                                .plain_port = listeners.e2b_port,
+                                                                .domain = domain_of(home, listeners)});
 }
 
 void announce(const server::Server& server, ListenAddress listen, const std::string& setup) {
   listen.port = server.port();
-  const ServerRecord record{.url = "https://" + listen.text(), .process = *identify_process(getpid()), .setup = setup};
+  ServerRecord record{.url = "https://" + listen.text(), .process = *identify_process(getpid()), .setup = setup};
+  if (const auto port = server.plain_port()) record.e2b_url = "http://127.0.0.1:" + std::to_string(*port);
   log::info("listening on {}", record.url);
   print(to_json(record).dump() + "\n");
 }
 
-uint16_t last_port(const Home& home) {
-  const auto last = last_server(home);
-  return last ? ListenAddress::parse(last->url, "the last server's URL").port : 0;
+uint16_t port_in(const std::string& url) {
+  return url.empty() ? 0 : ListenAddress::parse(url, "the last server's URL").port;
+}
+
+// Clients hold the last server's URLs, so it gives up only a port that another program has taken.
+std::unique_ptr<server::Server> start_as_before(const Home& home, const std::string& database_url,
+                                                const std::optional<ListenAddress>& chosen) {
+  const ServerRecord last = last_server(home).value_or(ServerRecord());
+  const ListenAddress same = chosen.value_or(ListenAddress{.address = "127.0.0.1", .port = port_in(last.url)});
+  const ListenAddress other = chosen.value_or(ListenAddress{.address = same.address});
+  const uint16_t e2b_port = port_in(last.e2b_url);
+  for (const auto& [listen, plain] : {std::pair(same, e2b_port), {same, 0}, {other, e2b_port}}) {
+    try {
+      return start(home, database_url, {.api = {listen}, .e2b_port = plain});
+    } catch (const Error& error) {
+      if (error.code() != "address_in_use") throw;
+    }
+  }
+  return start(home, database_url, {.api = {other}, .e2b_port = 0});
 }
 
 }  // namespace
 
-void serve_in_foreground(const ListenAddress& listen, std::optional<http::Tls> tls) {
+void serve_in_foreground(const Listeners& listeners) {
   log::use_json();
   const Installation installation = open_installation(Need::kServe);
   const std::stop_token stop = stop_on_signals();
-  const auto server = start(Home::find(), installation.database_url, listen, std::move(tls));
-  announce(*server, listen, "");
+  const auto server = start(Home::find(), installation.database_url, listeners);
+  announce(*server, listeners.api.listen, "");
   while (!stop.stop_requested()) Deadline(1h, stop).pause(1h);
   log::info("shutting down");
 }
@@ -76,15 +108,8 @@ void serve_for_stack() {
   if (!database_url) throw Error("not_running", "the embedded database is not running");
   const std::stop_token stop = stop_on_signals();
   const auto chosen = listen_setting();
-  const ListenAddress listen = chosen.value_or(ListenAddress{.address = "127.0.0.1", .port = last_port(home)});
-  std::unique_ptr<server::Server> server;
-  try {
-    server = start(home, *database_url, listen, std::nullopt);
-  } catch (const Error& error) {
-    if (chosen || error.code() != "address_in_use") throw;
-    server = start(home, *database_url, {.address = listen.address}, std::nullopt);
-  }
-  announce(*server, listen, setting(kSetupVariable).value_or(""));
+  const auto server = start_as_before(home, *database_url, chosen);
+  announce(*server, chosen.value_or(ListenAddress{.address = "127.0.0.1"}), setting(kSetupVariable).value_or(""));
   while (!stop.stop_requested()) {
     Deadline(kRotationInterval, stop).pause(kRotationInterval);
     try {

@@ -2,6 +2,8 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/securebits.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -166,6 +168,7 @@ int run_file_task(const Start& start) {
     const std::optional<FileRequest> request = decode<FileRequest>(start.argv.at(0));
     if (!request) throw Error("bad_request", "the operation on files is malformed");
     const Account account = find_account(start.user);
+    if (request->privileged) check_errno(prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP), "keep root's rights");
     become(account);
     perform(*request, fs::path("/") / account.home / start.workdir);
     return 0;

@@ -46,7 +46,9 @@ struct FileRequest {
   bool from_end = false;         // read: the last `length` bytes
   std::string after;             // list: only later names
   uint32_t limit = 0;            // list
-  SPACE_FIELDS(action, path, target, mode, recursive, replace, follow, offset, length, from_end, after, limit)
+  bool privileged = false;       // it has root's rights, and what it makes is still the user's
+  SPACE_FIELDS(action, path, target, mode, recursive, replace, follow, offset, length, from_end, after, limit,
+               privileged)
 };
 
 struct FileInfo {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "server/api/accounting.hpp"
 #include "server/api/errors.hpp"
-#include "server/api/metrics.hpp"
 #include "server/runtime/tokens.hpp"
 #include "support/base/log_json.hpp"
 #include "support/base/text.hpp"
@@ -17,11 +17,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr Metric kRequests{"space_http_requests_total", "Requests that have ended, by operation and status."};
-constexpr Metric kLatency{"space_http_request_duration_seconds", "From a request's headers to the end of its reply."};
-constexpr Metric kStreams{"space_http_open_streams", "Requests under way that stream their body or their reply."};
-// As nginx has it, for a client that left before any reply.
-constexpr int kClientLeft = 499;
 // A body that came with its head is read in less.
 constexpr Duration kNoWait = 1ms;
 
@@ -38,7 +33,8 @@ void send(http::Exchange& exchange, const Reply& reply) {
 Json log_fields(const Operation& operation, const Request& request, const http::Exchange& exchange) {
   // A token is easily sent in place of its id.
   const bool is_plain = !operation.takes_rest() && !request.caller.token_id.empty() &&
-                        exchange.target().find("space_") == std::string_view::npos;
+                        exchange.target().find("space_") == std::string_view::npos &&
+                        exchange.target().find("e2b_") == std::string_view::npos;
   const std::string_view path = exchange.target().substr(0, std::min<size_t>(exchange.target().find('?'), 300));
   Json fields = Json::object({{"method", exchange.method().substr(0, 20)},
                               {"operation", operation.id()},
@@ -146,9 +142,7 @@ http::Refusal Router::refuse(const Error& error) const {
   const int status = status_of(error);
   http::Refusal refusal{.status = status, .headers = headers_for(status), .body = error_json(error, id)};
   refusal.headers.emplace_back("X-Request-Id", id);
-  services_.metrics->count(kRequests, {{"operation", "none"}, {"status", std::to_string(status)}});
-  log::write(log::Level::kInfo, "request",
-             Json::object({{"code", error.code()}, {"request_id", id}, {"status", status}}));
+  account_for_refusal(*services_.metrics, id, error, status);
   return refusal;
 }
 
@@ -191,9 +185,7 @@ void Router::run_raw(const Operation& operation, const Binding& binding, http::E
   request.change_id =
       is_change(operation) && !operation.takes_rest() ? lasting_change_id(request, exchange) : random_id();
   request.stop = exchange.stop();
-  const Labels labels = {{"operation", operation.id()}};
-  services_.metrics->adjust(kStreams, labels, 1);
-  const Undo closed([&] { services_.metrics->adjust(kStreams, labels, -1); });
+  const OpenStream counted(*services_.metrics, operation.id());
   binding.raw(request, exchange);
   if (exchange.status() == 0) send(exchange, {.status = 204});
 }
@@ -205,19 +197,7 @@ void Router::serve(const Operation& operation, const Binding& binding, http::Exc
   exchange.add_header("X-Request-Id", request.id);
   std::optional<Error> error;
   const Undo account([&] {
-    const std::chrono::duration<double> time = Clock::now() - start;
-    const int status = exchange.status() != 0 ? exchange.status() : kClientLeft;
-    services_.metrics->count(kRequests, {{"operation", operation.id()}, {"status", std::to_string(status)}});
-    services_.metrics->observe(kLatency, {{"operation", operation.id()}}, time);
-    Json fields = log_fields(operation, request, exchange);
-    fields.set("status", status);
-    fields.set("duration_ms", static_cast<double>(static_cast<int64_t>(time.count() * 1e6)) / 1e3);
-    if (error) fields.set("code", error->code());
-    // The cause of a client's mistake may quote what it sent.
-    if (error && error->code() != "client_gone" && status_of(*error) >= 500) {
-      fields.set("cause", printable(error->cause()));
-    }
-    log::write(status >= 500 ? log::Level::kWarning : log::Level::kInfo, "request", std::move(fields));
+    account_for_request(*services_.metrics, exchange, start, log_fields(operation, request, exchange), error);
   });
   try {
     admit(operation, binding, exchange, request);

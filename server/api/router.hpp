@@ -28,6 +28,8 @@ class Router final : public Routes {
                std::function<void(const Request&, http::Exchange&)> handler) override;
   void every(Duration interval, std::function<void(const std::stop_token&)> chore) override;
   Json document() const override;
+  // Of which each request takes one, under its token's id.
+  Turns& requests() { return requests_; }
 
   // The calls below come after the last add.
 

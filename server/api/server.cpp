@@ -41,15 +41,28 @@ struct Server::State {
     add_all_routes(*router);
     router->every(1min, [this](const std::stop_token& /*stop*/) { collect_audit(databases, nodes); });
     for (const std::string& fault : router->faults()) log::warning("{}", fault);
-    http.emplace(http::ServerOptions{.address = options.address,
-                                     .port = options.port,
-                                     .tls = options.tls,
-                                     .head_limit = kHeadLimit,
-                                     .body_limit = kBodyLimit,
-                                     .shutdown_grace = kPatience + kLastWords,
-                                     .refuse = std::bind_front(&Router::refuse, &*router)},
-                 router->table());
+    listen(options.second_face ? options.second_face(*router, router->requests(), give_up.get_token()) : Face());
     chores = router->start_chores();
+  }
+
+  void listen(const Face& second) {
+    const auto on = [&](const std::string& address, uint16_t port, const std::optional<http::Tls>& tls, auto refuse) {
+      return http::ServerOptions{.address = address,
+                                 .port = port,
+                                 .tls = tls,
+                                 .head_limit = kHeadLimit,
+                                 .body_limit = kBodyLimit,
+                                 .shutdown_grace = kPatience + kLastWords,
+                                 .refuse = std::move(refuse)};
+    };
+    std::vector<http::Route> routes = router->table();
+    routes.insert(routes.end(), second.routes.begin(), second.routes.end());
+    http.emplace(on(options.address, options.port, options.tls, std::bind_front(&Router::refuse, &*router)),
+                 std::move(routes));
+    if (options.plain_port) plain.emplace(on("127.0.0.1", *options.plain_port, {}, second.refuse), second.routes);
+    if (const auto& domain = options.domain) {
+      hosts.emplace(on(domain->address, domain->port, domain->tls, second.refuse), second.host_routes);
+    }
   }
 
   ~State() {
@@ -58,7 +71,11 @@ struct Server::State {
       give_up.request_stop();
     });
     for (std::jthread& chore : chores) chore.request_stop();
-    http.reset();
+    {
+      const std::jthread one([this] { plain.reset(); });
+      const std::jthread other([this] { hosts.reset(); });
+      http.reset();
+    }
     chores.clear();
     router.reset();
   }
@@ -71,6 +88,8 @@ struct Server::State {
   std::stop_source give_up;
   std::optional<Router> router;
   std::optional<http::Server> http;
+  std::optional<http::Server> plain;
+  std::optional<http::Server> hosts;
   std::vector<std::jthread> chores;
 };
 
@@ -79,5 +98,9 @@ Server::Server(ServerOptions options) : state_(std::make_unique<State>(std::move
 Server::~Server() = default;
 
 uint16_t Server::port() const { return state_->http->port(); }
+
+std::optional<uint16_t> Server::plain_port() const {
+  return state_->plain ? std::optional(state_->plain->port()) : std::nullopt;
+}
 
 }  // namespace space::server

@@ -45,6 +45,11 @@ std::optional<std::vector<guest::FileEvent>> Watch::events() {
 Files::Files(wire::CallDaemon daemon, std::string user, std::stop_token stop)
     : access_{.call = std::move(daemon), .user = std::move(user)}, stop_(std::move(stop)) {}
 
+Files Files::privileged() && {
+  access_.privileged = true;
+  return std::move(*this);
+}
+
 guest::FileInfo Files::stat(const std::string& path, bool follow_link) const {
   return wire::file_info(access_, {.action = FileRequest::kStat, .path = path, .follow = follow_link}, begin(path));
 }

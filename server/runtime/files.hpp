@@ -62,6 +62,8 @@ class Files {
  public:
   // `daemon` is from reach_daemon(). An empty `user` is the sandbox's default.
   Files(wire::CallDaemon daemon, std::string user, std::stop_token stop);
+  // The same with root's rights. What it makes is still the user's.
+  Files privileged() &&;
 
   guest::FileInfo stat(const std::string& path, bool follow_link) const;
   // The entries whose names come after `after`.

@@ -142,7 +142,7 @@ std::vector<Sandbox> Snapshots::fork(const std::string& id, const NewForks& want
                   .env = wanted.env,
                   .labels = wanted.labels,
                   .ttl = wanted.ttl,
-                  .egress = from_json<std::optional<wire::Narrowing>>(snapshot.egress),
+                  .egress = wanted.egress ? wanted.egress : from_json<std::optional<wire::Narrowing>>(snapshot.egress),
                   .fork_of = id,
                   .parent = snapshot.sandbox_id,
                   .node = node,

@@ -40,6 +40,7 @@ struct NewForks {
   wire::Environment env;
   SandboxLabels labels;
   std::chrono::seconds ttl{300};
+  std::optional<wire::Narrowing> egress;  // in place of the snapshot's; it is for the caller to make it no wider
 
   // From the schema `ForkRequest`, with its defaults filled in.
   static NewForks from_request(const Json& body, std::string change_id);

@@ -1,4 +1,4 @@
-# The sources that read a guest's bytes, built for libFuzzer with AddressSanitizer and UndefinedBehaviorSanitizer.
+# The sources that read hostile bytes, built for libFuzzer with AddressSanitizer and UndefinedBehaviorSanitizer.
 cmake_path(SET root NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../..)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -11,7 +11,8 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 include_directories(${root})
 
 file(GLOB sources CONFIGURE_DEPENDS
-     ${root}/agent/inspection/*.cpp ${root}/agent/journal/*.cpp ${root}/support/policy/*.cpp)
+     ${root}/agent/inspection/*.cpp ${root}/agent/journal/*.cpp ${root}/support/policy/*.cpp
+     ${root}/server/e2b/wire/*.cpp)
 foreach(name IN ITEMS
         agent/gateway/buffer agent/gateway/dns agent/gateway/http2_peer agent/gateway/http2_session
         agent/gateway/stand_ins agent/gateway/tls_hello agent/wire/journal

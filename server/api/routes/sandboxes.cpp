@@ -3,7 +3,7 @@
 #include <chrono>
 
 #include "planner/report/inventory.hpp"
-#include "server/api/metrics.hpp"
+#include "server/api/accounting.hpp"
 #include "server/api/routes.hpp"
 #include "server/runtime/claim_egress.hpp"
 #include "server/runtime/claim_inventory.hpp"
@@ -14,8 +14,6 @@
 namespace space::server {
 namespace {
 
-constexpr Metric kClaims{"space_claims_total", "Sandboxes that this server has claimed, by how they started."};
-constexpr Metric kClaimTime{"space_claim_duration_seconds", "How long a claim took, by how it started."};
 constexpr Metric kReady{"space_pool_ready", "Members that wait for a claim."};
 constexpr Metric kTarget{"space_pool_target", "Members that the pool tries to keep ready now."};
 constexpr Metric kClaimed{"space_pool_claimed", "Sandboxes that are claimed from the pool."};
@@ -42,9 +40,7 @@ Reply create(const Sandboxes& sandboxes, Metrics& metrics, const Request& reques
                     .ttl = ttl_of(request)};
   if (!body["egress"].is_null()) wanted.egress = narrowing_of(body["egress"]);
   const Sandbox made = sandboxes.create(request.caller, wanted, request.stop);
-  const std::string start = made.place.claim->cold_reason->empty() ? "warm" : "cold";
-  metrics.count(kClaims, {{"fleet", made.place.fleet}, {"pool", made.place.pool}, {"start", start}});
-  metrics.observe(kClaimTime, {{"start", start}}, std::chrono::steady_clock::now() - began);
+  account_for_claim(metrics, made, began);
   return {201, made.to_json()};
 }
 

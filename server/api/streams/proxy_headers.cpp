@@ -21,10 +21,16 @@ using Names = std::span<const std::string_view>;
 constexpr auto kHopByHop = std::to_array<std::string_view>(
     {"connection", "content-length", "keep-alive", "proxy-", "te", "trailer", "transfer-encoding", "upgrade"});
 
-// The caller's credentials, a link's secret, and what a gateway in front of the server says of the caller.
+// What a gateway in front of the server says of the caller, and the token of a port's host name.
 constexpr auto kKeptFromGuest = std::to_array<std::string_view>(
-    {"authorization", "cookie", "referer", "host", "expect", "http2-settings", "forwarded", "x-forwarded-", "x-real-ip",
-     "x-original-", "x-auth-request-", "x-amzn-oidc-", "x-goog-iap-", "cf-access-"});
+    {"host", "expect", "http2-settings", "forwarded", "x-forwarded-", "x-real-ip", "x-original-", "x-auth-request-",
+     "x-amzn-oidc-", "x-goog-iap-", "cf-access-", "e2b-traffic-access-token"});
+// On the server's origin these hold the caller's credentials, or a link's secret.
+constexpr auto kCredentials = std::to_array<std::string_view>({"authorization", "x-access-token", "cookie", "referer"});
+
+// These would steer a gateway in front of the server, or reach the hosts of other sandboxes.
+constexpr auto kBeyondOwnHost =
+    std::to_array<std::string_view>({"x-accel-", "x-sendfile", "x-envoy-", "clear-site-data", "set-cookie2"});
 
 constexpr auto kKeptFromClient = std::to_array<std::string_view>(
     {// These would change what a browser keeps for the whole origin.
@@ -104,6 +110,14 @@ std::optional<std::string_view> after_own_origin(std::string_view url, uint16_t 
   return std::nullopt;
 }
 
+bool sets_cookie_for_domain(const std::pair<std::string, std::string>& header) {
+  if (to_lower(header.first) != "set-cookie") return false;
+  const std::vector<std::string_view> parts = split(header.second, ';');
+  return parts.size() > 1 && std::any_of(parts.begin() + 1, parts.end(), [](std::string_view attribute) {
+           return to_lower(trim(attribute.substr(0, attribute.find('=')))) == "domain";
+         });
+}
+
 }  // namespace
 
 ProxyRoute split_target(std::string_view target, size_t segments) {
@@ -122,10 +136,15 @@ bool asks_for_websocket(const http::HeaderList& headers) {
 }
 
 http::HeaderList headers_for_guest(const http::HeaderList& sent, const ProxyRoute& route) {
-  if (!items_of(sent, "service-worker").empty()) throw Error("forbidden", "a sandbox may not serve a service worker");
   http::HeaderList headers = end_to_end(sent, kKeptFromGuest);
-  // Servers for development refuse any other name.
-  headers.emplace(headers.begin(), "Host", fmt::format("localhost:{}", route.port));
+  if (route.own_host.empty()) {
+    if (!items_of(sent, "service-worker").empty()) throw Error("forbidden", "a sandbox may not serve a service worker");
+    headers = end_to_end(headers, kCredentials);
+    // Servers for development refuse any other name.
+    headers.emplace(headers.begin(), "Host", fmt::format("localhost:{}", route.port));
+  } else {
+    headers.insert(headers.begin(), {{"Host", route.own_host}, {"X-Forwarded-Proto", "https"}});
+  }
   if (asks_for_websocket(sent)) {
     headers.insert(headers.end(), {{"Connection", "Upgrade"}, {"Upgrade", "websocket"}});
   } else {
@@ -135,6 +154,11 @@ http::HeaderList headers_for_guest(const http::HeaderList& sent, const ProxyRout
 }
 
 http::HeaderList headers_for_client(const http::HeaderList& replied, const ProxyRoute& route) {
+  if (!route.own_host.empty()) {
+    http::HeaderList headers = end_to_end(replied, kBeyondOwnHost);
+    std::erase_if(headers, sets_cookie_for_domain);
+    return headers;
+  }
   http::HeaderList headers = end_to_end(replied, kKeptFromClient);
   for (auto& [name, value] : headers) {
     if (to_lower(name) != "location") continue;

@@ -7,7 +7,7 @@
 
 #include "support/http/duplex.hpp"
 
-// What may pass between a client and a program in a guest, whose pages share the server's origin.
+// What may pass between a client and a program in a guest, whose pages may share the server's origin.
 namespace space::server {
 
 // Where a request to a guest's port is going.
@@ -16,6 +16,9 @@ struct ProxyRoute {
   std::string prefix;    // the path on the server at which the port's root lies, with no final slash
   std::string target;    // the path and the query for the guest, as the client spelt them
   bool by_link = false;  // the prefix is the credential, and the client sent no token
+  // For a port that has a host name, and so an origin, of its own: the Host that its program is told. Its cookies,
+  // logins and redirects then pass.
+  std::string own_host;
 };
 
 // Parts a raw target after `segments` of its path. Throws "bad_path" if the rest climbs above its root.

@@ -23,6 +23,7 @@ constexpr const char* kRootsVariable = "SSL_CERT_FILE";
 
 constexpr std::string_view kNames = R"(
 address=/good.test/other.test/11.0.0.2
+address=/sandboxes.test/127.0.0.1
 host-record=loopback.test,127.0.0.1
 host-record=node.test,11.0.0.1
 host-record=short.test.search.test,11.0.0.2

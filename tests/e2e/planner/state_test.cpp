@@ -64,7 +64,7 @@ TEST_CASE("migrations run once however many start together, and a newer database
     });
   }
   for (auto& start : starts) CHECK_NOTHROW(start.get());
-  CHECK(sql(url, "SELECT version FROM space.migrations") == Lines{"1", "2", "3", "4", "5", "6", "7", "8"});
+  CHECK(sql(url, "SELECT version FROM space.migrations") == Lines{"1", "2", "3", "4", "5", "6", "7", "8", "9"});
 
   sql(url, "INSERT INTO space.migrations (version) VALUES (99)");
   for (const Arguments& command : {Arguments{"plan"}, Arguments{"apply", "--auto-approve"}}) {

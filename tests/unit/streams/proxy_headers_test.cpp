@@ -32,6 +32,23 @@ TEST_CASE("the guest gets the rest of the target as it was spelt, unless that cl
   }
 }
 
+TEST_CASE("a port with a host of its own keeps its logins and cookies, and sets none for its neighbours") {
+  const ProxyRoute own{.port = 8000, .target = "/", .own_host = "8000-a.sandboxes.test"};
+  const http::HeaderList sent = {{"Host", "other.test"},
+                                 {"Authorization", "Basic its-own"},
+                                 {"X-Forwarded-For", "192.0.2.1"},
+                                 {"E2B-Traffic-Access-Token", "secret"}};
+  CHECK(text_of(server::headers_for_guest(sent, own)) ==
+        "Host: 8000-a.sandboxes.test\nX-Forwarded-Proto: https\nAuthorization: Basic its-own\nConnection: close\n");
+
+  const http::HeaderList replied = {{"Set-Cookie", "domain=1; Path=/"},
+                                    {"set-cookie", "a=1; DOMAIN =sandboxes.test"},
+                                    {"Clear-Site-Data", "\"cookies\""},
+                                    {"X-Accel-Redirect", "/inner"},
+                                    {"Location", "/login"}};
+  CHECK(text_of(server::headers_for_client(replied, own)) == "Set-Cookie: domain=1; Path=/\nLocation: /login\n");
+}
+
 TEST_CASE("the guest gets no credential and no header of the client's connection") {
   const http::HeaderList sent = {{"Host", "space.example.com"},
                                  {"AUTHORIZATION", "Bearer secret"},
