@@ -43,6 +43,7 @@ MAY_INCLUDE: list[tuple[tuple[str, ...], tuple[str, ...]]] = [
 # A header whose name ends in _internal.hpp is for its own folder alone, and may see these.
 WRAPPED_LIBRARIES = ("yaml-cpp/", "pqxx/", "cpprest/", "boost/", "openssl/", "nlohmann/", "spdlog/", "CLI/")
 INTERNAL = "_internal.hpp"
+MAY_USE_OPENSSL = ("support/crypto/", "support/http/", "agent/gateway/", "tests/")
 
 
 def includes(file: Path) -> list[tuple[str, bool]]:
@@ -60,6 +61,8 @@ def faults(file: Path) -> list[str]:
             found.append(f"{name} is for its own folder alone")
         elif file.suffix == ".hpp" and not file.name.endswith(INTERNAL) and name.startswith(WRAPPED_LIBRARIES):
             found.append(f"<{name}> belongs in a .cpp file")
+        elif name.startswith("openssl/") and not str(file).startswith(MAY_USE_OPENSSL):
+            found.append(f"its room may not use <{name}>: go through support/crypto")
     return found
 
 

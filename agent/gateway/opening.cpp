@@ -3,11 +3,11 @@
 
 #include "agent/gateway/stages.hpp"
 #include "agent/gateway/tls_hello.hpp"
+#include "support/policy/policy.hpp"
 
 namespace space::gateway {
 namespace {
 
-constexpr uint16_t kDnsPort = 53;
 // On a port where no rule allows HTTP or TLS we wait only to say why not, and a client that expects a greeting should
 // not hang.
 constexpr Duration kUnlistedPortLimit = 5s;
@@ -71,7 +71,7 @@ class Opening final : public Stage {
 }  // namespace
 
 std::unique_ptr<Stage> open_connection(Connection& connection, const policy::IpAddress& destination) {
-  if (connection.port == kDnsPort) return serve_dns(connection);
+  if (connection.port == policy::kDnsPort) return serve_dns(connection);
   const std::string host =
       StandIns::contains(destination) ? connection.guest.stand_ins.name_at(destination) : destination.text();
   if (host.empty()) return std::make_unique<Opening>(connection, policy::Event{"tcp", "", connection.port});

@@ -1,7 +1,5 @@
 #include "agent/inspection/masks.hpp"
 
-#include <openssl/crypto.h>
-
 #include <algorithm>
 #include <cstring>
 #include <utility>
@@ -9,6 +7,7 @@
 #include "agent/inspection/escapes.hpp"
 #include "agent/inspection/injection.hpp"
 #include "support/base/text.hpp"
+#include "support/crypto/compare.hpp"
 #include "support/crypto/hash.hpp"
 
 namespace space::inspection {
@@ -134,7 +133,7 @@ void Masks::find_plain(std::string_view text, std::vector<Span>& spans) const {
     for (const Spelling& spelling : spellings_) {
       if (spelling.tail != tail || spelling.text.size() > end) continue;
       const size_t begin = end - spelling.text.size();
-      if (CRYPTO_memcmp(text.data() + begin, spelling.text.data(), spelling.text.size()) != 0) continue;
+      if (!crypto::same_secret(text.substr(begin, spelling.text.size()), spelling.text)) continue;
       spans.push_back({begin - std::min(begin, spelling.before), std::min(end + spelling.after, text.size())});
     }
   }

@@ -8,6 +8,7 @@
 #include "server/runtime/daemon.hpp"
 #include "server/runtime/tokens.hpp"
 #include "support/base/text.hpp"
+#include "support/crypto/compare.hpp"
 
 namespace space::server::e2b {
 namespace {
@@ -30,7 +31,7 @@ Grant grant_of_signature(const Context& context, const SignedUse& use, const std
   if (expiry && *expiry < wire::now_ms() / 1000) throw Error("unauthorized", "signature is already expired");
   if (expiry && use.path.size() + use.user.size() + use.expiry.value_or("").size() <= kLongestSigned) {
     for (const Grant& grant : list_grants(context)) {
-      if (same_secret(signature_of(use, context.keys.access_token(grant)), signature)) return grant;
+      if (crypto::same_secret(signature_of(use, context.keys.access_token(grant)), signature)) return grant;
     }
   }
   throw Error("unauthorized", "invalid signature");

@@ -1,7 +1,6 @@
 #include "server/e2b/keys.hpp"
 
 #include <fmt/core.h>
-#include <openssl/crypto.h>
 #include <unistd.h>
 
 #include "planner/installation/secrets.hpp"
@@ -9,6 +8,7 @@
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
 #include "support/base/text.hpp"
+#include "support/crypto/compare.hpp"
 #include "support/crypto/hash.hpp"
 #include "support/crypto/hmac.hpp"
 
@@ -37,10 +37,6 @@ void make_key_file(const fs::path& file) {
 Secret key_of_token(const Secret& token) { return respelt(token.reveal(), kTokenPrefix, kKeyPrefix); }
 
 Secret token_of_key(const std::string& key) { return respelt(key, kKeyPrefix, kTokenPrefix); }
-
-bool same_secret(std::string_view one, std::string_view other) {
-  return one.size() == other.size() && CRYPTO_memcmp(one.data(), other.data(), one.size()) == 0;
-}
 
 std::string signature_of(const SignedUse& use, const Secret& access_token) {
   std::string text = fmt::format("{}:{}:{}:{}", use.path, use.action, use.user, access_token.reveal());
@@ -80,7 +76,7 @@ std::optional<Grant> Keys::open(const std::string& access_token) const {
   const std::vector<std::string_view> parts = split(access_token, '.');
   if (parts.size() != 3) return std::nullopt;
   const Grant grant{.sandbox_id = std::string(parts[0]), .token_id = std::string(parts[1])};
-  return same_secret(this->access_token(grant).reveal(), access_token) ? std::optional(grant) : std::nullopt;
+  return crypto::same_secret(this->access_token(grant).reveal(), access_token) ? std::optional(grant) : std::nullopt;
 }
 
 Secret Keys::traffic_token(const Grant& grant) const {
@@ -89,7 +85,7 @@ Secret Keys::traffic_token(const Grant& grant) const {
 
 std::optional<Grant> Keys::open_traffic(const std::string& sandbox_id, const std::string& traffic_token) const {
   const Grant grant{.sandbox_id = sandbox_id, .token_id = traffic_token.substr(0, traffic_token.find('.'))};
-  return same_secret(this->traffic_token(grant).reveal(), traffic_token) ? std::optional(grant) : std::nullopt;
+  return crypto::same_secret(this->traffic_token(grant).reveal(), traffic_token) ? std::optional(grant) : std::nullopt;
 }
 
 std::string Keys::change_id(std::string_view request) const { return id_from(seal("change", request)); }

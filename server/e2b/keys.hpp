@@ -15,9 +15,6 @@ namespace space::server::e2b {
 Secret key_of_token(const Secret& token);
 Secret token_of_key(const std::string& key);
 
-// Its time does not tell where they differ.
-bool same_secret(std::string_view one, std::string_view other);
-
 // What an access token or a traffic token stands for: one sandbox, with the rights of one of our tokens.
 struct Grant {
   std::string sandbox_id;

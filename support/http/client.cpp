@@ -22,6 +22,9 @@
 #include "support/http/system_roots.hpp"
 #include "support/http/transfer.hpp"
 
+// The library's own frees nothing outside Windows, and so leaks a proxy's password with each request. This replaces it.
+void web::details::zero_memory_deleter::operator()(utility::string_t* data) const { delete data; }
+
 namespace space::http {
 namespace {
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -10,40 +9,10 @@
 
 #include "support/base/deadline.hpp"
 #include "support/base/fd.hpp"
-#include "support/base/guarded.hpp"
 #include "support/http/duplex.hpp"
-#include "support/http/tls.hpp"
+#include "support/http/tls_context.hpp"
 
 namespace space::http {
-
-enum class Side { kServer, kClient };
-
-// What the TLS connections of one side share. Throws "bad_certificate".
-class TlsContext {
- public:
-  TlsContext(const Tls& tls, Side side);
-  ~TlsContext();
-
- private:
-  friend class ServerContexts;
-  friend class Socket;
-  struct Native;
-  std::unique_ptr<Native> native_;
-};
-
-// A server's contexts, which any thread may replace while it serves. It must outlive their sockets' handshakes.
-class ServerContexts {
- public:
-  explicit ServerContexts(const Tls& tls) { use(tls, {}); }
-
-  // As Server::use_tls().
-  void use(const Tls& tls, const std::string& host);
-  // Null if there is none for that name.
-  std::shared_ptr<const TlsContext> find(const std::string& host) const;
-
- private:
-  Guarded<std::map<std::string, std::shared_ptr<const TlsContext>>> by_host_;
-};
 
 // A TCP connection, with or without TLS, that works on its caller's thread. One thread may read while another writes.
 // Once it has broken, calls throw "client_gone" on a server and "unreachable" on a client.

@@ -22,8 +22,8 @@ foreach(name IN ITEMS
         server/api/streams/proxy_headers server/e2b/guest_json server/e2b/usage server/runtime/paths
         support/base/codec support/base/deadline support/base/diagnostic support/base/error support/base/fd
         support/base/files support/base/json support/base/json_parse support/base/log support/base/source
-        support/base/text support/base/units support/base/unix_socket support/crypto/hash support/http/call
-        support/http/message)
+        support/base/text support/base/units support/base/unix_socket support/crypto/compare support/crypto/hash
+        support/http/call support/http/message)
   list(APPEND sources ${root}/${name}.cpp)
 endforeach()
 
