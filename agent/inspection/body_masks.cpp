@@ -125,6 +125,31 @@ class Messages final : public BodyMask {
   std::string plain_;
 };
 
+// Looks for a secret that starts in a frame's length, where it cannot be masked. A site that only claims to send frames
+// may put one there. The verdict comes no later than a MaskStream would release the payload's first word.
+class HeaderWatch {
+ public:
+  HeaderWatch(const Masks& masks, std::string header) : header_(std::move(header)), unseen_(masks.reach()) {
+    stream_.add(masks, header_, masked_);
+  }
+
+  bool finds_secret(const Masks& masks, std::string_view payload, bool is_last) {
+    if (masked_.size() < header_.size()) {
+      const std::string_view start = take(payload, unseen_);
+      unseen_ -= start.size();
+      stream_.add(masks, start, masked_);
+      if (is_last || unseen_ == 0) stream_.end(masks, masked_);
+    }
+    return !header_.starts_with(std::string_view(masked_).substr(0, header_.size()));
+  }
+
+ private:
+  std::string header_;
+  size_t unseen_;
+  MaskStream stream_;
+  std::string masked_;
+};
+
 // A message of one frame stays as it is. One of several is cut anew, since bytes are held back between its frames.
 class WebSocket final : public BodyMask {
  public:
@@ -132,9 +157,13 @@ class WebSocket final : public BodyMask {
     if (!in_payload_) {
       if (!gather(header_, 2, input) || !gather(header_, header_size(), input)) return true;
       if (!begin_frame(output)) return false;
+      watch_.emplace(masks, header_);
     }
     const std::string_view piece = take(input, std::min<uint64_t>(left_, kDecoderStep));
     left_ -= piece.size();
+    if (watch_->finds_secret(masks, piece, left_ == 0)) return false;
+    // As with messages, what is held back may be the start of a secret that runs on past the frame's end.
+    if (left_ == 0 && !input.empty() && (static_cast<uint8_t>(input.front()) & kReserved) != 0) return false;
     MaskStream& stream = is_control() ? control_ : data_;
     if (is_final()) {
       stream.add(masks, piece, output);
@@ -201,6 +230,7 @@ class WebSocket final : public BodyMask {
   }
 
   std::string header_;
+  std::optional<HeaderWatch> watch_;
   bool in_payload_ = false;
   uint64_t left_ = 0;
   bool in_message_ = false;

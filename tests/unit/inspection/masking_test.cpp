@@ -303,6 +303,22 @@ TEST_CASE("a WebSocket's messages are masked, across their frames too") {
         frame(0x81, masked_token()));
 }
 
+TEST_CASE("a WebSocket is cut off where a secret runs across the edge of a frame") {
+  TestVm vm;
+  const std::string starts_in_length = GENERATE("\x81"s, "\x01"s, "\x89"s, "\x81\x7e\x01"s, frame(0x01, "a") + '\x80');
+  const std::string sent = starts_in_length + token() + std::string(200, ' ');
+  for (const size_t step : {1, 7, 1000}) {
+    Exchange exchange = websocket(vm);
+    std::string received;
+    for (size_t at = 0; at < sent.size() && !received.ends_with("<broken>"); at += step) {
+      received += feed(exchange, sent.substr(at, step));
+    }
+    CHECK_THAT(received, contains("<broken>") && !contains(token().substr(1, 4)));
+  }
+  Exchange exchange = websocket(vm);
+  CHECK_THAT(feed(exchange, "\x81\x10" + token()), contains("<broken>") && !contains(token().substr(0, 4)));
+}
+
 TEST_CASE("a WebSocket to a credential's host is never compressed") {
   TestVm vm;
   const std::vector<HttpField> fields{{"Upgrade", "websocket"}, {"Sec-WebSocket-Extensions", "permessage-deflate"}};
