@@ -33,7 +33,7 @@ void StoreFloor::within(Trigger trigger, const Deadline& deadline,
   std::stop_source give_up;
   const std::stop_callback pass_on(deadline.stop(), [&] { give_up.request_stop(); });
   const auto look = [&] {
-    if (store_->free_space() < floor(trigger)) give_up.request_stop();
+    if (store_->free_space_soon() < floor(trigger)) give_up.request_stop();
   };
   const std::jthread watch = repeat_every(20ms, look);
   try {

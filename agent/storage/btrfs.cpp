@@ -49,6 +49,10 @@ void add_extents(uint64_t address, const char* item, std::vector<MetadataExtent>
   }
 }
 
+uint64_t read_counter(const fs::path& file) {
+  return parse_integer(space::trim(read_file_if_present(file).value_or(""))).value_or(0);
+}
+
 }  // namespace
 
 bool is_on_btrfs(const fs::path& path) {
@@ -119,11 +123,11 @@ fs::path data_counters(const fs::path& path) {
 // In the order in which bytes pass through them, so that one which moves meanwhile is counted twice and never missed.
 uint64_t uncommitted_bytes(const fs::path& counters) {
   uint64_t total = 0;
-  for (const char* name : {"bytes_may_use", "bytes_reserved"}) {
-    total += parse_integer(space::trim(read_file_if_present(counters / name).value_or(""))).value_or(0);
-  }
+  for (const char* name : {"bytes_may_use", "bytes_reserved"}) total += read_counter(counters / name);
   return total;
 }
+
+uint64_t closed_bytes(const fs::path& counters) { return read_counter(counters / "bytes_readonly"); }
 
 std::vector<MetadataExtent> metadata_extents(const fs::path& path) {
   const Fd handle = open_folder(path);

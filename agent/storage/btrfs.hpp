@@ -36,6 +36,8 @@ void trim(const fs::path& path);
 fs::path data_counters(const fs::path& path);
 // Data that is still in memory, or on the disk and waiting for a commit. statvfs() counts both as free.
 uint64_t uncommitted_bytes(const fs::path& counters);
+// Room in chunks that the kernel has closed while it removes, scrubs or moves them. statvfs() counts it as taken.
+uint64_t closed_bytes(const fs::path& counters);
 
 struct MetadataExtent {
   uint64_t chunk = 0;   // its chunk's address

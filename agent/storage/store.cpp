@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <functional>
 
 #include "agent/storage/btrfs.hpp"
 #include "agent/wire/store_terms.hpp"
@@ -24,6 +25,7 @@ namespace {
 constexpr std::string_view kUnfinished = ".unfinished-";
 constexpr std::string_view kSpare = ".spare";
 constexpr const char* kStampAttribute = "user.space.published";
+constexpr Duration kLongestDip = 250ms;
 
 void rename_to_new(const fs::path& from, const fs::path& to) {
   const std::string doing = "make the subvolume " + to.string();
@@ -39,6 +41,15 @@ std::string stamp_of(const fs::path& subvolume) {
     hash.add(fmt::format("{}/{}/{}.{}/", name, file.st_size, file.st_ctim.tv_sec, file.st_ctim.tv_nsec));
   }
   return hash.digest();
+}
+
+// btrfs moves room between its counters in steps, as when it makes or removes a chunk, and a commit sets that off.
+bool lasts(const std::function<bool()>& shortage) {
+  const Deadline deadline(kLongestDip);
+  while (shortage()) {
+    if (!deadline.pause(10ms)) return shortage();
+  }
+  return false;
 }
 
 }  // namespace
@@ -121,9 +132,11 @@ void Store::remove(const std::string& name) {
   if (free_space() < reserve_) give_room_back();
 }
 
-Bytes Store::free_space() const {
+Bytes Store::free_space() const { return free_space_with(0); }
+
+Bytes Store::free_space_with(uint64_t returning) const {
   const uint64_t uncommitted = btrfs::uncommitted_bytes(data_counters_);
-  uint64_t free = room_at(root_).free;
+  uint64_t free = room_at(root_).free + returning;
   if (image_) free = std::min(free, room_at(data_).free);
   return Bytes(free - std::min(free, uncommitted));
 }
@@ -133,15 +146,29 @@ Bytes Store::size() const {
   return Bytes(image_ ? std::min(whole, room_at(data_).total) : whole);
 }
 
-bool Store::has_room_to_spare() const { return free_space().count() >= 2 * reserve_.count(); }
+// A closed chunk can stay so for longer than a dip: its removal waits for a commit, and a scrub reads all of it.
+Bytes Store::free_space_soon() const { return free_space_with(btrfs::closed_bytes(data_counters_)); }
+
+bool Store::looks_short() const { return free_space_soon().count() < 2 * reserve_.count(); }
+
+bool Store::has_room_to_spare() const {
+  const bool is_short = known_short_ ? looks_short() : lasts([this] { return looks_short(); });
+  known_short_ = is_short;
+  return !is_short;
+}
 
 void Store::drop_spare_files() {
-  for (const std::string& name : list_folder(spare_)) {
-    if (has_room_to_spare()) return;
+  if (has_room_to_spare()) return;
+  // Listed first, so that the room of one that another thread has just dropped is given back too.
+  const std::vector<std::string> names = list_folder(spare_);
+  if (!names.empty()) give_room_back();
+  for (const std::string& name : names) {
+    if (!lasts([this] { return looks_short(); })) break;
     log::warning("{} is given up to make room in the store", name);
     fs::remove_all(spare_ / name);
     give_room_back();
   }
+  if (!looks_short()) known_short_ = false;
 }
 
 Bytes Store::reserve() const { return reserve_; }
@@ -149,11 +176,15 @@ Bytes Store::reserve() const { return reserve_; }
 void Store::require_room(Bytes wanted) {
   if (image_) image_->secure();
   const Bytes needed(reserve_.count() + wanted.count());
-  if (free_space() < needed) {
-    give_room_back();
-    drop_spare_files();
-  }
-  if (const Bytes free = free_space(); free < needed) {
+  Bytes free;
+  const auto is_short = [&] {
+    free = free_space();
+    return free < needed;
+  };
+  if (!is_short()) return;
+  give_room_back();
+  drop_spare_files();
+  if (lasts(is_short)) {
     throw Error("store_full",
                 fmt::format("the node's store has {} free, and keeps {} in reserve{}", free.rounded(),
                             reserve_.rounded(), wanted == Bytes() ? "" : ", and this takes " + wanted.rounded()),
@@ -177,7 +208,8 @@ void Store::give_room_back() {
   } while (std::ranges::any_of(left, is_awaited) && deadline.pause(100ms));
   *outlasted_wait_.lock() = std::move(left);
   btrfs::commit(root_);
-  if (image_ && room_at(data_).free < reserve_.count()) image_->shrink();
+  // From where spare files are dropped, or else dropping one would seem to have freed nothing, and all would go.
+  if (image_ && room_at(data_).free < 2 * reserve_.count()) image_->shrink();
 }
 
 }  // namespace space::agent

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -40,13 +41,16 @@ class Store {
 
   // A plain folder for files that may be given up when room runs short: they go oldest first, by name.
   const std::filesystem::path& spare_folder() const { return spare_; }
-  // Whether twice the reserve is free.
+  // Whether twice the reserve is free. The call that first finds less takes a moment to make sure.
   bool has_room_to_spare() const;
-  // Deletes spare files until it is, or none is left.
+  // Deletes spare files until it is, or none is left, but none for room that comes back by itself.
   void drop_spare_files();
 
   // What can still be written: the lesser of the room on the btrfs and the room beneath its image. Cheap.
+  // For an instant it can be a whole chunk too low, so nothing may be deleted on one reading.
   Bytes free_space() const;
+  // The same with the chunks that btrfs has closed for now, which are the cause of most such dips.
+  Bytes free_space_soon() const;
   Bytes size() const;
   // With less than this free, the node makes nothing new.
   Bytes reserve() const;
@@ -58,6 +62,8 @@ class Store {
   void release();
 
  private:
+  Bytes free_space_with(uint64_t returning) const;
+  bool looks_short() const;
   void give_room_back();
 
   std::filesystem::path data_;
@@ -66,6 +72,7 @@ class Store {
   std::optional<StoreImage> image_;
   std::filesystem::path data_counters_;
   Bytes reserve_;
+  mutable std::atomic<bool> known_short_ = false;
   Guarded<std::vector<uint64_t>> outlasted_wait_;  // deleted subvolumes, such as a snapshot that clones still map
 };
 

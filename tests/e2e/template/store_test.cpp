@@ -48,6 +48,34 @@ void fill_up(const fs::path& path) {
   fsync(file.get());
 }
 
+struct SmallDisk {
+  explicit SmallDisk(const std::string& size) {
+    make_folders(path);
+    run_checked({.argv = {"mke2fs", "-q", "-t", "ext4", "-m", "0", folder.path() / "disk.img", size}}, 60s);
+    run_checked({.argv = {"mount", "-o", "loop", folder.path() / "disk.img", path}}, 60s);
+  }
+
+  TemporaryFolder folder;
+  fs::path path = folder.path() / "disk";
+  Undo unmount{[this] { umount2(path.c_str(), MNT_DETACH); }};
+};
+
+// Makes a file that takes all but `left` of its file system's room.
+void leave_free(const fs::path& filler, Bytes left) {
+  const Fd file = Fd::open(filler, O_WRONLY | O_CREAT);
+  REQUIRE(syncfs(file.get()) == 0);
+  REQUIRE(fallocate(file.get(), 0, 0, static_cast<off_t>(room_at(filler).free - left.count())) == 0);
+  REQUIRE(syncfs(file.get()) == 0);
+}
+
+void add_two_spare_files(const Store& store) {
+  make_folders(store.spare_folder());
+  for (const char* name : {"1-older", "2-newer"}) {
+    write_file(store.spare_folder() / name, std::string(48 << 20, 'x'));
+    sync_path(store.spare_folder() / name);
+  }
+}
+
 TEST_CASE("a store is a sparse image that outlives its agent and leaves nothing when released") {
   const TemporaryFolder data;
   const fs::path image = data.path() / "store.img";
@@ -155,19 +183,14 @@ TEST_CASE("a full store refuses new work until a delete gives room back") {
 }
 
 TEST_CASE("a delete works when the disk beneath the store is full, and shrinks the image") {
-  const TemporaryFolder folder;
-  const fs::path disk = folder.path() / "disk";
-  make_folders(disk);
-  run_checked({.argv = {"mke2fs", "-q", "-t", "ext4", "-m", "0", folder.path() / "disk.img", "500M"}}, 60s);
-  run_checked({.argv = {"mount", "-o", "loop", folder.path() / "disk.img", disk}}, 60s);
-  const Undo unmount([&] { umount2(disk.c_str(), MNT_DETACH); });
-  ScratchStore scratch(Bytes::gib(20), disk);
+  const SmallDisk disk("500M");
+  ScratchStore scratch(Bytes::gib(20), disk.path);
   Store& store = scratch.store;
   for (const char* name : {"quiet", "small", "large"}) store.create(name);
   write_file(store.path_of("large") / "disk.img", std::string(100 << 20, 'x'));
   sync_path(store.path_of("large") / "disk.img");
 
-  fill_up(disk / "someone-else");
+  fill_up(disk.path / "someone-else");
   write_file(store.path_of("quiet") / "written-when-full", "");
   CHECK_NOTHROW(btrfs::commit(store.path_of("quiet")));
   CHECK(store.free_space() < Bytes::mib(1));
@@ -178,6 +201,35 @@ TEST_CASE("a delete works when the disk beneath the store is full, and shrinks t
   CHECK(store.names() == Names{"quiet"});
   CHECK(store.free_space() > Bytes::mib(90));
   CHECK_NOTHROW(store.create("new"));
+}
+
+TEST_CASE("no spare file goes for room that is on its way back") {
+  ScratchStore scratch(Bytes::gib(1));
+  Store& store = scratch.store;
+  add_two_spare_files(store);
+  store.create("large");
+  leave_free(store.path_of("large") / "disk.img", Bytes::mib(232));
+  REQUIRE(!store.has_room_to_spare());
+
+  store.remove("large");
+  store.drop_spare_files();
+
+  CHECK(list_folder(store.spare_folder()) == Names{"1-older", "2-newer"});
+  CHECK(store.has_room_to_spare());
+}
+
+TEST_CASE("no more spare files go than must, whether the store is short or the disk beneath") {
+  const SmallDisk disk("800M");
+  ScratchStore scratch(Bytes::gib(1), disk.path);
+  Store& store = scratch.store;
+  add_two_spare_files(store);
+  SECTION("the store") { leave_free(store.path_of("filler"), Bytes::mib(232)); }
+  SECTION("the disk beneath") { leave_free(disk.path / "filler", Bytes::mib(232)); }
+
+  store.drop_spare_files();
+
+  CHECK(list_folder(store.spare_folder()) == Names{"2-newer"});
+  CHECK(store.has_room_to_spare());
 }
 
 }  // namespace
