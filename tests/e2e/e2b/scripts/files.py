@@ -54,11 +54,10 @@ class Files(Case):
         self.box.files.write("/root/mine", "changed")
         self.assertEqual(self.output("cat mine", user="root"), "changed")
 
-    def test_a_tilde_is_the_home_of_the_calls_user(self):
+    def test_a_tilde_is_where_relative_paths_start(self):
         self.output("echo other:x:1001:1001::/srv/other:/bin/bash >>/etc/passwd", user="root")
-        self.assertEqual(self.box.files.write("~/.profile", "", user="other").path, "/srv/other/.profile")
-        self.assertEqual(self.box.files.get_info("~").path, "/home/user")
-        self.assertRaises(e2b.AuthenticationException, self.box.files.read, "~/a", user="nobody-here")
+        self.assertEqual(self.box.files.write("~/theirs", "", user="other").path, "/home/user/theirs")
+        self.assertEqual(self.box.files.get_info("~", user="root").path, "/root")
 
     def test_a_download_has_the_files_name_and_can_be_resumed(self):
         self.box.files.write("out/é 1.txt", "0123456789")
