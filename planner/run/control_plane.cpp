@@ -7,6 +7,7 @@
 
 #include "planner/installation/in_force.hpp"
 #include "planner/state/members.hpp"
+#include "providers/registry.hpp"
 #include "support/base/error.hpp"
 
 namespace space::planner {
@@ -37,19 +38,21 @@ Snapshot ControlPlane::snapshot(const std::string& fleet, bool refresh) {
   if (refresh && roster_.runs(kLocalNode))
     greeting = std::async(std::launch::async, [&] { greet(roster_, kLocalNode); });
   Snapshot snapshot{.state = database_.read(fleet)};
-  std::future<Observed> observed = std::async(std::launch::async, [&, &state = snapshot.state] {
-    if (greeting.valid()) greeting.get();
-    return refresh ? planner::refresh(state, nodes()) : without_refresh(state, nodes());
+  std::future<void> rest = std::async(std::launch::async, [&] {
+    snapshot.precedent = read_precedent(database_, snapshot.state);
+    snapshot.claims = count_claims(database_.session(), fleet);
+    OperatorView& view = snapshot.operator_view;
+    view.in_force = operator_in_force(database_.session());
+    view.file = own_operator_file().value_or(view.in_force);
+    if (!view.file.terms.credentials.empty()) {
+      database_.session().read([&](const Query& query) { view.stored = stored_values(query, fleet); });
+    }
   });
-  snapshot.precedent = read_precedent(database_, snapshot.state);
-  snapshot.claims = count_claims(database_.session(), fleet);
-  OperatorView& view = snapshot.operator_view;
-  view.in_force = operator_in_force(database_.session());
-  view.file = own_operator_file().value_or(view.in_force);
-  if (!view.file.terms.credentials.empty()) {
-    database_.session().read([&](const Query& query) { view.stored = stored_values(query, fleet); });
-  }
-  snapshot.observed = observed.get();
+  if (greeting.valid()) greeting.get();
+  // On this thread, so that malloc gives the reports the room that the state's rows have left.
+  snapshot.observed = refresh ? planner::refresh(snapshot.state, nodes(), providers::builtin_kinds())
+                              : without_refresh(snapshot.state, nodes());
+  rest.get();
   return snapshot;
 }
 
