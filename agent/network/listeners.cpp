@@ -8,6 +8,7 @@
 #include "agent/network/namespace.hpp"
 #include "agent/network/rules.hpp"
 #include "support/base/error.hpp"
+#include "support/policy/policy.hpp"
 
 namespace space::agent {
 namespace {
@@ -44,7 +45,7 @@ Listeners Listeners::open(int netns) {
                                     {SOL_SOCKET, SO_SNDBUF, kBufferBytes},
                                     {SOL_IP, IP_TRANSPARENT, 1}});
     check_errno(listen(listeners.streams.get(), kBacklog), kDoing);
-    listeners.dns = open_bound(SOCK_DGRAM, kDnsPort, {{SOL_SOCKET, SO_REUSEADDR, 1}, {SOL_IP, IP_PKTINFO, 1}});
+    listeners.dns = open_bound(SOCK_DGRAM, policy::kDnsPort, {{SOL_SOCKET, SO_REUSEADDR, 1}, {SOL_IP, IP_PKTINFO, 1}});
   });
   return listeners;
 }

@@ -18,6 +18,7 @@
 #include "guest/protocol/machine.hpp"
 #include "support/base/error.hpp"
 #include "support/base/undo.hpp"
+#include "support/policy/policy.hpp"
 
 // tests/e2e/egress/rules.nft has the same rules in nft's language, and a test holds the two together.
 namespace space::agent {
@@ -79,7 +80,7 @@ nft::Table packet_rules() {
   const Step ipv4 = meta_is(NFT_META_NFPROTO, bytes_of<uint8_t>(NFPROTO_IPV4));
   const Step tcp = meta_is(NFT_META_L4PROTO, bytes_of<uint8_t>(IPPROTO_TCP));
   const Step udp = meta_is(NFT_META_L4PROTO, bytes_of<uint8_t>(IPPROTO_UDP));
-  const Step to_dns = field_is(kTransport, offsetof(udphdr, dest), wire_order(kDnsPort));
+  const Step to_dns = field_is(kTransport, offsetof(udphdr, dest), wire_order(policy::kDnsPort));
   const Step to_guest = field_is(kNetwork, offsetof(iphdr, daddr), address(guest::kAddress));
   const Step accept = nft::verdict(NF_ACCEPT);
   return {

@@ -8,7 +8,6 @@ namespace space::agent {
 
 constexpr std::string_view kTapName = "tap0";
 constexpr uint16_t kStreamPort = 1;  // of the listener that gets all TCP
-constexpr uint16_t kDnsPort = 53;
 
 // Replaces all the rules of the calling thread's namespace with ours, in one transaction.
 void load_rules();

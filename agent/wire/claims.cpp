@@ -12,6 +12,7 @@ namespace space::wire {
 namespace {
 
 constexpr Duration kLongestChange = 1h;
+constexpr const char* kListTarget = "/v1/claims";
 
 template <typename Message>
 Message message_in(const http::Response& response) {
@@ -51,7 +52,14 @@ SandboxStatus ClaimsClient::status(const std::string& id) const {
   return message_in<SandboxStatus>(send_({.target = sandbox_target(id)}));
 }
 
-ClaimList ClaimsClient::list() const { return message_in<ClaimList>(send_({.target = "/v1/claims"})); }
+ClaimList ClaimsClient::list() const { return message_in<ClaimList>(send_({.target = kListTarget})); }
+
+std::optional<std::string> ClaimsClient::list_text() const {
+  http::Response response = send_({.target = kListTarget});
+  if (response.status == 404) return std::nullopt;
+  response.checked();
+  return std::move(response.body);
+}
 
 std::map<std::string, PoolLevel> ClaimsClient::levels() const {
   return message_in<std::map<std::string, PoolLevel>>(send_({.target = "/v1/pools"}));

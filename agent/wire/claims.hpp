@@ -96,6 +96,8 @@ class ClaimsClient {
   // Of a declared sandbox too. Throws "not_found".
   SandboxStatus status(const std::string& id) const;
   ClaimList list() const;
+  // The same as JSON that is not yet parsed. Nothing from an agent that is too old for claims.
+  std::optional<std::string> list_text() const;
   // By the pool's id, of every fleet.
   std::map<std::string, PoolLevel> levels() const;
 

@@ -17,6 +17,7 @@
 #include "cli/terminal.hpp"
 #include "planner/audit/export.hpp"
 #include "planner/report/inventory.hpp"
+#include "planner/report/style.hpp"
 #include "planner/state/members.hpp"
 #include "support/base/guarded.hpp"
 #include "support/base/parallel.hpp"

@@ -13,6 +13,7 @@
 #include "planner/fleet/policies.hpp"
 #include "planner/installation/in_force.hpp"
 #include "planner/report/inventory.hpp"
+#include "planner/report/style.hpp"
 
 namespace space::cli {
 namespace {

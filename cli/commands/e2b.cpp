@@ -127,12 +127,6 @@ Access remote_access(const server::Client& client, const EnvArguments& arguments
   return access;
 }
 
-std::string shell_word(std::string_view text) {
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return word + '\'';
-}
-
 int print_environment(const EnvArguments& arguments) {
   const auto client = server::Client::from_settings();
   const Access access = client ? remote_access(*client, arguments) : local_access(arguments);
@@ -146,7 +140,7 @@ int print_environment(const EnvArguments& arguments) {
     return 0;
   }
   for (const auto& [name, value] : variables.members()) {
-    print(fmt::format("export {}={}\n", name, shell_word(value.as_string())));
+    print(fmt::format("export {}={}\n", name, shell_quoted(value.as_string())));
   }
   return 0;
 }

@@ -37,7 +37,7 @@ int import_strays(const ImportOptions& options) {
   ControlPlane control(Need::kChange);
   StateEdit edit(control, manifest.fleet, options.lock_timeout);
   guard.admit(edit.state());
-  const planner::Observed observed = planner::refresh(edit.state(), control.nodes());
+  const planner::Observed observed = planner::refresh(edit.state(), control.nodes(), providers::builtin_kinds());
   planner::require_every_node(observed);
 
   std::map<std::string, wire::AgentClient> agents;

@@ -6,6 +6,7 @@
 #include "cli/fleet/control_plane.hpp"
 #include "cli/terminal.hpp"
 #include "planner/report/inventory.hpp"
+#include "planner/report/style.hpp"
 #include "server/client/client.hpp"
 
 namespace space::cli {

@@ -9,6 +9,7 @@
 #include "cli/terminal.hpp"
 #include "planner/diff/lookup.hpp"
 #include "planner/report/inventory.hpp"
+#include "planner/report/resource_report.hpp"
 #include "support/base/text.hpp"
 
 namespace space::cli {

@@ -22,7 +22,7 @@ ControlPlane::ControlPlane(Installation installation)
 }
 
 planner::Observed ControlPlane::refresh_aloud(const planner::FleetState& state) const {
-  planner::Observed observed = planner::refresh(state, nodes());
+  planner::Observed observed = planner::refresh(state, nodes(), providers::builtin_kinds());
   for (const std::string& warning : planner::warnings_of_silence(observed)) tell(warning);
   return observed;
 }

@@ -6,6 +6,7 @@
 
 #include "cli/fleet/control_plane.hpp"
 #include "planner/report/inventory.hpp"
+#include "providers/registry.hpp"
 #include "support/base/error.hpp"
 
 namespace space::cli {
@@ -31,7 +32,8 @@ std::optional<Place> find_by_id(ControlPlane& control, const std::string& id) {
   if (const auto claim = planner::find_claim(control.database().session(), id)) return Place{id, id, claim->node};
   for (const std::string& fleet : control.database().fleets()) {
     const planner::FleetState state = control.database().read(fleet);
-    const auto sandboxes = planner::list_sandboxes(state, planner::refresh(state, control.nodes()), true);
+    const auto sandboxes =
+        planner::list_sandboxes(state, planner::refresh(state, control.nodes(), providers::builtin_kinds()), true);
     const auto member = std::ranges::find(sandboxes, id, &planner::ListedSandbox::id);
     if (member != sandboxes.end()) return Place{id, member->address, member->node};
   }

@@ -42,7 +42,7 @@ class Scheduler {
   }
 
   ApplyResult run() {
-    write(opening_change(*plan_, *steps_, attempts_, setup_->nodes));
+    write(opening_change(*plan_, *steps_, attempts_, setup_->nodes, *setup_->kinds));
     while (!setup_->stop.stop_requested()) {
       if (!ended_.empty()) {
         conclude();

@@ -7,8 +7,9 @@
 namespace space::planner {
 namespace {
 
-std::map<std::string, std::string> ask_for_node_ids(const FleetState& state, const Nodes& nodes) {
-  const Observed observed = refresh(state, nodes);
+std::map<std::string, std::string> ask_for_node_ids(const FleetState& state, const Nodes& nodes,
+                                                    const providers::Registry& kinds) {
+  const Observed observed = refresh(state, nodes, kinds);
   for (const std::string& node : observed.strangers) {
     throw Error("other_node", fmt::format("cannot use node {}: {}", node, observed.silent.at(node)));
   }
@@ -18,7 +19,7 @@ std::map<std::string, std::string> ask_for_node_ids(const FleetState& state, con
 }  // namespace
 
 StateChange opening_change(const Plan& plan, const std::vector<Step>& steps, const Attempts& attempts,
-                           const Nodes& nodes) {
+                           const Nodes& nodes, const providers::Registry& kinds) {
   std::map<std::string_view, Record> rows;
   const auto row_of = [&](const Record& record) -> Record& {
     return rows.try_emplace(record.id, record).first->second;
@@ -49,7 +50,7 @@ StateChange opening_change(const Plan& plan, const std::vector<Step>& steps, con
   }
   for (auto& [id, row] : rows) opening.saved.push_back(std::move(row));
 
-  auto node_ids = plan.node_ids.empty() && !steps.empty() ? ask_for_node_ids(*plan.state, nodes) : plan.node_ids;
+  auto node_ids = plan.node_ids.empty() && !steps.empty() ? ask_for_node_ids(*plan.state, nodes, kinds) : plan.node_ids;
   node_ids.insert(plan.state->node_ids.begin(), plan.state->node_ids.end());
   if (node_ids != plan.state->node_ids) opening.node_ids = std::move(node_ids);
   return opening;

@@ -12,6 +12,7 @@
 #include "support/base/error.hpp"
 #include "support/base/text.hpp"
 #include "support/policy/matcher.hpp"
+#include "support/policy/policy.hpp"
 #include "support/policy/url.hpp"
 
 namespace space::planner {
@@ -23,7 +24,6 @@ using Paths = std::set<std::string>;
 constexpr size_t kMostPathsOfRule = 12;
 constexpr size_t kDeepestFolder = 8;
 constexpr size_t kLongestFolder = 512;
-constexpr uint16_t kDnsPort = 53;
 constexpr uint16_t kHttpPort = 80;
 constexpr uint16_t kHttpsPort = 443;
 
@@ -143,7 +143,7 @@ class Suggester {
     if (refusal.protocol == "dns") return take_lookup(*host);
     const policy::Decision connection = policy::decide(policies_, *host, refusal.port);
     if (connection.verdict == Verdict::kDenied) return policy::explain(connection, policies_);
-    if (refusal.port == 0 || refusal.port == kDnsPort) return "no rule can open this port";
+    if (refusal.port == 0 || refusal.port == policy::kDnsPort) return "no rule can open this port";
     if (!connection.allowed() && is_local_name(*host)) return "not a public name";
     if (!refusal.method.empty() || !refusal.path.empty()) return take_request(refusal, *host, connection);
     if (connection.allowed()) return std::nullopt;

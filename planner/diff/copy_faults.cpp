@@ -3,11 +3,22 @@
 #include <algorithm>
 
 namespace space::planner {
+namespace {
 
-CopiesInUse::CopiesInUse(const FleetState& state) : state_(&state) {
+// A kind that only a later release knows must not keep a fleet from being listed.
+bool is_dealt_in_shares(const Record& record, const providers::Registry& kinds) {
+  return std::ranges::any_of(kinds.all(), [&](const auto& provider) {
+    return provider->kind() == record.address.kind &&
+           provider->footprint(record.attributes).spread == providers::Footprint::Spread::kInShares;
+  });
+}
+
+}  // namespace
+
+CopiesInUse::CopiesInUse(const FleetState& state, const providers::Registry& kinds) : state_(&state) {
   for (const Record& record : state.records) {
     // What is dealt in shares is in use on each of its nodes, whatever names it.
-    if (!record.copies.empty() && record.attributes.find("warm") == nullptr) users_nodes_[record.id];
+    if (!record.copies.empty() && !is_dealt_in_shares(record, kinds)) users_nodes_[record.id];
   }
   if (users_nodes_.empty()) return;
   for (const Record& user : state.records) {

@@ -14,7 +14,7 @@ namespace space::planner {
 // A copy that nothing on its node uses any more may be in any state. It points into the state.
 class CopiesInUse {
  public:
-  explicit CopiesInUse(const FleetState& state);
+  CopiesInUse(const FleetState& state, const providers::Registry& kinds);
 
   // The holders that are not removed, and on which it has a user. With no user at all, one that is current.
   std::vector<std::string> of(const Record& record) const;

@@ -15,8 +15,6 @@ namespace {
 
 using providers::Address;
 
-bool has_key(const Address& address) { return !std::holds_alternative<std::monostate>(address.key); }
-
 Address without_key(Address address) {
   address.key = {};
   return address;
@@ -25,7 +23,7 @@ Address without_key(Address address) {
 // What an entry that names it may be written as, the most exact first.
 std::vector<Address> spellings_of(const Address& address) {
   std::vector<Address> spellings{address};
-  if (has_key(address)) spellings.push_back(without_key(address));
+  if (address.has_key()) spellings.push_back(without_key(address));
   for (Address module{.modules = address.modules}; !module.modules.empty(); module.modules.pop_back()) {
     spellings.push_back(module);
   }
@@ -39,7 +37,7 @@ std::optional<Address> after_move(const Move& move, Address address) {
     address.modules.insert(address.modules.begin(), move.to.modules.begin(), move.to.modules.end());
     return address;
   }
-  if (has_key(move.from) || has_key(move.to)) return address == move.from ? std::optional(move.to) : std::nullopt;
+  if (move.from.has_key() || move.to.has_key()) return address == move.from ? std::optional(move.to) : std::nullopt;
   return Address{.modules = move.to.modules, .kind = move.to.kind, .name = move.to.name, .key = address.key};
 }
 
@@ -131,8 +129,8 @@ std::optional<Address> Destinations::next_after(const Address& address, std::vec
 std::optional<Address> Destinations::declared_form(Address address) const {
   if (find_resource(manifest_->resources, address) != nullptr) return address;
   const decltype(address.key) first = int64_t{0};
-  if (has_key(address) && address.key != first) return std::nullopt;
-  address.key = has_key(address) ? decltype(address.key)() : first;
+  if (address.has_key() && address.key != first) return std::nullopt;
+  address.key = address.has_key() ? decltype(address.key)() : first;
   return find_resource(manifest_->resources, address) != nullptr ? std::optional(address) : std::nullopt;
 }
 

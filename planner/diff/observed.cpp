@@ -47,8 +47,8 @@ void add_copy(const wire::ResourceReport& copy, const Record& record, wire::Reso
   all.level = {sum.ready + copy.level->ready, sum.target + copy.level->target, sum.claimed + copy.level->claimed};
 }
 
-void merge_copies(const FleetState& state, Observed& observed) {
-  const CopiesInUse in_use(state);
+void merge_copies(const FleetState& state, const providers::Registry& kinds, Observed& observed) {
+  const CopiesInUse in_use(state, kinds);
   for (const Record& record : state.records) {
     if (record.copies.empty()) continue;
     // A copy that is behind is among the faults, with its node.
@@ -124,7 +124,7 @@ std::vector<Stray> Observed::strays(const FleetState& state) const {
   return found;
 }
 
-Observed refresh(const FleetState& state, const Nodes& nodes) {
+Observed refresh(const FleetState& state, const Nodes& nodes, const providers::Registry& kinds) {
   Observed observed = knowing_the_removed(state);
   std::vector<std::string> asked;
   for (const auto& [name, node] : nodes) {
@@ -148,7 +148,7 @@ Observed refresh(const FleetState& state, const Nodes& nodes) {
     note_holder(record.node);
     for (const auto& [node, copy] : record.copies) note_holder(node);
   }
-  merge_copies(state, observed);
+  merge_copies(state, kinds, observed);
   return observed;
 }
 

@@ -49,7 +49,7 @@ struct Observed {
 };
 
 // One call for each node, all at once. Read the state first: a row is written before its resource exists.
-Observed refresh(const FleetState& state, const Nodes& nodes);
+Observed refresh(const FleetState& state, const Nodes& nodes, const providers::Registry& kinds);
 // What is known with no call.
 Observed without_refresh(const FleetState& state, const Nodes& nodes);
 

@@ -4,35 +4,29 @@
 
 #include <algorithm>
 
+#include "planner/placement/room.hpp"
 #include "providers/pool/pool.hpp"
 #include "providers/roles.hpp"
 
 namespace space::planner {
 namespace {
 
-// In the order of Capacity.
-using Amounts = std::array<int64_t, 3>;
+void add(Room& total, const Room& more) { std::ranges::transform(total, more, total.begin(), capped_sum); }
 
-void add(Amounts& total, const Amounts& more) { std::ranges::transform(total, more, total.begin(), capped_sum); }
-
-Amounts amounts_of(const wire::Amounts& amounts) {
-  return {amounts.cpus, static_cast<int64_t>(amounts.memory.count()), static_cast<int64_t>(amounts.disk.count())};
-}
-
-Amounts need_of(const Json& attributes, int64_t machines) {
+Room need_of(const Json& attributes, int64_t machines) {
   const int64_t running = attributes["state"] == "stopped" || attributes["state"] == "suspended" ? 0 : machines;
   return {attributes["cpus"].as_integer() * running, bytes_in(attributes["memory"]) * running,
           bytes_in(attributes["disk"]) * machines};
 }
 
-Amounts need_of(std::string_view kind, const Json& attributes) {
+Room need_of(std::string_view kind, const Json& attributes) {
   if (!providers::is_machine_kind(kind)) return {};
   return need_of(attributes, providers::is_pool_kind(kind) ? providers::warm_of(attributes).least : 1);
 }
 
 // One that failed to boot counts too: an earlier apply admitted it, and it must not block the next.
-Amounts recorded_need(const FleetState& state) {
-  Amounts total{};
+Room recorded_need(const FleetState& state) {
+  Room total{};
   const Record* last = nullptr;
   for (const Record& record : state.records) {
     const bool stands = last == nullptr || last->address != record.address;
@@ -49,23 +43,23 @@ std::string Demand::amount_text(int64_t amount) const {
 }
 
 Capacity capacity_of(const Plan& plan, const Observed& observed) {
-  const Amounts before = recorded_need(*plan.state);
-  Amounts after{};
+  const Room before = recorded_need(*plan.state);
+  Room after{};
   for (const providers::Resource& resource : plan.desired)
     add(after, need_of(resource.address.kind, resource.attributes));
 
-  Amounts offered{};
-  Amounts others{};
+  Room offered{};
+  Room others{};
   bool is_limited = !observed.reports.empty();
   for (const auto& [name, reason] : observed.silent) {
     // The fleet's sandboxes there count, so its room does too.
     if (const Member* member = plan.state->member(name))
-      add(offered, amounts_of(member->info.capacity.value_or(wire::Amounts())));
+      add(offered, room_of(member->info.capacity.value_or(wire::Amounts())));
   }
   for (const auto& [name, report] : observed.reports) {
     is_limited = is_limited && report.node.capacity;
-    add(offered, amounts_of(report.node.capacity.value_or(wire::Amounts())));
-    add(others, amounts_of(report.other_fleets));
+    add(offered, room_of(report.node.capacity.value_or(wire::Amounts())));
+    add(others, room_of(report.other_fleets));
   }
 
   const auto demand = [&](std::string_view name, size_t at) {
@@ -77,7 +71,7 @@ Capacity capacity_of(const Plan& plan, const Observed& observed) {
 }
 
 void add_claims(Capacity& capacity, const Plan& plan, const std::map<std::string, int64_t>& claims) {
-  Amounts total{};
+  Room total{};
   for (const Record& record : plan.state->records) {
     if (claims.contains(record.id)) add(total, need_of(record.attributes, claims.at(record.id)));
   }

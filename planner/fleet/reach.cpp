@@ -197,16 +197,4 @@ ReachDifference compare_reach(const PolicySet& before, const PolicySet& after, B
   }
 }
 
-bool allows_more(std::span<const policy::Policy> policies, std::span<const policy::Policy> others) {
-  const std::vector<KnownPolicy> ours(policies.begin(), policies.end());
-  const std::vector<KnownPolicy> theirs(others.begin(), others.end());
-  const auto as_set = [](const std::vector<KnownPolicy>& all) {
-    PolicySet set;
-    for (const KnownPolicy& known : all) set.push_back(&known);
-    return set;
-  };
-  Budget budget;
-  return !compare_reach(as_set(theirs), as_set(ours), budget).gained.empty();
-}
-
 }  // namespace space::planner

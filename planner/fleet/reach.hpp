@@ -4,7 +4,6 @@
 #include <compare>
 #include <cstdint>
 #include <set>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -60,8 +59,5 @@ struct ReachDifference {
 // at more closely, or had not that authority or that credential. The same holds for `lost`, the other way round. Both
 // are sorted, and exact while the budget lasts. After that they may say too much, but never too little.
 ReachDifference compare_reach(const PolicySet& before, const PolicySet& after, Budget& budget);
-
-// Whether `policies` allow anything, in that sense, that `others` do not. Limits do not count.
-bool allows_more(std::span<const policy::Policy> policies, std::span<const policy::Policy> others);
 
 }  // namespace space::planner

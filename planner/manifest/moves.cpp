@@ -24,7 +24,6 @@ struct WrittenMove {
   Span to;
 };
 
-bool has_key(const Address& address) { return !std::holds_alternative<std::monostate>(address.key); }
 bool is_inside(const Address& part, const Address& whole) { return Selector::parse(whole.text()).matches(part); }
 
 std::optional<Address> read_end(const Value& written, const Module& module, Site& site) {
@@ -67,7 +66,7 @@ bool is_declared(const Address& address, const std::vector<Resource>& resources)
 
 // With a key on the other end, an address that has none is one instance, as when a count is added.
 bool is_still_there(const Move& move, const std::vector<Resource>& resources) {
-  if (has_key(move.to)) return std::ranges::binary_search(resources, move.from, {}, &Resource::address);
+  if (move.to.has_key()) return std::ranges::binary_search(resources, move.from, {}, &Resource::address);
   return is_declared(move.from, resources) && !is_inside(move.to, move.from);
 }
 

@@ -116,7 +116,7 @@ class Examination {
 
 std::vector<Ailment> find_ailments(const FleetState& state, const Observed& observed, const Circumstances& known) {
   const Examination examination(state, observed, known);
-  const CopiesInUse in_use(state);
+  const CopiesInUse in_use(state, providers::builtin_kinds());
   std::vector<Ailment> ailments;
   for (const Record& record : state.records) {
     const Copies copies = copies_of(record, providers::builtin_kinds());

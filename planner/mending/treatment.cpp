@@ -32,7 +32,7 @@ Treatment::Treatment(Database& database, const AppliedFleet& fleet, Nodes nodes,
 bool Treatment::examine() {
   const FleetState& state = fleet_->state;
   if (!state.reconcile || state.locked_by) return false;
-  observed_ = refresh(state, nodes_);
+  observed_ = refresh(state, nodes_, providers::builtin_kinds());
   if (find_ailments(state, observed_, {}).empty()) return false;
   // What an apply, a drain or a failover has done since the state was read would look like drift.
   const FleetState now = database_->read(state.fleet);

@@ -16,10 +16,6 @@ constexpr int64_t kFullLoad = 1000;
 constexpr int64_t kLoadOfOneWithNoLimit = 60;
 constexpr int64_t kWorthOfTemplate = 100;
 
-Room room_of(const wire::Amounts& amounts) {
-  return {amounts.cpus, static_cast<int64_t>(amounts.memory.count()), static_cast<int64_t>(amounts.disk.count())};
-}
-
 // A manifest's sizes can pass the largest number together. Sums stop well short of it, so that three of them add up.
 void add(Room& total, const Room& each, int64_t machines) {
   constexpr int64_t kMost = INT64_MAX / 4;

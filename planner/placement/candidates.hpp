@@ -9,12 +9,10 @@
 #include <vector>
 
 #include "planner/diff/observed.hpp"
+#include "planner/placement/room.hpp"
 
 // The nodes as placement sees them, and the choice among them. All of it is pure.
 namespace space::planner {
-
-// CPUs, bytes of memory and bytes of disk.
-using Room = std::array<int64_t, 3>;
 
 struct Candidate {
   std::string name;

@@ -48,13 +48,6 @@ std::string period_text(int64_t seconds) {
   return text;
 }
 
-std::string shell_word(const std::string& text) {
-  if (text.find('[') == std::string::npos) return text;
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return word + '\'';
-}
-
 std::vector<AttributeLine> attribute_lines(const Change& change) {
   if (change.action == Action::kCreate) return list_attributes(change.desired->attributes);
   std::vector<AttributeLine> lines;
@@ -128,7 +121,8 @@ std::vector<Group> groups_of(const Plan& plan, const Review& review, Action acti
 }
 
 std::string offer_text(const Group& group) {
-  const std::string flag = "--restore " + shell_word(group.addresses.front()->text());
+  const std::string first = group.addresses.front()->text();
+  const std::string flag = "--restore " + (first.find('[') == std::string::npos ? first : shell_quoted(first));
   const std::string until = utc_text(group.offered_until);
   if (group.addresses.size() == 1)
     return fmt::format("an earlier disk is kept until {}: {} starts from it", until, flag);

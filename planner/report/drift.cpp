@@ -10,6 +10,7 @@
 #include "planner/archives/backup_text.hpp"
 #include "planner/diff/copy_faults.hpp"
 #include "planner/report/drift_unapplied.hpp"
+#include "providers/registry.hpp"
 #include "providers/roles.hpp"
 #include "support/base/utc.hpp"
 
@@ -181,7 +182,7 @@ void find_backups_and_recoveries(const Observed& observed, Drift& drift) {
 
 Drift judge(const FleetState& state, const Observed& observed, const Plan* unapplied) {
   Drift drift;
-  const CopiesInUse in_use(state);
+  const CopiesInUse in_use(state, providers::builtin_kinds());
   for (const Record& record : state.records) compare_with_nodes(record, observed, in_use, drift.findings);
   find_stale_copies(state, observed, drift.findings);
   find_backups_and_recoveries(observed, drift);

@@ -7,10 +7,9 @@
 
 #include "planner/claims/claims.hpp"
 #include "planner/diff/observed.hpp"
-#include "planner/report/style.hpp"
 #include "support/http/link.hpp"
 
-// What a fleet holds now, for `space ls` and `space show`.
+// What a fleet holds now, for `space ls`.
 namespace space::planner {
 
 struct ListedSandbox {
@@ -25,6 +24,9 @@ struct ListedSandbox {
 };
 
 bool is_sandbox(const Record& record);
+// In one word, for a resource of any kind.
+std::string listed_state(const Record& record, Sighting seen);
+ListedSandbox listed_sandbox(const Record& record, Sighting seen);
 std::vector<ListedSandbox> list_sandboxes(const FleetState& state, const Observed& observed, bool with_pool_members);
 // It asks all their nodes at once, and `way_to` one may throw as that call does.
 std::vector<ListedSandbox> list_claims(const std::vector<ClaimRow>& claims,
@@ -32,8 +34,5 @@ std::vector<ListedSandbox> list_claims(const std::vector<ClaimRow>& claims,
 
 // The record with that address or id. Throws "not_found", with a suggestion.
 const Record& record_named(const FleetState& state, const std::string& address_or_id);
-
-std::string resource_text(const Record& record, const Observed& observed, Style style);
-Json resource_json(const Record& record, const Observed& observed);
 
 }  // namespace space::planner

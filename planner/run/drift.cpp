@@ -16,7 +16,7 @@ std::string rendered(const DriftReport& report, const Form& form) {
 }  // namespace
 
 Observed observe_for(Reader reader, ControlPlane& control, const FleetState& state) {
-  Observed observed = refresh(state, control.nodes());
+  Observed observed = refresh(state, control.nodes(), providers::builtin_kinds());
   if (reader == Reader::kOperator || !operator_in_force(control.database().session()).is_private) return observed;
   for (auto& [node, report] : observed.reports) report.unowned.clear();
   return observed;

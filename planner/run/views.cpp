@@ -8,6 +8,8 @@
 #include "planner/report/inventory.hpp"
 #include "planner/report/mends_report.hpp"
 #include "planner/report/plan_report.hpp"
+#include "planner/report/resource_report.hpp"
+#include "providers/registry.hpp"
 
 namespace space::planner {
 namespace {
@@ -88,7 +90,7 @@ View view_resources(ControlPlane& control, const std::string& fleet, const std::
                     const Form& form) {
   const FleetState state = control.database().read(fleet);
   const Record* record = address ? &record_named(state, *address) : nullptr;
-  const Observed observed = refresh(state, control.nodes());
+  const Observed observed = refresh(state, control.nodes(), providers::builtin_kinds());
   View view =
       record != nullptr ? one_resource(*record, observed, form) : whole_fleet(state, observed, control.name(), form);
   view.warnings = warnings_of_silence(observed);

@@ -13,7 +13,8 @@ using Row = std::vector<std::string>;
 using Query = std::function<std::vector<Row>(const std::string& sql, const std::vector<std::string>& parameters)>;
 
 // One connection to PostgreSQL, for one thread. It never reconnects, since that would lose its locks in silence.
-// Calls throw "database_unreachable" or "database_error", with no password in either.
+// Calls throw "database_unreachable", "database_error", or "busy" if another transaction was in the way. None of these
+// holds a password.
 class Session {
  public:
   // `url` is anything that libpq takes.

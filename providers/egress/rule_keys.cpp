@@ -10,6 +10,7 @@
 #include "providers/sdk/types.hpp"
 #include "support/base/error.hpp"
 #include "support/base/suggest.hpp"
+#include "support/policy/policy.hpp"
 #include "support/policy/url.hpp"
 
 namespace space::providers {
@@ -23,7 +24,6 @@ constexpr size_t kMostDetailedRules = 2'000;
 constexpr size_t kMostPaths = 5'000;
 constexpr size_t kMostMethods = 32;
 constexpr Bytes kMostAuthorities = Bytes::mib(2);
-constexpr uint16_t kDnsPort = 53;
 constexpr uint16_t kHttpsPort = 443;
 
 // The keys of one rule that is written as a map.
@@ -270,7 +270,7 @@ Type list_of(const Type& rule) {
 
 Type allow_rules() {
   return list_of(types::refined(one_rule("allow", allow_keys(), finish_allow), [](Json rule, const Value&, Reading&) {
-    if (std::ranges::count(rule["ports"].items(), Json(kDnsPort)) != 0) {
+    if (std::ranges::count(rule["ports"].items(), Json(policy::kDnsPort)) != 0) {
       throw Error("bad_port", "port 53 cannot be allowed", "the gateway answers DNS itself, for the allowed names");
     }
     return rule;

@@ -30,6 +30,7 @@ struct Address {
   static Address parse(std::string_view text);
   std::string text() const;
   bool is_module() const { return kind.empty(); }
+  bool has_key() const { return !std::holds_alternative<std::monostate>(key); }
 
   Json to_json() const { return text(); }
   static Address from_json(const Json& json) { return parse(json.as_string()); }

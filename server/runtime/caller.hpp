@@ -22,6 +22,8 @@ struct Caller {
   bool sees_pool(const std::string& fleet, const std::string& address) const;
   // All of it: its declared sandboxes, plans and history.
   bool sees_fleet(const std::string& fleet) const;
+  // It is limited to no fleet and no pool.
+  bool sees_all() const { return fleets.empty() && pools.empty(); }
   // Throws "forbidden", whether or not there is such a fleet.
   void require_fleet(const std::string& fleet) const;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "planner/state/database.hpp"
+#include "providers/registry.hpp"
 #include "server/runtime/fleet_plane.hpp"
 
 namespace space::server {
@@ -13,8 +14,8 @@ std::vector<planner::ListedSandbox> list_fleet(Databases& databases, Nodes& node
   planner::Database database(databases.url());
   const planner::FleetState state = database.read(fleet);
   const planner::Roster roster(current_endpoints(nodes));
-  std::vector<planner::ListedSandbox> all =
-      planner::list_sandboxes(state, planner::refresh(state, roster.nodes()), with_pool_members);
+  std::vector<planner::ListedSandbox> all = planner::list_sandboxes(
+      state, planner::refresh(state, roster.nodes(), providers::builtin_kinds()), with_pool_members);
   const auto way_to = [&](const std::string& node) { return roster.sender(node); };
   for (auto& claim : planner::list_claims(planner::claims_of(database.session(), fleet), way_to)) {
     all.push_back(std::move(claim));

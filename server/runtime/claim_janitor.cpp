@@ -142,14 +142,12 @@ class Janitor {
       rows_ = read_rows(*databases_, name);
       settled.clear();
     }
-    const http::Send send = until(stop, nodes_->sender(name));
-    const http::Response reply = send({.target = "/v1/claims"});
-    // An agent of an earlier release has no such route, and no claims.
-    if (reply.status == 404) return;
-    std::string digest = crypto::sha256_bytes(reply.checked().body);
+    const wire::ClaimsClient node(until(stop, nodes_->sender(name)));
+    const std::optional<std::string> text = node.list_text();
+    if (!text) return;
+    std::string digest = crypto::sha256_bytes(*text);
     if (digest != settled) {
-      const auto list = from_json<wire::ClaimList>(Json::parse(reply.body));
-      const wire::ClaimsClient node(send);
+      const auto list = from_json<wire::ClaimList>(Json::parse(*text));
       follow(*databases_, rows_, list);
       end_abandoned(rows_, list, node);
       end_rowless(*databases_, rows_, list, node);

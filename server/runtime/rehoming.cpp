@@ -147,8 +147,8 @@ std::vector<std::string> Rehoming::deal_again(planner::StateWriter& locked, cons
 
 planner::Candidates& Rehoming::candidates() {
   if (!candidates_) {
-    candidates_ =
-        planner::candidates_of(fleet_.state, planner::refresh(fleet_.state, roster_.nodes()), builtin_kinds());
+    candidates_ = planner::candidates_of(fleet_.state, planner::refresh(fleet_.state, roster_.nodes(), builtin_kinds()),
+                                         builtin_kinds());
   }
   return *candidates_;
 }

@@ -10,6 +10,9 @@
 
 namespace space::server {
 
+// How long a request waits for its turn.
+constexpr Duration kLongestQueueing = 30s;
+
 // Bounds how much of one kind of work goes on at once. One holder gets three quarters at most, so that it cannot keep
 // all others out. Any thread may call it.
 class Turns {

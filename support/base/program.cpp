@@ -21,7 +21,7 @@ fs::path shipped_file(std::string_view name) {
     if (fs::exists(path)) return path;
   }
   throw Error("missing_file", fmt::format("lib/space/{} is missing beside {}", name, program_path().string()),
-              "run `./dev build`, or install space again with `cmake --install`");
+              "install space again, or in a clone of its source run `./dev build`");
 }
 
 std::optional<std::string> setting(const char* name) {

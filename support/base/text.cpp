@@ -106,6 +106,12 @@ bool is_one_line(std::string_view text) {
   return printable(text) == text && text.find_first_of("\n\t") == std::string_view::npos;
 }
 
+std::string shell_quoted(std::string_view text) {
+  std::string word = "'";
+  for (const char letter : text) word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  return word + '\'';
+}
+
 std::string to_hex(std::string_view bytes) {
   constexpr std::string_view kDigits = "0123456789abcdef";
   std::string hex;

@@ -27,6 +27,8 @@ size_t utf8_length(std::string_view text);
 std::string printable(std::string_view text);
 // Whether it is printable as it is, with no line feed or tab.
 bool is_one_line(std::string_view text);
+// In single quotes, as one word for a shell.
+std::string shell_quoted(std::string_view text);
 
 std::string to_hex(std::string_view bytes);
 // From the kernel's generator.

@@ -14,6 +14,9 @@
 
 namespace space::policy {
 
+// The gateway answers there by itself, so no rule can open it.
+constexpr uint16_t kDnsPort = 53;
+
 // The canonical spelling of a name that a guest asked for: lower case, with no final dot.
 // Nothing for an address, or for any text that is not a host name.
 std::optional<std::string> canonical_host(std::string_view text);

@@ -16,7 +16,6 @@ namespace space::server {
 namespace {
 
 constexpr size_t kMostExports = 4;
-constexpr Duration kLongestQueueing = 30s;
 
 Reply list_refusals(Databases& databases, const Request& request) {
   const std::string& fleet = request.parameters["fleet"].as_string();

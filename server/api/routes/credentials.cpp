@@ -13,7 +13,6 @@ namespace {
 
 // Each has a database connection of its own.
 constexpr size_t kMostAtOnce = 4;
-constexpr Duration kLongestQueueing = 30s;
 
 Json list_values(const Installation& installation, const std::string& fleet, const Json& /*body*/) {
   planner::Database database(installation.databases->url());

@@ -25,7 +25,6 @@ namespace {
 // a lock.
 constexpr size_t kMostApplies = 16;
 constexpr size_t kMostReads = 8;
-constexpr Duration kLongestQueueing = 30s;
 // Often enough for a terminal's progress to be drawn by.
 constexpr Duration kHeartbeat = 500ms;
 constexpr Duration kTokenCheckEvery = 1s;

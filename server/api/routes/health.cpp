@@ -56,7 +56,7 @@ std::optional<Caller> scraper_of(Databases& databases, const http::Exchange& exc
 
 void send_metrics(const Services& services, Privacy& privacy, http::Exchange& exchange) {
   const std::optional<Caller> caller = scraper_of(*services.databases, exchange);
-  const bool sees_totals = (caller && caller->fleets.empty() && caller->pools.empty()) || !privacy.holds();
+  const bool sees_totals = (caller && caller->sees_all()) || !privacy.holds();
   exchange.reply(200, "text/plain; version=0.0.4; charset=utf-8",
                  services.metrics->text(caller ? &*caller : nullptr, sees_totals));
 }

@@ -20,13 +20,11 @@ constexpr Metric kSilence{"space_node_silent_seconds", "Time since a node's last
 constexpr Metric kExpiry{"space_node_certificate_expiry_seconds", "Time until a node's certificate expires."};
 constexpr Metric kStoreFree{"space_node_store_free_bytes", "Free space in a node's store."};
 
-bool sees_all(const Caller& caller) { return caller.fleets.empty() && caller.pools.empty(); }
-
 const std::string& node_in(const Request& request) { return request.parameters["node"].as_string(); }
 
 std::vector<Gauge> node_gauges(Databases& databases, const Caller& caller) {
   std::vector<planner::Member> members;
-  if (sees_all(caller)) databases.read([&](const Query& query) { members = planner::read_members(query); });
+  if (caller.sees_all()) databases.read([&](const Query& query) { members = planner::read_members(query); });
   std::vector<Gauge> gauges;
   // An alert on silent nodes needs its series before there is one.
   std::map<Labels, double> counts;
@@ -88,7 +86,7 @@ void add_nodes_routes(Routes& routes) {
   const Services services = routes.services();
   const auto add = [&](std::string_view id, std::function<Json(Session&, const Request&)> work, int status = 200) {
     routes.add(id, [services, status, work = std::move(work)](const Request& request) {
-      if (!sees_all(request.caller)) {
+      if (!request.caller.sees_all()) {
         throw Error("forbidden", "nodes serve every fleet, and this token is limited to some fleets or pools");
       }
       Reply reply{.status = status};
