@@ -3,6 +3,7 @@
 #include "tests/e2e/agents/fixtures.hpp"
 #include "tests/e2e/harness/api.hpp"
 #include "tests/e2e/network/world.hpp"
+#include "tests/kit/debian_root.hpp"
 
 namespace space::test {
 namespace {
@@ -61,7 +62,7 @@ TEST_CASE("slow: the browser module's Chromium loads an allowed page over a forw
     WARN("SKIPPED: SPACE_TEST_PYTHON is not set. `./dev test` installs Playwright");
     return;
   }
-  const auto root = root_of("browser-agent");
+  const auto root = debian_root_of("browser-agent");
   if (!root) return;
   const World world;
   Home home;

@@ -7,6 +7,7 @@
 #include "support/crypto/hash.hpp"
 #include "tests/e2e/agents/fixtures.hpp"
 #include "tests/e2e/network/world.hpp"
+#include "tests/kit/debian_root.hpp"
 
 namespace space::test {
 namespace {
@@ -80,7 +81,7 @@ TEST_CASE("the coding agent's example plans a pool that reads one repository and
 }
 
 TEST_CASE("slow: the coding agent's example clones with a token that it never sees, tests, breaks and rolls back") {
-  const auto root = root_of("coding-agent");
+  const auto root = debian_root_of("coding-agent");
   if (!root) return;
   const std::string token = "token_" + to_hex(random_bytes(16));
   World world;

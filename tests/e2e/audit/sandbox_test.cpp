@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "tests/e2e/audit/fixtures.hpp"
+#include "tests/e2e/harness/in_guest.hpp"
 #include "tests/e2e/network/world.hpp"
 #include "tests/kit/catch.hpp"
 
@@ -25,19 +26,13 @@ sandboxes: {{dev: {{template: tiny, egress: {}}}}}
                      egress);
 }
 
-std::string run_in(const Home& home, const std::string& script) {
-  const Finished finished = home.exec("sandbox.dev", script);
-  return finished.out + finished.err;
+std::string fetch(const Home& home, const std::string& url) {
+  return printed_in(home, "dev", "wget -q -O- '" + url + "'");
 }
 
-std::string fetch(const Home& home, const std::string& url) { return run_in(home, "wget -q -O- '" + url + "'"); }
-
-// BusyBox's own TLS is too old for some releases of OpenSSL, so the guest gets the node's.
 std::string fetch_with_credential(const Home& home) {
-  const std::string archive =
-      run_checked({.argv = {"sh", "-ec", "tar -ch /usr/bin/openssl $(ldd /usr/bin/openssl | grep -o '/[^ ]*')"}}, 120s);
-  home.checked({"exec", "sandbox.dev", "--", "tar", "-x", "-C", "/"}, archive);
-  return run_in(home, R"(
+  install_program(home, "sandbox.dev", "openssl");
+  return printed_in(home, "dev", R"(
     printf 'GET /me?key=private HTTP/1.1\r\nHost: api.good.test\r\nConnection: close\r\n\r\n' |
       openssl s_client -quiet -connect api.good.test:443)");
 }
@@ -65,8 +60,8 @@ TEST_CASE("a sandbox's uses and refusals last through kills, are followed, and b
   wait_until("the gateway's revival", [&] { return holds(fetch(home, "http://good.test/pub/b"), "site serves"); });
   CHECK_THAT(fetch(home, "http://good.test/${{x}}/*"), contains("403"));
 
-  run_in(home,
-         R"(setsid sh -c 'echo $$ >/loop; for i in $(seq 999); do wget http://good.test/alone/$i; sleep 0.3; done' \
+  printed_in(home, "dev",
+             R"(setsid sh -c 'echo $$ >/loop; for i in $(seq 999); do wget http://good.test/alone/$i; sleep 0.3; done' \
                     >/dev/null 2>&1 &)");
   home.kill_agent();
   const fs::path log = home.agent_data() / "gateways/test/gateway.log";
@@ -78,7 +73,7 @@ TEST_CASE("a sandbox's uses and refusals last through kills, are followed, and b
   const auto before = refusals_logged();
   wait_until("two refusals with no agent", [&] { return refusals_logged() >= before + 2; });
   wait_until("the follower's warning", [&] { return holds(follower.err(), "does not answer"); });
-  run_in(home, "kill -9 -$(cat /loop)");
+  printed_in(home, "dev", "kill -9 -$(cat /loop)");
   CHECK_THAT(fetch(home, "http://good.test/last"), contains("403"));
 
   const Json::Array uses = audit(home, {"--outcome", "allowed"});

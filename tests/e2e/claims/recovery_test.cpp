@@ -9,6 +9,7 @@
 #include "support/base/text.hpp"
 #include "support/base/undo.hpp"
 #include "tests/e2e/claims/fixtures.hpp"
+#include "tests/kit/memory.hpp"
 
 namespace space::test {
 namespace {
@@ -113,11 +114,10 @@ TEST_CASE("slow: a node that has frozen is told as unreachable, and its claims a
 
 struct Footprint {
   explicit Footprint(pid_t pid)
-      : descriptors(list_folder(fmt::format("/proc/{}/fd", pid)).size()),
-        pages(parse_integer(split(read_file(fmt::format("/proc/{}/statm", pid)), ' ').at(1)).value()) {}
+      : descriptors(list_folder(fmt::format("/proc/{}/fd", pid)).size()), memory(pid, MemoryWatch::kResident) {}
 
   size_t descriptors;
-  int64_t pages;
+  MemoryWatch memory;
 };
 
 TEST_CASE("slow: a thousand cycles from 16 clients give no error and no id twice, and leave nothing") {
@@ -147,7 +147,7 @@ TEST_CASE("slow: a thousand cycles from 16 clients give no error and no id twice
     const Footprint after(pids[index]);
     // A connection more for each client may be kept, and malloc keeps some of what was freed.
     CHECK(after.descriptors <= before[index].descriptors + 16);
-    CHECK(after.pages <= before[index].pages + 2560);
+    before[index].memory.check_growth_below(Bytes::mib(10));
   }
 }
 

@@ -12,6 +12,7 @@
 #include "support/crypto/certificates.hpp"
 #include "support/http/server.hpp"
 #include "tests/e2e/claims/fixtures.hpp"
+#include "tests/e2e/harness/in_guest.hpp"
 #include "tests/e2e/network/world.hpp"
 
 namespace space::test {
@@ -133,11 +134,7 @@ TEST_CASE("a claim has its pool's policy and credential as they change, less wha
   CHECK(reaches(wide, "other.test/a"));
   CHECK_THAT(run_in(home, wide, "env"), contains("API_TOKEN=") && !contains("value-of-the-pool"));
 
-  // BusyBox's own TLS is too old for some releases of OpenSSL, so the guest gets the node's.
-  home.checked(
-      {"exec", wide, "--", "tar", "-x", "-C", "/"},
-      run_checked({.argv = {"sh", "-ec", "tar -ch /usr/bin/openssl $(ldd /usr/bin/openssl | grep -o '/[^ ]*')"}},
-                  120s));
+  install_program(home, wide, "openssl");
   const std::string with_credential = R"(
     printf 'GET /me HTTP/1.1\r\nHost: api.test\r\nConnection: close\r\n\r\n' |
       openssl s_client -quiet -connect api.test:443)";

@@ -3,19 +3,13 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
-#include <cstdlib>
-
 #include "support/base/text.hpp"
 #include "support/base/undo.hpp"
 #include "support/http/server.hpp"
+#include "tests/e2e/harness/vault_program.hpp"
 
 namespace space::test {
 namespace {
-
-std::optional<fs::path> vault_program() {
-  const char* installed = std::getenv("SPACE_VAULT");
-  return find_program(installed != nullptr ? installed : "vault");
-}
 
 std::string stderr_of(const Finished& run) {
   INFO(run.out << run.err);
@@ -43,16 +37,7 @@ std::string set_value(const Home& home, const std::string& value, Arguments argu
 
 std::string apply_again(const Home& home) { return stderr_of(home.space({"apply", "--auto-approve"})); }
 
-void write_operator_file(const Home& home, std::string_view text) {
-  make_folders(home.path());
-  write_file(home.path() / "operator.yaml", fmt::format("version: 1\n{}\n", text));
-}
-
-bool TestVault::is_installed() {
-  if (vault_program()) return true;
-  WARN("SKIPPED: vault is not on the PATH, and `./dev test` found no micromamba to install it with");
-  return false;
-}
+bool TestVault::is_installed() { return has_vault(); }
 
 TestVault::TestVault(bool with_tls) {
   // Vault does not say which port it got for port 0.

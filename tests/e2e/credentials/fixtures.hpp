@@ -16,7 +16,6 @@ Lines listed_values(const Home& home);
 std::string set_value(const Home& home, const std::string& value, Arguments arguments);
 // The stderr of `space apply`, which must succeed.
 std::string apply_again(const Home& home);
-void write_operator_file(const Home& home, std::string_view text);
 
 // HashiCorp Vault in development mode, on loopback. secret/ is a key-value engine of version 2, and old/ of version 1.
 class TestVault {

@@ -2,6 +2,7 @@
 
 #include "support/base/text.hpp"
 #include "tests/e2e/credentials/fixtures.hpp"
+#include "tests/e2e/harness/operator_file.hpp"
 
 namespace space::test {
 namespace {

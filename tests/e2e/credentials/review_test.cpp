@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "tests/e2e/credentials/fixtures.hpp"
+#include "tests/e2e/harness/operator_file.hpp"
 
 namespace space::test {
 namespace {

@@ -8,6 +8,8 @@
 #include "support/crypto/certificates.hpp"
 #include "support/http/server.hpp"
 #include "tests/e2e/credentials/fixtures.hpp"
+#include "tests/e2e/harness/in_guest.hpp"
+#include "tests/e2e/harness/operator_file.hpp"
 #include "tests/e2e/harness/vault_transit.hpp"
 #include "tests/e2e/network/world.hpp"
 #include "tests/kit/paths.hpp"
@@ -32,13 +34,8 @@ sandboxes: {{dev: {{template: tiny, egress: api, count: 2}}}}
                            kTiny, name, keys, site_.port(), more));
   }
 
-  // BusyBox's own TLS is too old for some releases of OpenSSL, so the guests get the node's.
   void install_openssl() const {
-    const std::string archive = run_checked(
-        {.argv = {"sh", "-ec", "tar -ch /usr/bin/openssl $(ldd /usr/bin/openssl | grep -o '/[^ ]*')"}}, 120s);
-    for (const char* sandbox : {"sandbox.dev[0]", "sandbox.dev[1]"}) {
-      home.checked({"exec", sandbox, "--", "tar", "-x", "-C", "/"}, archive);
-    }
+    for (const char* sandbox : {"sandbox.dev[0]", "sandbox.dev[1]"}) install_program(home, sandbox, "openssl");
   }
 
   // The header that the site got, or else what the guest was told.

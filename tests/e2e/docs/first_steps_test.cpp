@@ -11,6 +11,7 @@
 #include "tests/e2e/network/world.hpp"
 #include "tests/kit/catch.hpp"
 #include "tests/kit/paths.hpp"
+#include "tests/kit/replaced.hpp"
 
 namespace space::test {
 namespace {
@@ -18,11 +19,10 @@ namespace {
 using Lines = std::vector<std::string>;
 constexpr size_t kNone = std::string::npos;
 
-std::string replaced(std::string text, std::string_view old, std::string_view with) {
+std::string adapted(const std::string& text, std::string_view old, std::string_view with) {
   INFO("the page has changed, and no longer has " << old);
   REQUIRE(text.find(old) != kNone);
-  for (size_t at = 0; (at = text.find(old, at)) != kNone; at += with.size()) text.replace(at, old.size(), with);
-  return text;
+  return replaced(text, old, with);
 }
 
 // From `start` to the end of its block.
@@ -73,7 +73,7 @@ std::string changed_as_planned(std::string manifest, const std::string& plan) {
       value.insert(value.find_first_of(",]", star), "\"").insert(star, "\"");
     }
     const std::string_view key = line.substr(0, line.find(':'));
-    manifest = replaced(manifest, line.substr(0, arrow), fmt::format("{}: {}", key, value));
+    manifest = adapted(manifest, line.substr(0, arrow), fmt::format("{}: {}", key, value));
   }
   return manifest;
 }
@@ -99,7 +99,7 @@ TEST_CASE("slow: the README's manifest runs Python in a sandbox") {
   const TestRegistry registry;
   const std::string image = registry.push(home.scratch() / "layout", "python", "public/python:3");
 
-  home.apply(replaced(manifest_in(read_file(source_folder() / "README.md")), "python:3.12-slim", image));
+  home.apply(adapted(manifest_in(read_file(source_folder() / "README.md")), "python:3.12-slim", image));
 
   CHECK(home.checked({"exec", "sandbox.builder[0]", "--", "python3", "-c", "print(6 * 7)"}) == "42\n");
   CHECK(home.space({"drift"}).exit_code == 0);
@@ -108,7 +108,7 @@ TEST_CASE("slow: the README's manifest runs Python in a sandbox") {
 TEST_CASE("slow: getting started works from its first command to its last") {
   const World world;
   const Home home;
-  const std::string page = replaced(read_file(source_folder() / "docs/getting-started.md"), "example.com", "good.test");
+  const std::string page = adapted(read_file(source_folder() / "docs/getting-started.md"), "example.com", "good.test");
   home.write("fleet.yaml", manifest_in(page));
 
   std::string printed;

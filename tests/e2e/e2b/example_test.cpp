@@ -4,7 +4,8 @@
 namespace space::test {
 namespace {
 
-enum Block { kStart, kUpgrade };
+// The first block installs the SDK, as `./dev test` has done.
+enum Block { kStart = 1, kUpgrade = 2 };
 
 // With no setting of the developer's own git.
 Spawn in_example(Home& home) {
@@ -27,6 +28,14 @@ TEST_CASE("the interpreter service's pull request replaces one template, keeps t
   const Json last = home.json({"history", "2"});
   CHECK(last["commit_subject"] == "Merge branch 'tabulate-0.9.0'");
   CHECK(last["dirty"] == false);
+}
+
+TEST_CASE("the interpreter service's build can be given a second host, and a private mirror") {
+  Home home(Environment{{"SPACE_ACCEL", "none"},
+                        {"SPACE_VAR_hosts", "[files.example.com, {host: packages.example.com, range: 10.1.0.0/16}]"}});
+  in_example(home);
+
+  CHECK_THAT(home.checked({"plan"}), contains("files.example.com") && contains("range: 10.1.0.0/16"));
 }
 
 TEST_CASE("slow: the interpreter service is upgraded under load, and no client is disturbed") {

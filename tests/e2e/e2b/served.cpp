@@ -7,6 +7,7 @@
 #include "support/base/codec.hpp"
 #include "support/base/text.hpp"
 #include "tests/kit/catch.hpp"
+#include "tests/kit/debian_root.hpp"
 #include "tests/kit/paths.hpp"
 
 namespace space::test {
@@ -21,11 +22,7 @@ fs::path e2b_script(const std::string& name) { return source_folder() / "tests/e
 
 std::optional<fs::path> root_of(const std::string& module) {
   if (!has_packages(kOldPackages) || !has_packages(kNewPackages)) return std::nullopt;
-  const Finished made = run({.argv = {e2b_script("debian_root.py"), module}}, 20min);
-  if (made.exit_code == 0) return trim(made.out);
-  REQUIRE_THAT(made.err, contains("apt-get update"));
-  WARN("SKIPPED: Debian's mirror cannot be reached from here");
-  return std::nullopt;
+  return debian_root_of(module);
 }
 
 Served::Served() {

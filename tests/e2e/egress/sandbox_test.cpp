@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "tests/e2e/harness/home.hpp"
+#include "tests/e2e/harness/in_guest.hpp"
 #include "tests/e2e/network/world.hpp"
 #include "tests/kit/catch.hpp"
 
@@ -10,36 +11,23 @@ namespace {
 
 constexpr std::string_view kTemplate = "templates: {tiny: {from: {builtin: busybox}, memory: 256MiB}}\n";
 
-// With its errors.
-std::string run_in(const Home& home, const std::string& sandbox, const std::string& script) {
-  const Finished finished = home.exec("sandbox." + sandbox, script);
-  return finished.out + finished.err;
-}
-
 std::string fetch(const Home& home, const std::string& sandbox, const std::string& url) {
-  return run_in(home, sandbox, "wget -q -O- " + url);
+  return printed_in(home, sandbox, "wget -q -O- " + url);
 }
 
 // Sends a request to an address of the test's choice, whatever DNS would say.
 std::string ask(const Home& home, const std::string& sandbox, const std::string& place, const std::string& host) {
-  return run_in(
+  return printed_in(
       home, sandbox,
       fmt::format(R"(printf 'GET / HTTP/1.1\r\nHost: {}\r\nConnection: close\r\n\r\n' | nc {})", host, place));
 }
 
-// BusyBox's own TLS is too old for some releases of OpenSSL, so the guest gets the node's, with its libraries.
-void install_openssl(const Home& home, const std::string& sandbox) {
-  const std::string archive =
-      run_checked({.argv = {"sh", "-ec", "tar -ch /usr/bin/openssl $(ldd /usr/bin/openssl | grep -o '/[^ ]*')"}}, 120s);
-  home.checked({"exec", "sandbox." + sandbox, "--", "tar", "-x", "-C", "/"}, archive);
-}
-
 std::string ask_over_tls(const Home& home, const std::string& sandbox, const std::string& host) {
-  return run_in(home, sandbox,
-                fmt::format(R"(
+  return printed_in(home, sandbox,
+                    fmt::format(R"(
     printf 'GET /tls HTTP/1.1\r\nHost: {0}\r\nConnection: close\r\n\r\n' |
       openssl s_client -quiet -verify_return_error -servername {0} -connect 11.0.0.2:443)",
-                            host));
+                                host));
 }
 
 std::optional<Process> gateway_of(const Home& home) {
@@ -76,16 +64,16 @@ sandboxes:
   CHECK_THAT(ask(home, "open", "11.0.0.2 80", "other.test"),
              contains(" 403 ") && contains("other.test:80/ is not allowed by") && contains("egress.web"));
   CHECK_THAT(ask(home, "open", "11.0.0.2 80", "ads.good.test"), contains("denied by egress.web"));
-  CHECK_THAT(run_in(home, "open", "nslookup ads.good.test"), contains("NXDOMAIN"));
-  install_openssl(home, "open");
+  CHECK_THAT(printed_in(home, "open", "nslookup ads.good.test"), contains("NXDOMAIN"));
+  install_program(home, "sandbox.open", "openssl");
   CHECK_THAT(ask_over_tls(home, "open", "other.test"), contains(" 403 ") && contains("egress.web"));
 
   // Neither the node, by any of its names, nor the other sandbox, which has this one's address.
   CHECK_THAT(fetch(home, "open", "http://node.test/"), contains("403"));
   CHECK_THAT(fetch(home, "open", "http://11.0.0.1/"), contains("403"));
   CHECK_THAT(fetch(home, "open", "http://198.18.0.1:8080/"), contains("403"));
-  CHECK_THAT(run_in(home, "open", "ping -c 1 -W 1 11.0.0.1"), contains("0 packets received"));
-  run_in(home, "closed", "mkdir /www; echo neighbour >/www/index.html; setsid httpd -p 8000 -h /www");
+  CHECK_THAT(printed_in(home, "open", "ping -c 1 -W 1 11.0.0.1"), contains("0 packets received"));
+  printed_in(home, "closed", "mkdir /www; echo neighbour >/www/index.html; setsid httpd -p 8000 -h /www");
   CHECK(fetch(home, "closed", "http://198.18.0.2:8000/") == "neighbour\n");
   CHECK_THAT(fetch(home, "open", "http://198.18.0.2:8000/"), contains("Connection refused"));
   CHECK(world.site_log() == "ready\n");
@@ -97,7 +85,7 @@ sandboxes:
   CHECK(fetch(home, "open", "http://mirror.test/") == "node serves mirror.test/\n");
   CHECK_THAT(ask_over_tls(home, "open", "good.test"), contains("site serves good.test/tls\n"));
 
-  CHECK_THAT(run_in(home, "open", R"(
+  CHECK_THAT(printed_in(home, "open", R"(
     ip address add 198.18.0.6/32 dev eth0
     ip route replace default via 198.18.0.1 src 198.18.0.6
     timeout 3 wget -q -O- --header 'Host: good.test' http://11.0.0.2/forged
@@ -139,7 +127,8 @@ TEST_CASE("a sandbox's egress changes in place, and lasts through the death of i
   CHECK(home.space({"drift"}).exit_code == 0);
 
   const Process gateway = gateway_of(home).value();
-  run_in(home, "dev", "setsid sh -c 'while sleep 0.5; do wget -q -O- http://other.test/beat; done' >/dev/null 2>&1 &");
+  printed_in(home, "dev",
+             "setsid sh -c 'while sleep 0.5; do wget -q -O- http://other.test/beat; done' >/dev/null 2>&1 &");
   home.kill_agent();
   const size_t seen = world.site_log().size();
   wait_until("three requests with no agent",

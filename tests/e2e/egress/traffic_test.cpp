@@ -4,16 +4,12 @@
 #include "support/crypto/hash.hpp"
 #include "tests/e2e/network/stand_in.hpp"
 #include "tests/kit/catch.hpp"
+#include "tests/kit/memory.hpp"
 
 namespace space::test {
 namespace {
 
 constexpr std::string_view kClose = "Connection: close\r\n";
-
-int64_t peak_kibibytes(const Process& process) {
-  const std::string status = read_file(fmt::format("/proc/{}/status", process.pid()));
-  return std::stoll(status.substr(status.find("VmHWM:") + 6));
-}
 
 TEST_CASE("the gateway carries HTTP and TLS to allowed hosts and ports, and says why it refuses others") {
   Node node;
@@ -138,11 +134,11 @@ TEST_CASE("bodies are streamed whole in both directions, in bounded memory") {
   CHECK(guest.curl("--http1.0 https://good.test/chunked") == "onetwo");
   CHECK(guest.curl("--http2 http://good.test/") == "site serves good.test/\n");
 
-  const int64_t before = peak_kibibytes(*node.gateway());
+  const MemoryWatch memory(node.gateway()->pid());
   Conversation stalled = guest.connect(80);
   stalled.say(get("good.test", "/large"));
   CHECK(guest.curl("http://good.test/large | wc -c") == "268435456\n");
-  CHECK(peak_kibibytes(*node.gateway()) - before < 16 * 1024);
+  memory.check_growth_below(Bytes::mib(16));
 }
 
 TEST_CASE("a guest that floods the gateway meets its limits, and another is served and logged") {

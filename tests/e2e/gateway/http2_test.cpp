@@ -4,6 +4,7 @@
 #include "support/crypto/hash.hpp"
 #include "tests/e2e/gateway/peers.hpp"
 #include "tests/kit/catch.hpp"
+#include "tests/kit/memory.hpp"
 
 namespace space::test {
 namespace {
@@ -44,7 +45,7 @@ TEST_CASE("an HTTP/2 client that stalls or floods holds little memory, and other
   node.networks->enforce(guest.with(allowing({rule("good.test", {8443})})));
   start_nginx(node.world);
   REQUIRE(guest.curl("https://good.test:8443/nginx") == "nginx speaks HTTP/2.0\n");
-  const int64_t before = peak_kibibytes(*node.gateway());
+  const MemoryWatch memory(node.gateway()->pid());
 
   CHECK(guest.shell(python("http2_client.py shut_windows")) == "200 nginx speaks HTTP/2.0\n");
   CHECK(guest.shell(python("http2_client.py huge_windows")) == "200 nginx speaks HTTP/2.0\n");
@@ -52,7 +53,7 @@ TEST_CASE("an HTTP/2 client that stalls or floods holds little memory, and other
   CHECK(guest.shell(python("http2_client.py refusals")) == "the connection ended\n");
   CHECK(guest.shell(python("http2_client.py endless_head")) == "the connection ended\n");
   CHECK(guest.curl("https://good.test:8443/nginx") == "nginx speaks HTTP/2.0\n");
-  CHECK(peak_kibibytes(*node.gateway()) - before < 32 * 1024);
+  memory.check_growth_below(Bytes::mib(32));
 }
 
 TEST_CASE("gRPC streams both ways, with its trailers, and a method can be refused") {

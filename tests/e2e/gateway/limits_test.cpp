@@ -2,6 +2,7 @@
 
 #include "tests/e2e/gateway/peers.hpp"
 #include "tests/kit/catch.hpp"
+#include "tests/kit/memory.hpp"
 
 namespace space::test {
 namespace {
@@ -50,11 +51,11 @@ TEST_CASE("a sandbox whose connections would hold too much memory loses some, an
   for (const StandIn* each : {&greedy, &modest}) node.networks->enforce(each->with(limited_to({})));
   start_nginx(node.world);
   REQUIRE(modest.curl("https://good.test/") == "site serves good.test/\n");
-  const int64_t before = peak_kibibytes(*node.gateway());
+  const MemoryWatch memory(node.gateway()->pid());
 
   CHECK(greedy.shell(python("http2_client.py hoard")) == "the connection ended\n");
   CHECK_THAT(node.gateway_log(), contains("its connections hold more than 64 MiB"));
-  CHECK(peak_kibibytes(*node.gateway()) - before < 96 * 1024);
+  memory.check_growth_below(Bytes::mib(96));
   CHECK(modest.curl("https://good.test/") == "site serves good.test/\n");
 }
 
@@ -64,11 +65,11 @@ TEST_CASE("slow: requests with long paths that wait for their server count towar
   node.networks->enforce(guest.with(limited_to({})));
   start_nginx(node.world);
   REQUIRE(guest.curl("https://good.test/") == "site serves good.test/\n");
-  const int64_t before = peak_kibibytes(*node.gateway());
+  const MemoryWatch memory(node.gateway()->pid());
 
   CHECK(guest.shell(python("http2_client.py long_paths")) ==
         "414 space gateway: the path and query are longer than 16384 bytes\nthe connection ended\n");
-  CHECK(peak_kibibytes(*node.gateway()) - before < 96 * 1024);
+  memory.check_growth_below(Bytes::mib(96));
 }
 
 }  // namespace

@@ -71,9 +71,4 @@ std::string Background::result() {
   return read_file(output_);
 }
 
-int64_t peak_kibibytes(const Process& process) {
-  const std::string status = read_file(fmt::format("/proc/{}/status", process.pid()));
-  return std::stoll(status.substr(status.find("VmHWM:") + 6));
-}
-
 }  // namespace space::test

@@ -31,6 +31,4 @@ class Background {
   std::jthread thread_;
 };
 
-int64_t peak_kibibytes(const Process& process);
-
 }  // namespace space::test

@@ -96,6 +96,9 @@ void check_order_and_input(BareVm& vm) {
 void check_signals_and_terminals(BareVm& vm) {
   vm.ask(script("trap", "trap 'echo caught' USR1; echo ready; while :; do read x; echo read $x; done 2>&-",
                 {.wait_ms = kMaxLongWaitMs}));
+  // BusyBox's `read` sleeps through a signal that comes just before it blocks.
+  const std::string state = fmt::format("cut -d' ' -f3 /proc/{}/stat", vm.describe("trap").pid);
+  wait_until("the shell to block", [&] { return vm.shell(state) == "S\n"; });
   const SignalOnce signal{"trap", "first", SIGUSR1};
   vm.ask(signal);
   wait_until("the trap", [&] { return vm.output_of("trap").find("caught") != std::string::npos; });

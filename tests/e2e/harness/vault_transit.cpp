@@ -2,19 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
-
 #include "support/http/client.hpp"
+#include "tests/e2e/harness/operator_file.hpp"
 #include "tests/e2e/harness/test_registry.hpp"
+#include "tests/e2e/harness/vault_program.hpp"
 #include "tests/kit/catch.hpp"
 
 namespace space::test {
 namespace {
-
-std::optional<fs::path> vault_program() {
-  const char* installed = std::getenv("SPACE_VAULT");
-  return find_program(installed != nullptr ? installed : "vault");
-}
 
 Json policy(std::string_view capability) {
   return Json::object({{"policy", fmt::format(R"(path "transit/encrypt/*" {{ capabilities = ["{0}"] }}
@@ -24,11 +19,7 @@ Json policy(std::string_view capability) {
 
 }  // namespace
 
-bool TestTransit::is_installed() {
-  if (vault_program()) return true;
-  WARN("SKIPPED: vault is not on the PATH, and `./dev test` found no micromamba to install it with");
-  return false;
-}
+bool TestTransit::is_installed() { return has_vault(); }
 
 TestTransit::TestTransit() : LoopbackServer(false) {
   write_file(folder() / "settings.hcl", "disable_clustering = true\n");
@@ -46,9 +37,7 @@ std::string TestTransit::serve(const Home& home, const std::string& token_period
   std::string token = call("POST", "auth/token/create", wish)["auth"]["client_token"].as_string();
   const fs::path file = home.scratch() / "vault-token";
   write_file(file, token);
-  make_folders(home.path());
-  write_file(home.path() / "operator.yaml",
-             fmt::format("version: 1\nvault: {{url: \"{}\", token: {{file: {}}}}}\n{}\n", url(), file.string(), more));
+  write_operator_file(home, fmt::format("vault: {{url: \"{}\", token: {{file: {}}}}}\n{}", url(), file.string(), more));
   return token;
 }
 

@@ -3,6 +3,7 @@
 #include "support/base/text.hpp"
 #include "support/crypto/hash.hpp"
 #include "tests/e2e/harness/home.hpp"
+#include "tests/e2e/harness/in_guest.hpp"
 #include "tests/e2e/injection/echo_site.hpp"
 #include "tests/kit/catch.hpp"
 
@@ -47,13 +48,6 @@ std::string search(const std::string& place, const std::vector<std::string>& wor
   return run_checked({.argv = argv}, 600s);
 }
 
-// BusyBox's own TLS is too old for some releases of OpenSSL, so the guest gets the node's curl, with its libraries.
-void install_curl(const Home& home) {
-  const std::string archive =
-      run_checked({.argv = {"sh", "-ec", "tar -ch /usr/bin/curl $(ldd /usr/bin/curl | grep -o '/[^ ]*')"}}, 120s);
-  home.checked({"exec", "sandbox.dev", "--", "tar", "-x", "-C", "/"}, archive);
-}
-
 TEST_CASE("slow: a secret that was used and echoed is nowhere in the guest, the state, the plans or the logs") {
   const std::string secret = word("secret_");
   const std::string replacement = word("replacement_");
@@ -76,7 +70,7 @@ TEST_CASE("slow: a secret that was used and echoed is nowhere in the guest, the 
   home.write_manifest(fmt::format(kManifest, declared));
   space({"plan", "--format", "json", "--out", plan});
   space({"apply", plan});
-  install_curl(home);
+  install_program(home, "sandbox.dev", "curl");
 
   const Arguments use{"exec", "sandbox.dev", "--", "sh", "-c", fmt::format(kUse, echoed)};
   const std::string heard = space(use);

@@ -5,17 +5,14 @@
 #include "support/base/text.hpp"
 #include "tests/e2e/matrix/sites.hpp"
 #include "tests/kit/catch.hpp"
+#include "tests/kit/memory.hpp"
 
 namespace space::test {
 namespace {
 
 // A sandbox's 64 MiB of buffers, and room for its TLS sessions and the gateway's certificates.
-constexpr int64_t kMostKibibytes = 128 * 1024;
+constexpr Bytes kMostGrowth = Bytes::mib(128);
 constexpr const char* kPastBudget = "its connections hold more than 64 MiB";
-
-int64_t peak_kibibytes(const Process& process) {
-  return std::stoll(lines_with(read_file(fmt::format("/proc/{}/status", process.pid())), "VmHWM:").at(0).substr(6));
-}
 
 size_t descriptors(const Process& process) { return list_folder(fmt::format("/proc/{}/fd", process.pid())).size(); }
 
@@ -43,7 +40,7 @@ TEST_CASE("slow: a guest that floods, stalls or sends garbage harms no other, an
           "Bearer " + std::string(std::string_view(kSecret).size(), '*'));
   };
   visit();
-  const int64_t idle_kibibytes = peak_kibibytes(gateway);
+  const MemoryWatch memory(gateway.pid());
 
   // Each flood with what the gateway's log says of it, if it has cause to say anything.
   for (const auto& [name, trace] :
@@ -72,7 +69,7 @@ TEST_CASE("slow: a guest that floods, stalls or sends garbage harms no other, an
     fs::remove(flag);
     CHECK(flood.get() == "finished\n");
     wait_until("the flood's connections to close", [&] { return descriptors(gateway) <= idle_descriptors + 4; });
-    CHECK(peak_kibibytes(gateway) - idle_kibibytes < kMostKibibytes);
+    memory.check_growth_below(kMostGrowth);
   }
   CHECK(gateway.alive());
   CHECK_THAT(hostile.curl("http://good.test/"), contains("served"));

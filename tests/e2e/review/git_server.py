@@ -2,10 +2,13 @@
 
 import base64
 import os
-import ssl
 import subprocess
 import sys
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[3]))
+from tests.kit.https import serve_forever
 
 ADDRESS, PORT, CERTIFICATE, ROOT, LOGIN = sys.argv[1:]
 
@@ -49,9 +52,4 @@ class Handler(BaseHTTPRequestHandler):
         self.do_GET()
 
 
-server = ThreadingHTTPServer((ADDRESS, int(PORT)), Handler)
-context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-context.load_cert_chain(CERTIFICATE)
-server.socket = context.wrap_socket(server.socket, server_side=True)
-print("ready", flush=True)
-server.serve_forever()
+serve_forever(ADDRESS, int(PORT), CERTIFICATE, Handler)

@@ -18,12 +18,6 @@ inline std::string sandbox_on(const std::string& node, const std::string& keys) 
   return fmt::format("  {0}: {{node_selector: {{name: {0}}}, {1}}}\n", node, keys);
 }
 
-// With its errors.
-inline std::string run_in(const Home& home, const std::string& sandbox, const std::string& script) {
-  const Finished finished = home.exec("sandbox." + sandbox, script);
-  return finished.out + finished.err;
-}
-
 // The files below a folder whose paths hold `part`.
 inline std::vector<fs::path> files_below(const fs::path& folder, std::string_view part) {
   std::vector<fs::path> found;

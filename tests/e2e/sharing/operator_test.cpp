@@ -1,3 +1,4 @@
+#include "tests/e2e/harness/operator_file.hpp"
 #include "tests/e2e/sharing/fixtures.hpp"
 
 namespace space::test {
@@ -8,7 +9,7 @@ TEST_CASE("the operator's store is shown by a plan and tried by each node, and i
   home.apply("egress: {web: {allow: [good.test]}}");
   const fs::path blocked = home.scratch() / "blocked";
   write_file(blocked, "");
-  write_file(home.path() / "operator.yaml", fmt::format("version: 1\nstore: {{folder: {}/store}}\n", blocked.string()));
+  write_operator_file(home, fmt::format("store: {{folder: {}/store}}", blocked.string()));
   CHECK_THAT(home.checked({"plan"}), contains("store.location") && contains(blocked.string()));
   const Finished applied = home.space({"operator", "apply"});
   CHECK(applied.exit_code == 0);

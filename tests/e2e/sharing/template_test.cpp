@@ -5,6 +5,8 @@
 
 #include "support/base/fd.hpp"
 #include "support/base/text.hpp"
+#include "tests/e2e/harness/in_guest.hpp"
+#include "tests/e2e/harness/operator_file.hpp"
 #include "tests/e2e/network/world.hpp"
 #include "tests/e2e/sharing/fixtures.hpp"
 
@@ -75,8 +77,8 @@ sandboxes:
   const auto uploads_on = [&](const char* node) { return files_below(cluster.node_data(node) / "blobs", "").size(); };
   CHECK(uploads_on("n1") + uploads_on("n2") == 1);
   const std::string look = "cat /stamp /note; md5sum /bulk; ls /dev/shm; echo $FROM_BASE";
-  CHECK_THAT(run_in(home, "n1", look), contains("text of the template") && contains("up\ninherited\n"));
-  CHECK(run_in(home, "n2", look) == run_in(home, "n1", look));
+  CHECK_THAT(printed_in(home, "n1", look), contains("text of the template") && contains("up\ninherited\n"));
+  CHECK(printed_in(home, "n2", look) == printed_in(home, "n1", look));
   CHECK(home.json({"plan"})["has_changes"] == Json(false));
   CHECK(count_with(cluster.s3().objects(), "/test/archives/build.") == 2);
   CHECK_FALSE(cluster.s3().holds("text of the template"));
@@ -84,7 +86,7 @@ sandboxes:
   // It names no store and no key.
   home.checked({"suspend", "sandbox.n2"});
   CHECK(count_with(cluster.s3().objects(), "/test/archives/sandbox-") == 1);
-  CHECK(run_in(home, "n2", look) == run_in(home, "n1", look));
+  CHECK(printed_in(home, "n2", look) == printed_in(home, "n1", look));
   CHECK_THAT(home.checked({"key", "ls"}), contains("operator.store") && contains("operator.key"));
 
   home.checked({"destroy", "--auto-approve"});
@@ -103,7 +105,7 @@ TEST_CASE("slow: an installation goes on after a kill, and a store that is down 
   const Home& home = cluster.home();
   std::string manifest = kStamped + sandbox_on("n1", "template: tiny");
   home.apply(manifest);
-  const std::string stamp = run_in(home, "n1", "cat /stamp");
+  const std::string stamp = printed_in(home, "n1", "cat /stamp");
   REQUIRE(stamp.size() == 37);
   const std::vector<fs::path> packs = files_below(store, "/packs/");
   REQUIRE_FALSE(packs.empty());
@@ -119,12 +121,12 @@ TEST_CASE("slow: an installation goes on after a kill, and a store that is down 
   }
   cluster.start_agent("n2");
   CHECK_THAT(home.apply(manifest).err, contains("going on with the download"));
-  CHECK(run_in(home, "n2", "cat /stamp") == stamp);
+  CHECK(printed_in(home, "n2", "cat /stamp") == stamp);
 
   for (const fs::path& pack : packs) write_file(pack, std::string(fs::file_size(pack), 'x'));
   manifest += sandbox_on("n3", "template: tiny");
   home.apply(manifest);
-  const std::string second_stamp = run_in(home, "n3", "cat /stamp");
+  const std::string second_stamp = printed_in(home, "n3", "cat /stamp");
   CHECK(second_stamp.size() == 37);
   CHECK(second_stamp != stamp);
   CHECK_THAT(cluster.node_log("n3"), contains("is published"));
@@ -133,7 +135,7 @@ TEST_CASE("slow: an installation goes on after a kill, and a store that is down 
   manifest = "templates: {other: {from: {builtin: busybox}, memory: 256MiB}}\nsandboxes:\n" +
              sandbox_on("n1", "template: other");
   CHECK_THAT(home.apply(manifest).err, contains("its build is not in the installation's store yet"));
-  CHECK(run_in(home, "n1", "echo up") == "up\n");
+  CHECK(printed_in(home, "n1", "echo up") == "up\n");
   const std::vector<fs::path> before = files_below(disk.path() / "away", "/archives/build.");
   REQUIRE(before.size() == 1);
   fs::rename(disk.path() / "away", store);
@@ -149,13 +151,13 @@ TEST_CASE("slow: what a node has from before the installation's store goes there
     templates:
       base: {from: {builtin: busybox}, memory: 256MiB}
     sandboxes: {dev: {template: base}})");
-  run_in(home, "dev", "echo kept >/dev/shm/mark");
+  printed_in(home, "dev", "echo kept >/dev/shm/mark");
   home.checked({"suspend", "sandbox.dev"});
   const fs::path own = home.agent_data() / "shelves/objects";
   CHECK(files_below(own, "/archives/sandbox-").size() == 1);
 
   const fs::path store = home.scratch() / "store";
-  write_file(home.path() / "operator.yaml", fmt::format("version: 1\nstore: {{folder: {}}}\n", store.string()));
+  write_operator_file(home, fmt::format("store: {{folder: {}}}", store.string()));
   home.checked({"operator", "apply"});
   wait_until("the build to be published", [&] { return files_below(store, "/archives/build.").size() == 1; });
   CHECK(home.json({"plan"})["has_changes"] == Json(false));
@@ -164,7 +166,7 @@ TEST_CASE("slow: what a node has from before the installation's store goes there
   REQUIRE(moved.size() == 1);
   wait_until("the node's own folder to give it up", [&] { return files_below(own, "/archives/sandbox-").empty(); });
   CHECK(shares_with(moved[0], files_below(store, "/archives/build.").at(0)));
-  CHECK(run_in(home, "dev", "cat /dev/shm/mark") == "kept\n");
+  CHECK(printed_in(home, "dev", "cat /dev/shm/mark") == "kept\n");
 
   home.apply(R"(
     templates:

@@ -1,3 +1,4 @@
+#include "tests/e2e/harness/in_guest.hpp"
 #include "tests/e2e/network/world.hpp"
 #include "tests/e2e/sharing/fixtures.hpp"
 
@@ -39,13 +40,7 @@ TEST_CASE("slow: a program that has moved to another node accepts the gateway th
   const World world;
   Cluster cluster({.nodes = numbered_nodes(1), .vms = true, .store = true});
   const Home& home = cluster.home();
-  // BusyBox checks no certificate.
-  run_checked({.argv = {"sh", "-ec", "tar -chf tools.tar /usr/bin/openssl $(ldd /usr/bin/openssl | grep -o '/[^ ]*')"},
-               .cwd = home.fleet()},
-              120s);
-  home.write("fetch", R"(
-    printf 'GET / HTTP/1.1\r\nHost: good.test\r\nConnection: close\r\n\r\n' |
-      openssl s_client -quiet -verify_return_error -verify_hostname good.test -connect good.test:443 2>&1)");
+  write_tls_tools(home);
   home.apply(R"(
     egress: {web: {allow: [good.test]}}
     templates:
@@ -57,18 +52,18 @@ TEST_CASE("slow: a program that has moved to another node accepts the gateway th
     sandboxes: {dev: {template: tools, egress: web}})");
   // The copy, in memory alone, stands for a program that has read its roots and runs on.
   const std::string with_first_root = "SSL_CERT_FILE=/dev/shm/first.pem sh /fetch";
-  CHECK_THAT(run_in(home, "dev", "cp $SSL_CERT_FILE /dev/shm/first.pem; " + with_first_root), contains(kServed));
-  CHECK_THAT(run_in(home, "dev", "SSL_CERT_FILE=/dev/null sh /fetch"), !contains(kServed));
+  CHECK_THAT(printed_in(home, "dev", "cp $SSL_CERT_FILE /dev/shm/first.pem; " + with_first_root), contains(kServed));
+  CHECK_THAT(printed_in(home, "dev", "SSL_CERT_FILE=/dev/null sh /fetch"), !contains(kServed));
 
   cluster.add_node({.name = "n2"});
   home.checked({"node", "drain", "n1", "--force"});
   CHECK(cluster.node_of("sandbox.dev") == "n2");
-  CHECK_THAT(run_in(home, "dev", with_first_root), contains(kServed));
+  CHECK_THAT(printed_in(home, "dev", with_first_root), contains(kServed));
 
   const std::string root = home.json({"ca", "rotate"})["certificate"].as_string();
-  CHECK(run_in(home, "dev", "cat $SSL_CERT_FILE") == root);
-  CHECK_THAT(run_in(home, "dev", with_first_root), contains(kServed));
-  CHECK_THAT(run_in(home, "dev", "sh /fetch"), contains(kServed));
+  CHECK(printed_in(home, "dev", "cat $SSL_CERT_FILE") == root);
+  CHECK_THAT(printed_in(home, "dev", with_first_root), contains(kServed));
+  CHECK_THAT(printed_in(home, "dev", "sh /fetch"), contains(kServed));
 }
 
 }  // namespace

@@ -1,15 +1,11 @@
 #include <fmt/core.h>
 
+#include "tests/e2e/harness/operator_file.hpp"
 #include "tests/e2e/stores/fixtures.hpp"
 #include "tests/unit/store/contract.hpp"
 
 namespace space::test {
 namespace {
-
-void write_operator_file(const Home& home, std::string_view text) {
-  make_folders(home.path());
-  write_file(home.path() / "operator.yaml", fmt::format("version: 1\n{}\n", text));
-}
 
 TEST_CASE("an apply proves a bucket, drift tells when it is away, and fleets and installations lie apart in it") {
   if (!TestS3::is_installed()) return;

@@ -102,9 +102,4 @@ std::vector<Event> Listener::finish() {
   return events();
 }
 
-uint64_t resident_bytes(pid_t pid) {
-  const std::string pages = read_file(fmt::format("/proc/{}/statm", pid));
-  return parse_integer(split(pages, ' ').at(1)).value() * sysconf(_SC_PAGESIZE);
-}
-
 }  // namespace space::test

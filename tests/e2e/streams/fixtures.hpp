@@ -60,6 +60,4 @@ class Listener {
   std::jthread thread_;
 };
 
-uint64_t resident_bytes(pid_t pid);
-
 }  // namespace space::test

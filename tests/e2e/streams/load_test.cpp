@@ -9,6 +9,7 @@
 #include "support/base/text.hpp"
 #include "tests/e2e/streams/fixtures.hpp"
 #include "tests/kit/catch.hpp"
+#include "tests/kit/memory.hpp"
 
 namespace space::test {
 namespace {
@@ -24,13 +25,15 @@ Duration processor_time(pid_t pid) {
 void check_stalled_client(const Box& box) {
   const std::string command = box.start("read go; exec cat /dev/zero");
   const auto output_end = [&] { return box.send("GET", command).json()["output_end"].as_integer(); };
-  const uint64_t before = resident_bytes(box.home.server_pid()) + resident_bytes(box.home.agent_pid());
+  const MemoryWatch server(box.home.server_pid(), MemoryWatch::kResident);
+  const MemoryWatch agent(box.home.agent_pid(), MemoryWatch::kResident);
   std::string stream;
   const auto stall = [&](std::string_view bytes) {
     if (stream.empty()) {
       box.send("POST", command + "/stdin", "\n");
       wait_until("the command has run on", [&] { return output_end() > 32 << 20; }, 10min);
-      CHECK(resident_bytes(box.home.server_pid()) + resident_bytes(box.home.agent_pid()) < before + (16 << 20));
+      server.check_growth_below(Bytes::mib(8));
+      agent.check_growth_below(Bytes::mib(8));
       box.post(command + "/kill", "");
     }
     stream += bytes;

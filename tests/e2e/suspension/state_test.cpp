@@ -11,6 +11,7 @@
 #include "tests/e2e/harness/api.hpp"
 #include "tests/e2e/network/world.hpp"
 #include "tests/e2e/suspension/fixtures.hpp"
+#include "tests/kit/memory.hpp"
 
 namespace space::test {
 namespace {
@@ -197,16 +198,12 @@ TEST_CASE("slow: the agent gives back the memory that its transfers took") {
   run_checked({.argv = {"debugfs", "-w", "-R", "write data data", home.sandbox(kDev)["disk"].as_string()},
                .cwd = home.scratch()},
               5min);
-  const auto held_kib = [status = fmt::format("/proc/{}/status", home.agent_pid())] {
-    const std::string text = read_file(status);
-    return std::stoi(text.substr(text.find("RssAnon:") + 8));
-  };
-  const int before = held_kib();
+  const MemoryWatch memory(home.agent_pid(), MemoryWatch::kAnonymous);
   for (int cycle = 0; cycle < 3; ++cycle) {
     home.checked({"suspend", kDev});
     home.checked({"wake", kDev});
   }
-  CHECK(held_kib() < before + (32 << 10));
+  memory.check_growth_below(Bytes::mib(32));
 }
 
 TEST_CASE("slow: twenty cycles of write, suspend and wake lose no file, and send little") {

@@ -5,6 +5,7 @@
 #include "tests/e2e/cluster_kit/cluster.hpp"
 #include "tests/e2e/teams/teams.hpp"
 #include "tests/kit/catch.hpp"
+#include "tests/kit/replaced.hpp"
 
 namespace space::test {
 namespace {

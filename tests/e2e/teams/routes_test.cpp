@@ -7,6 +7,7 @@
 #include "support/crypto/hash.hpp"
 #include "tests/e2e/teams/teams.hpp"
 #include "tests/kit/catch.hpp"
+#include "tests/kit/replaced.hpp"
 
 namespace space::test {
 namespace {

@@ -94,13 +94,6 @@ std::string decoy_of(std::string id) {
   return id;
 }
 
-std::string replaced(std::string text, std::string_view from, std::string_view to) {
-  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
-}
-
 void check_shows_nothing_of(const Team& team, const std::string& text) {
   CHECK_THAT(to_lower(text), !contains(team.name));
   for (const std::string& id : team.ids) CHECK_THAT(text, !contains(id));

@@ -62,7 +62,6 @@ class Teams {
 constexpr const char* kNobody = "teal";
 // An id of the same form that names nothing.
 std::string decoy_of(std::string id);
-std::string replaced(std::string text, std::string_view from, std::string_view to);
 void check_shows_nothing_of(const Team& team, const std::string& text);
 
 }  // namespace space::test

@@ -2,6 +2,7 @@
 
 #include "support/crypto/certificates.hpp"
 #include "support/http/server.hpp"
+#include "tests/e2e/harness/in_guest.hpp"
 #include "tests/e2e/trust/fixtures.hpp"
 #include "tests/kit/catch.hpp"
 
@@ -70,31 +71,32 @@ TEST_CASE("slow: on Debian curl, git, apt, pip, npm, Node and requests all use T
                          server.port()));
 
   const std::string count_roots = "grep -c BEGIN /etc/ssl/certs/ca-certificates.crt";
-  CHECK(run_in(home, "closed", count_roots + "; find /etc /usr/local -name 'space-root*' -o -lname '*space-root*'") ==
-        "1\n");
-  CHECK(run_in(home, "open", count_roots) == "2\n");
+  CHECK(printed_in(home, "closed",
+                   count_roots + "; find /etc /usr/local -name 'space-root*' -o -lname '*space-root*'") == "1\n");
+  CHECK(printed_in(home, "open", count_roots) == "2\n");
 
   // GnuTLS, too, finds its way from an earlier root.
-  run_in(home, "open", "cp $NODE_EXTRA_CA_CERTS /earlier.crt");
+  printed_in(home, "open", "cp $NODE_EXTRA_CA_CERTS /earlier.crt");
   home.checked({"ca", "rotate"});
   const std::string gnutls_client = "git ls-remote https://site.test/repo.git";
-  CHECK_THAT(run_in(home, "open", "GIT_SSL_CAPATH=/srv GIT_SSL_CAINFO=/earlier.crt " + gnutls_client),
+  CHECK_THAT(printed_in(home, "open", "GIT_SSL_CAPATH=/srv GIT_SSL_CAINFO=/earlier.crt " + gnutls_client),
              contains("refs/heads/main"));
 
-  CHECK(run_in(home, "open", "sh -e /set-up; " + count_roots) == "2\n");
-  CHECK(run_in(home, "open", "curl -sS https://site.test/") == "hello\n");
-  CHECK_THAT(run_in(home, "open", gnutls_client), contains("refs/heads/main"));
+  CHECK(printed_in(home, "open", "sh -e /set-up; " + count_roots) == "2\n");
+  CHECK(printed_in(home, "open", "curl -sS https://site.test/") == "hello\n");
+  CHECK_THAT(printed_in(home, "open", gnutls_client), contains("refs/heads/main"));
   CHECK_THAT(
-      run_in(home, "open", "/usr/lib/apt/apt-helper download-file https://site.test/ /tmp/page && cat /tmp/page"),
+      printed_in(home, "open", "/usr/lib/apt/apt-helper download-file https://site.test/ /tmp/page && cat /tmp/page"),
       contains("hello\n"));
-  CHECK(run_in(home, "open",
-               R"sh(python3 -c "import requests; print(requests.get('https://site.test/').text, end='')")sh") ==
+  CHECK(printed_in(home, "open",
+                   R"sh(python3 -c "import requests; print(requests.get('https://site.test/').text, end='')")sh") ==
         "hello\n");
-  CHECK(run_in(home, "open", R"sh(node -e "https.get('https://site.test/', reply => reply.pipe(process.stdout))")sh") ==
+  CHECK(printed_in(home, "open",
+                   R"sh(node -e "https.get('https://site.test/', reply => reply.pipe(process.stdout))")sh") ==
         "hello\n");
-  CHECK_THAT(run_in(home, "open", "pip index versions widget --index-url https://site.test/simple"),
+  CHECK_THAT(printed_in(home, "open", "pip index versions widget --index-url https://site.test/simple"),
              contains("widget (1.2.3)"));
-  CHECK_THAT(run_in(home, "open", "npm view widget version --no-update-notifier --registry https://site.test/"),
+  CHECK_THAT(printed_in(home, "open", "npm view widget version --no-update-notifier --registry https://site.test/"),
              contains("1.2.3\n"));
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "tests/e2e/harness/in_guest.hpp"
 #include "tests/e2e/network/world.hpp"
 #include "tests/e2e/trust/fixtures.hpp"
 #include "tests/kit/catch.hpp"
@@ -12,20 +13,10 @@ constexpr const char* kTiny = "templates: {tiny: {from: {builtin: busybox}, memo
 constexpr const char* kServed = "site serves good.test/\n";
 constexpr const char* kShowBundle = "cat $SSL_CERT_FILE";
 
-// BusyBox checks no certificate, so the template gets the node's OpenSSL, and `fetch`, which uses it.
-void write_tools(const Home& home) {
-  run_checked({.argv = {"sh", "-ec", "tar -chf tools.tar /usr/bin/openssl $(ldd /usr/bin/openssl | grep -o '/[^ ]*')"},
-               .cwd = home.fleet()},
-              120s);
-  home.write("fetch", R"(
-    printf 'GET / HTTP/1.1\r\nHost: good.test\r\nConnection: close\r\n\r\n' |
-      openssl s_client -quiet -verify_return_error -verify_hostname good.test -connect good.test:443 2>&1)");
-}
-
 TEST_CASE("builds and sandboxes trust the root, and its rotation breaks none that runs, is paused or is stopped") {
   const World world;
   const Home home;
-  write_tools(home);
+  write_tls_tools(home);
   const auto apply = [&](std::string_view paused, std::string_view stopped, std::string_view late) {
     home.apply(fmt::format(R"(
       egress: {{web: {{allow: [good.test]}}}}
@@ -45,13 +36,13 @@ TEST_CASE("builds and sandboxes trust the root, and its rotation breaks none tha
   };
   apply("running", "running", "");
   const std::string first = root_of(home);
-  CHECK_THAT(run_in(home, "late", "cat /fetched"), contains(kServed) && contains("space intermediate"));
-  CHECK(run_in(home, "late", "env | grep CERT; find /etc /usr/local /run -name '*.crt'").empty());
+  CHECK_THAT(printed_in(home, "late", "cat /fetched"), contains(kServed) && contains("space intermediate"));
+  CHECK(printed_in(home, "late", "env | grep CERT; find /etc /usr/local /run -name '*.crt'").empty());
   // The copy stands for a program that has read its roots and runs on.
   for (const char* name : {"running", "paused", "stopped"}) {
-    CHECK_THAT(run_in(home, name, "cp $SSL_CERT_FILE /first.pem; sh /fetch"), contains(kServed));
+    CHECK_THAT(printed_in(home, name, "cp $SSL_CERT_FILE /first.pem; sh /fetch"), contains(kServed));
   }
-  CHECK_THAT(run_in(home, "running", "SSL_CERT_FILE=/dev/null sh /fetch"), !contains(kServed));
+  CHECK_THAT(printed_in(home, "running", "SSL_CERT_FILE=/dev/null sh /fetch"), !contains(kServed));
 
   apply("paused", "stopped", "");
   home.checked({"ca", "rotate"});
@@ -66,11 +57,11 @@ TEST_CASE("builds and sandboxes trust the root, and its rotation breaks none tha
   apply("running", "running", ", egress: web");
   for (const char* name : {"running", "paused", "stopped", "late"}) {
     INFO(name);
-    CHECK(run_in(home, name, "cat $SSL_CERT_FILE $NODE_EXTRA_CA_CERTS") == last + last);
-    CHECK_THAT(run_in(home, name, "sh /fetch"), contains(kServed));
+    CHECK(printed_in(home, name, "cat $SSL_CERT_FILE $NODE_EXTRA_CA_CERTS") == last + last);
+    CHECK_THAT(printed_in(home, name, "sh /fetch"), contains(kServed));
   }
   for (const char* name : {"running", "paused", "stopped"}) {
-    CHECK_THAT(run_in(home, name, "SSL_CERT_FILE=/first.pem sh /fetch"), contains(kServed));
+    CHECK_THAT(printed_in(home, name, "SSL_CERT_FILE=/first.pem sh /fetch"), contains(kServed));
   }
 }
 
@@ -85,28 +76,29 @@ sandboxes: {{dev: {{template: tiny, egress: web, env: {{PIP_CERT: /mine}}}}}})",
   };
   apply("good.test");
   const Json pid = home.sandbox("sandbox.dev")["pid"];
-  CHECK(run_in(home, "dev", "echo $PIP_CERT $API_TOKEN") == "/mine\n");
-  CHECK(run_in(home, "dev", "cat /etc/ssl/certs/ca-certificates.crt") == root_of(home));
+  CHECK(printed_in(home, "dev", "echo $PIP_CERT $API_TOKEN") == "/mine\n");
+  CHECK(printed_in(home, "dev", "cat /etc/ssl/certs/ca-certificates.crt") == root_of(home));
   apply("{host: good.test, credential: api}");
-  CHECK(run_in(home, "dev", "echo $API_TOKEN") == "a-stand-in-for-the-token\n");
+  CHECK(printed_in(home, "dev", "echo $API_TOKEN") == "a-stand-in-for-the-token\n");
 
   // An image with no roots could not check a server whose TLS is passed through.
   apply("{host: good.test, protocol: passthrough}");
-  CHECK_THAT(run_in(home, "dev", kShowBundle),
+  CHECK_THAT(printed_in(home, "dev", kShowBundle),
              contains(root_of(home)) && contains(read_file("/etc/ssl/certs/ca-certificates.crt")));
-  CHECK(run_in(home, "dev", "echo $API_TOKEN") == "\n");
+  CHECK(printed_in(home, "dev", "echo $API_TOKEN") == "\n");
   CHECK(home.sandbox("sandbox.dev")["pid"] == pid);
 
   const auto check_layout = [&](const std::string& bundle, const std::string& link, const std::string& anchors) {
     INFO(bundle);
-    CHECK(run_in(home, "dev",
-                 fmt::format("rm -r /etc/ssl; mkdir -p /etc/ssl $(dirname {0}) $(dirname {1}); ln -s {0} {1}; "
-                             "printf -- '-----BEGIN its own' >{0}",
-                             bundle, link))
+    CHECK(printed_in(home, "dev",
+                     fmt::format("rm -r /etc/ssl; mkdir -p /etc/ssl $(dirname {0}) $(dirname {1}); ln -s {0} {1}; "
+                                 "printf -- '-----BEGIN its own' >{0}",
+                                 bundle, link))
               .empty());
     const std::string root = home.json({"ca", "rotate"})["certificate"].as_string();
-    CHECK(run_in(home, "dev", kShowBundle) == "-----BEGIN its own\n" + root);
-    CHECK(run_in(home, "dev", fmt::format("[ -L {0} ] && cmp {0} $SSL_CERT_FILE && cat {1}/*", link, anchors)) == root);
+    CHECK(printed_in(home, "dev", kShowBundle) == "-----BEGIN its own\n" + root);
+    CHECK(printed_in(home, "dev", fmt::format("[ -L {0} ] && cmp {0} $SSL_CERT_FILE && cat {1}/*", link, anchors)) ==
+          root);
   };
   check_layout("/etc/ssl/certs/ca-certificates.crt", "/etc/ssl/cert.pem", "/usr/local/share/ca-certificates");
   check_layout("/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/pki/tls/certs/ca-bundle.crt",
@@ -114,8 +106,8 @@ sandboxes: {{dev: {{template: tiny, egress: web, env: {{PIP_CERT: /mine}}}}}})",
 
   // As the agent does for a guest whose daemon is too old for the task.
   home.checked({"cp", build_folder() / "lib/space/space-daemon", "sandbox.dev:/run/space/lent-daemon"});
-  CHECK(run_in(home, "dev",
-               "/run/space/lent-daemon task.trust 'lent\n'; cat $SSL_CERT_FILE; ls /run/space | grep lent") ==
+  CHECK(printed_in(home, "dev",
+                   "/run/space/lent-daemon task.trust 'lent\n'; cat $SSL_CERT_FILE; ls /run/space | grep lent") ==
         "-----BEGIN its own\nlent\n");
 }
 
@@ -129,19 +121,19 @@ TEST_CASE("slow: a guest that stalls or refuses the root holds up no tightening 
   };
   apply("good.test, other.test");
   // Its disk takes no write until it has lost other.test.
-  run_in(home, "dev[0]", R"(setsid sh -c 'fsfreeze --freeze /
+  printed_in(home, "dev[0]", R"(setsid sh -c 'fsfreeze --freeze /
     while wget -q -O- http://other.test/frozen; do sleep 0.5; done
     fsfreeze --unfreeze /' >/dev/null 2>&1 &)");
   wait_until("the guest to freeze its disk", [&] { return world.site_log().find("/frozen") != std::string::npos; });
 
   const std::string root = home.json({"ca", "rotate"})["certificate"].as_string();
-  CHECK(run_in(home, "dev[1]", kShowBundle) == root);
+  CHECK(printed_in(home, "dev[1]", kShowBundle) == root);
   apply("good.test");
-  wait_until("the guest to take the root", [&] { return run_in(home, "dev[0]", kShowBundle) == root; });
+  wait_until("the guest to take the root", [&] { return printed_in(home, "dev[0]", kShowBundle) == root; });
 
-  run_in(home, "dev[1]", "rm -r /etc/ssl; touch /etc/ssl");
+  printed_in(home, "dev[1]", "rm -r /etc/ssl; touch /etc/ssl");
   home.checked({"ca", "rotate"});
-  CHECK(run_in(home, "dev[1]", "wget -q -O- http://good.test/") == kServed);
+  CHECK(printed_in(home, "dev[1]", "wget -q -O- http://good.test/") == kServed);
   CHECK_THAT(home.agent_log(), contains("has not taken the node's root"));
 }
 

@@ -5,32 +5,14 @@
 #include <algorithm>
 
 #include "providers/registry.hpp"
+#include "tests/kit/applied.hpp"
 
 namespace space::test {
-namespace {
-
-std::string id_of(size_t index) { return fmt::format("id-{:05}", index); }
-
-}  // namespace
 
 Scene::Scene(std::string_view applied, const planner::LoadOptions& options) {
   edit(applied, options);
   state = {.fleet = manifest.fleet, .revision = 1, .outputs = manifest.outputs, .checks = manifest.checks};
-  wire::NodeReport& held = observed.reports["local"];
-  for (const providers::Resource& resource : manifest.resources) {
-    planner::Record record{.id = id_of(state.records.size()),
-                           .address = resource.address,
-                           .attributes = resource.attributes,
-                           .node = "local",
-                           .generation = 1,
-                           .status = planner::Status::kDone,
-                           .existed = true,
-                           .lifecycle = resource.lifecycle,
-                           .depends_on = resource.depends_on};
-    for (const auto& used : resource.uses) record.uses.push_back(id_of(planner::index_of(manifest.resources, used)));
-    held.resources.push_back({resource.address.kind, record.id, resource.address.text(), 1});
-    state.records.push_back(std::move(record));
-  }
+  note_as_applied(manifest, 5, state, observed);
 }
 
 void Scene::edit(std::string_view text, const planner::LoadOptions& options) {

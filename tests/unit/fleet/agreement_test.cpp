@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "planner/fleet/reach.hpp"
 #include "planner/report/explanation.hpp"
 #include "providers/egress/authorities.hpp"
 #include "tests/unit/fleet/random_policies.hpp"
@@ -132,6 +133,19 @@ bool check_claims(const std::vector<Claim>& claims, const Policies& ours, const 
   return differs;
 }
 
+// Compares what a node would enforce, where a review starts from the manifest.
+bool allows_more(const Policies& policies, const Policies& others) {
+  const std::vector<planner::KnownPolicy> ours(policies.begin(), policies.end());
+  const std::vector<planner::KnownPolicy> theirs(others.begin(), others.end());
+  const auto as_set = [](const std::vector<planner::KnownPolicy>& all) {
+    planner::PolicySet set;
+    for (const planner::KnownPolicy& known : all) set.push_back(&known);
+    return set;
+  };
+  planner::Budget budget;
+  return !planner::compare_reach(as_set(theirs), as_set(ours), budget).gained.empty();
+}
+
 TEST_CASE("access changes agree with the matcher on random policies and requests") {
   const About about = GENERATE(from_range(kAll));
   const std::vector<Request> requests = RandomPolicies::all_requests(about);
@@ -148,7 +162,7 @@ TEST_CASE("access changes agree with the matcher on random policies and requests
       Lines wrong;
       const bool gained = check_claims(gains, now, was, requests, wrong);
       check_claims(claims_of(reviewed.review(), Direction::kLose, sandbox), was, now, requests, wrong);
-      if (gains.empty() == planner::allows_more(now, was)) wrong.emplace_back("allows_more() disagrees");
+      if (gains.empty() == allows_more(now, was)) wrong.emplace_back("allows_more() disagrees");
       if (about != About::kAddresses && gains.empty() == gained) wrong.emplace_back("an empty gain");
       if (wrong.empty()) continue;
       CAPTURE(about, seed, sandbox, wrong, to_json(was), to_json(now));

@@ -6,13 +6,9 @@
 #include "providers/registry.hpp"
 #include "support/base/files.hpp"
 #include "support/base/text.hpp"
+#include "tests/kit/applied.hpp"
 
 namespace space::test {
-namespace {
-
-std::string id_at(size_t index) { return fmt::format("id-{:07}", index); }
-
-}  // namespace
 
 planner::Manifest manifest_of(std::string_view text, const planner::LoadOptions& options) {
   std::string yaml = "version: 1\nfleet: test\n";
@@ -34,21 +30,7 @@ planner::Manifest manifest_of(std::string_view text, const planner::LoadOptions&
 Reviewed::Reviewed(const planner::Manifest& before, planner::Manifest after)
     : manifest(std::move(after)),
       state{.fleet = "test", .revision = 41, .outputs = before.outputs, .checks = before.checks} {
-  wire::NodeReport& report = observed.reports["local"];
-  for (const providers::Resource& resource : before.resources) {
-    planner::Record record{.id = id_at(state.records.size()),
-                           .address = resource.address,
-                           .attributes = resource.attributes,
-                           .node = "local",
-                           .generation = 1,
-                           .status = planner::Status::kDone,
-                           .existed = true,
-                           .lifecycle = resource.lifecycle,
-                           .depends_on = resource.depends_on};
-    for (const auto& used : resource.uses) record.uses.push_back(id_at(planner::index_of(before.resources, used)));
-    report.resources.push_back({resource.address.kind, record.id, resource.address.text(), record.generation});
-    state.records.push_back(std::move(record));
-  }
+  note_as_applied(before, 7, state, observed);
   plan_again();
 }
 

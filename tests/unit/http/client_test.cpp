@@ -1,4 +1,3 @@
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
@@ -9,16 +8,11 @@
 #include "support/crypto/hash.hpp"
 #include "support/http/proxy.hpp"
 #include "tests/kit/catch.hpp"
+#include "tests/kit/memory.hpp"
 #include "tests/unit/http/fixture.hpp"
 
 namespace space::test {
 namespace {
-
-size_t peak_memory() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return static_cast<size_t>(usage.ru_maxrss) << 10;
-}
 
 void count_body(http::Exchange& exchange) {
   std::array<char, 65536> buffer;
@@ -40,14 +34,14 @@ TEST_CASE("large bodies stream both ways in bounded memory") {
   const TemporaryFolder folder;
   write_file(folder.path() / "layer", "");
   fs::resize_file(folder.path() / "layer", kSize);
-  const size_t before = peak_memory();
+  const MemoryWatch memory(getpid());
   size_t received = 0;
 
   CHECK(served.client.send({.method = "PUT", .body_file = folder.path() / "layer"}).body == std::to_string(kSize));
   served.client.send({.on_body = [&](std::string_view bytes) { received += bytes.size(); }}).checked();
 
   CHECK(received == kSize);
-  CHECK(peak_memory() - before < kSize / 4);
+  memory.check_growth_below(Bytes(kSize / 4));
   CHECK(error_of([&] { served.client.send({.body_limit = 1000}); }).code() == "too_large");
   CHECK(error_of([&] { served.client.send({.on_body = [](std::string_view) { throw Error("mine", ""); }}); }).code() ==
         "mine");

@@ -129,7 +129,8 @@ std::unique_ptr<RackPlan> TestRack::plan(std::string_view manifest, const planne
   }
   planned->state = state.read();
   for (const auto& [name, node] : nodes) planned->state.members.push_back(node.member);
-  planned->observed = (refreshes ? planner::refresh : planner::without_refresh)(planned->state, reachable());
+  planned->observed = refreshes ? planner::refresh(planned->state, reachable(), kinds)
+                                : planner::without_refresh(planned->state, reachable());
   planned->plan = planner::make_plan(planned->manifest, planned->state, planned->observed, kinds, options);
   planner::place_plan(planned->plan, planned->observed, kinds, terms);
   return planned;

@@ -63,7 +63,7 @@ std::unique_ptr<Planned> TestFleet::plan(std::string_view manifest, const planne
     planned->manifest = planner::load_manifest(folder(), providers::builtin_kinds());
   }
   planned->state = state.read();
-  planned->observed = planner::refresh(planned->state, {{"local", &node}});
+  planned->observed = planner::refresh(planned->state, {{"local", &node}}, providers::builtin_kinds());
   planned->plan =
       planner::make_plan(planned->manifest, planned->state, planned->observed, providers::builtin_kinds(), options);
   return planned;

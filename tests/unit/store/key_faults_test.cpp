@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "agent/vault/vault.hpp"
+#include "support/crypto/certificates.hpp"
 #include "support/keys/aws_kms.hpp"
 #include "support/keys/vault_transit.hpp"
 #include "tests/kit/catch.hpp"
@@ -18,6 +19,11 @@ Reply engine() { return {.body = R"({"data": {"type": "kv", "path": "old/"}})"};
 Reply fields() { return {.body = R"({"data": {"token": "the-stored-value"}})"}; }
 Reply plaintext() { return {.body = R"({"data": {"plaintext": "a2V5"}})"}; }
 Reply redirect(const std::string& origin) { return {307, "", {{"Location", origin + "$target"}}}; }
+
+http::Tls vouched_for_by(const crypto::Certified& authority) {
+  const crypto::Certified leaf = crypto::issue_certificate(authority, {.name = "vault", .hosts = {"127.0.0.1"}});
+  return {.certificate = leaf.certificate, .key = leaf.key};
+}
 
 struct MockedVault : MockServer {
   std::string read() const {
@@ -81,6 +87,30 @@ TEST_CASE("a standby's redirect is followed once, with the headers that Vault an
   active.will_reply({redirect(standby.url())});
   CHECK(error_of([&] { standby.unwrap(); }).code() == "key_unreachable");
   CHECK(active.lines().size() == 1);
+}
+
+TEST_CASE("over HTTPS a standby's redirect is followed, but only to a server that the operator's authority signed") {
+  const crypto::Certified authority = crypto::make_authority("the operator's", 24h);
+  MockServer standby(vouched_for_by(authority));
+  const auto unwrap_at = [&](MockServer& active) {
+    standby.will_reply({redirect(active.url())});
+    active.will_reply({plaintext()});
+    const auto login = [&] { return keys::VaultLogin{standby.url(), Secret("the-token"), authority.certificate}; };
+    return std::string(keys::vault_transit(login, "transit", "k")->unwrap("vault:v1:x", {}, {}).reveal());
+  };
+
+  MockServer trusted(vouched_for_by(authority));
+  CHECK(unwrap_at(trusted) == "key");
+  REQUIRE(trusted.lines() == Lines{"POST /v1/transit/decrypt/k"});
+  CHECK(trusted.requests().front().headers.at("x-vault-token") == "the-token");
+
+  MockServer stranger(vouched_for_by(crypto::make_authority("another", 24h)));
+  CHECK(error_of([&] { unwrap_at(stranger); }).code() == "key_unreachable");
+  CHECK(stranger.lines().empty());
+
+  MockServer plain;
+  CHECK_THAT(error_of([&] { unwrap_at(plain); }).cause(), contains("without HTTPS"));
+  CHECK(plain.lines().empty());
 }
 
 TEST_CASE("Vault's token follows no redirect to another path, as to a proxy's login page") {

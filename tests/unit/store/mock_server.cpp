@@ -6,7 +6,11 @@
 
 namespace space::test {
 
-MockServer::MockServer() : server_({}, {{"*", "/{path*}", [this](http::Exchange& exchange) { serve(exchange); }}}) {}
+MockServer::MockServer() : MockServer(std::nullopt) {}
+
+MockServer::MockServer(const std::optional<http::Tls>& tls)
+    : scheme_(tls ? "https" : "http"),
+      server_({.tls = tls}, {{"*", "/{path*}", [this](http::Exchange& exchange) { serve(exchange); }}}) {}
 
 void MockServer::will_reply(std::deque<Reply> replies) { *script_.lock() = {.replies = std::move(replies)}; }
 

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,8 +26,9 @@ class MockServer {
   };
 
   MockServer();
+  explicit MockServer(const std::optional<http::Tls>& tls);
 
-  std::string url() const { return "http://127.0.0.1:" + std::to_string(server_.port()); }
+  std::string url() const { return scheme_ + "://127.0.0.1:" + std::to_string(server_.port()); }
   // It forgets the requests so far. Once these are used up, the last is given again.
   void will_reply(std::deque<Reply> replies);
   std::vector<Request> requests() const { return script_.lock()->requests; }
@@ -40,6 +42,7 @@ class MockServer {
 
   void serve(http::Exchange& exchange);
 
+  std::string scheme_;
   Guarded<Script> script_;
   http::Server server_;
 };

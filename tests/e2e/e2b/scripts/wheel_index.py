@@ -3,11 +3,13 @@
 Usage: wheel_index.py ADDRESS PORT CERTIFICATE NAME VERSION...
 """
 
-import ssl
 import sys
 import zipfile
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[4]))
+from tests.kit.https import serve_forever
 
 address, port, certificate, name, *versions = sys.argv[1:]
 
@@ -21,9 +23,4 @@ for version in versions:
         wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
         wheel.writestr(f"{info}/RECORD", "")
 
-server = ThreadingHTTPServer((address, int(port)), SimpleHTTPRequestHandler)
-context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-context.load_cert_chain(certificate)
-server.socket = context.wrap_socket(server.socket, server_side=True)
-print("ready", flush=True)
-server.serve_forever()
+serve_forever(address, int(port), certificate, SimpleHTTPRequestHandler)
