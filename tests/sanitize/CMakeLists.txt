@@ -1,7 +1,7 @@
 # Only a sanitized build uses these. The default one knows them for clang-tidy's sake.
-add_library(sanitizer_options OBJECT EXCLUDE_FROM_ALL options.cpp)
+add_library(sanitizer_options OBJECT EXCLUDE_FROM_ALL options.cpp timed_lock.cpp)
 add_library(sanitizer_hooks OBJECT EXCLUDE_FROM_ALL hooks.cpp planted_faults.cpp)
-target_link_options(sanitizer_hooks INTERFACE -Wl,--wrap=_Exit,--wrap=_ZN5space7gateway7confineEv)
+target_link_options(sanitizer_hooks INTERFACE -Wl,--wrap=_Exit,--wrap=seccomp_load,--wrap=_ZN5space7gateway7confineEv)
 set_property(SOURCE options.cpp hooks.cpp PROPERTY COMPILE_DEFINITIONS
              SPACE_REPORT_PATH="${PROJECT_BINARY_DIR}/reports/report"
              SPACE_RACE_SUPPRESSIONS="${CMAKE_CURRENT_SOURCE_DIR}/races.supp")
