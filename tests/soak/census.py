@@ -2,12 +2,14 @@
 
 import contextlib
 import glob
+import json
 import os
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from tests.kit.stack import Stack, run
 from tests.soak import heap
@@ -94,15 +96,45 @@ def subvolumes(stack: Stack) -> Iterator[str]:
                 yield os.path.relpath(folder, stack.data)
 
 
-def files(stack: Stack) -> Iterator[str]:
+class Disposal(NamedTuple):
+    """The agent's note to remove an archive."""
+
+    file: str
+    archive: Path
+    subvolume: str
+    waits: bool  # by design, and for longer than a soak
+
+
+def disposals(stack: Stack) -> Iterator[Disposal]:
+    """A template's archive is made when a suspend first needs it, and lasts as long as its subvolume. A note that ends
+    in .lease brings a collection a day after a killed upload."""
+    for file in stack.data.glob("disposals/*.json"):
+        with contextlib.suppress(FileNotFoundError):
+            note = json.loads(file.read_text())
+            name, subvolume = note["archive"]["name"], note["subvolume"]
+            waits = (stack.data / "store" / subvolume).is_dir() if subvolume else name.endswith(".lease")
+            archive = stack.data / "shelves/objects" / note["fleet"] / "archives" / name
+            yield Disposal(file.name, archive, subvolume, waits)
+
+
+def names_that_wait(stack: Stack) -> Iterator[str]:
     # What a killed upload leaves is freed after a day, and its lease says which that is.
-    unfinished = [lease.name for lease in stack.data.glob("shelves/objects/**/leases/*")]
+    yield from (lease.name for lease in stack.data.glob("shelves/objects/**/leases/*"))
+    # A second archive of one subvolume is a leak.
+    for disposal in {each.subvolume or each.file: each for each in disposals(stack) if each.waits}.values():
+        yield from (disposal.file, disposal.archive.name)
+        with contextlib.suppress(FileNotFoundError), disposal.archive.open("rb") as catalogue:
+            yield from map(os.path.dirname, json.loads(catalogue.readline())["packs"])
+
+
+def files(stack: Stack) -> Iterator[str]:
+    explained = set(names_that_wait(stack))
     for folder, folders, names in os.walk(stack.root):
         if Path(folder) == stack.home / "postgres":
             folders.clear()
         for name in folders + names:
             path = os.path.relpath(f"{folder}/{name}", stack.root)
-            if not any(upload in path for upload in unfinished):
+            if not any(part in path for part in explained):
                 yield path
 
 
@@ -146,14 +178,16 @@ class Holdings:
     pid: int
     blocks: heap.Blocks
     resident: int  # anonymous bytes, with what malloc keeps
+    spare: int  # those of them that no trim can give back
     descriptors: Counter[str]  # with the files that it has mapped, but for libraries
     connections: int
     threads: int
 
     def __str__(self) -> str:
         return (
-            f"{heap.size_of(self.blocks) >> 10} KiB in use, {self.resident >> 10} KiB resident, "
-            f"{self.descriptors.total()} descriptors, {self.connections} connections, {self.threads} threads"
+            f"{heap.size_of(self.blocks) >> 10} KiB in use, {self.resident >> 10} KiB resident "
+            f"({self.spare >> 10} spare), {self.descriptors.total()} descriptors, "
+            f"{self.connections} connections, {self.threads} threads"
         )
 
 
@@ -170,10 +204,12 @@ def of_process(pid: int) -> Holdings:
     connected = connected_sockets()
     mapped = [target for _, target in links_in(f"/proc/{pid}/map_files") if not target.startswith("/usr/lib/")]
     status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+    usage = heap.usage_of(pid)
     return Holdings(
         pid=pid,
-        blocks=heap.blocks_in_use(pid),
+        blocks=usage.blocks,
         resident=int(status["RssAnon"].split()[0]) << 10,
+        spare=usage.spare,
         descriptors=Counter(without_ids(target) for target in targets + mapped if target not in connected),
         connections=sum(target in connected for target in targets),
         threads=int(status["Threads"]),

@@ -42,9 +42,9 @@ class Leaker:
         assert self.process.stdout.readline() == "\n"
 
     def blocks_added_by(self, line: str, size: int) -> int:
-        before = heap.blocks_in_use(self.process.pid)
+        before = heap.usage_of(self.process.pid).blocks
         self.do(line)
-        return heap.blocks_in_use(self.process.pid)[size] - before[size]
+        return heap.usage_of(self.process.pid).blocks[size] - before[size]
 
     def leaks_of(self, line: str) -> set[str]:
         before = census.of_process(self.process.pid)
@@ -52,7 +52,23 @@ class Leaker:
         return set(census.leaked_holdings(before, census.of_process(self.process.pid)))
 
 
+def check_spare_memory() -> None:
+    """What a thread holds is never excused as spare, and what it has freed at its heap's end is."""
+    leaker = Leaker()
+    leaker.do("libc.mallopt(-1, 4 << 20)")  # M_TRIM_THRESHOLD, as the agent has it
+    leaker.do("in_thread(lambda: take(1000, 2000))")
+    assert heap.usage_of(leaker.process.pid).spare < 64 << 10
+    leaker.do("in_thread(lambda: (take(1000, 2000), give_back(range(1000)))); libc.malloc_trim(0)")
+    assert 1900 << 10 < heap.usage_of(leaker.process.pid).spare < 2100 << 10
+    # Pages that a trim gave back before they joined the end are not resident, so they excuse nothing.
+    leaker = Leaker()
+    leaker.do("libc.mallopt(-1, 4 << 20)")
+    leaker.do("in_thread(lambda: (take(1000, 2000), give_back(range(999)), libc.malloc_trim(0), give_back([999])))")
+    assert heap.usage_of(leaker.process.pid).spare < 64 << 10
+
+
 def of_processes(_: Path) -> None:
+    check_spare_memory()
     leaker = Leaker()
     # malloc may add 16 bytes to a few, in place of leaving a sliver.
     assert 990 <= leaker.blocks_added_by("take(1000, 2000)", 2016) <= 1000

@@ -47,7 +47,7 @@ def is_back_at(before: dict[str, census.Holdings]) -> bool:
     print(*(f"{role}: {held}" for role, held in now.items()), sep="\n")
     return all(
         heap.size_of(now[role].blocks) <= heap.size_of(held.blocks) + MORE_IN_USE
-        and now[role].resident <= held.resident + MORE_RESIDENT
+        and now[role].resident - now[role].spare <= held.resident - held.spare + MORE_RESIDENT
         and not census.leaked_holdings(held, now[role])
         for role, held in before.items()
     )

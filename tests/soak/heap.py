@@ -8,6 +8,7 @@ import os
 import struct
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 PAGE = 4096
@@ -21,8 +22,17 @@ THREAD_CACHE = 656
 SMALLEST = 32
 PREVIOUS_IN_USE = 1
 MAPPED = 2
+# Bits of /proc/PID/pagemap. A hole that we have read shows as present, since it then maps the shared page of zeros.
+PRESENT_OR_SWAPPED = 3 << 62
+EXCLUSIVE = 1 << 56
 
 Blocks = Counter[int]  # how many there are of each size
+
+
+@dataclass
+class Usage:
+    blocks: Blocks
+    spare: int  # resident bytes at the unused ends of threads' heaps, which malloc_trim() does not reach
 
 
 class Torn(Exception):
@@ -34,6 +44,7 @@ class Look:
         self.memory = memory
         self.pages = pages
         self.blocks: Blocks = Counter()
+        self.spare = 0
         self.mappings = []
         for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
             span, access, _, _, _, *name = line.split()
@@ -53,7 +64,7 @@ class Look:
     def words(self, address: int, count: int) -> tuple[int, ...]:
         return struct.unpack(f"{count}Q", self.read(address, 8 * count))
 
-    def take(self) -> Blocks:
+    def take(self) -> Usage:
         for start, end, name in self.mappings:
             if name == "[heap]":
                 # After a fork it may be listed in parts.
@@ -62,23 +73,24 @@ class Look:
                     self.subtract_fast_bins(self.main_arena(self.walk(start, parts[-1][1])))
             elif not name:
                 self.add_anonymous(start, end)
-        return +self.blocks
+        return Usage(+self.blocks, self.spare)
 
-    def present_pages(self, start: int, end: int) -> Iterator[int]:
+    def pages_with(self, bits: int, start: int, end: int) -> Iterator[int]:
         entries = os.pread(self.pages, (end - start) // PAGE * 8, start // PAGE * 8)
-        return (start + index * PAGE for index, entry in enumerate(memoryview(entries).cast("Q")) if entry >> 62)
+        return (start + index * PAGE for index, entry in enumerate(memoryview(entries).cast("Q")) if entry & bits)
 
     def add_anonymous(self, start: int, end: int) -> None:
         """The kernel joins neighbours, so one mapping may hold stacks, threads' heaps and large blocks."""
         taken = start
-        for page in self.present_pages(start, end):
+        for page in self.pages_with(PRESENT_OR_SWAPPED, start, end):
             if page < taken:
                 continue
             first, second, size = self.words(page, 3)
             if page % HEAP_ALIGNMENT == 0 and first % HEAP_ALIGNMENT == HEAP_HEADER:
                 holds_arena = first == page + HEAP_HEADER
                 taken = page + size
-                self.walk(page + (HEAP_HEADER_AND_ARENA if holds_arena else HEAP_HEADER), taken)
+                rest = self.walk(page + (HEAP_HEADER_AND_ARENA if holds_arena else HEAP_HEADER), taken)
+                self.spare += PAGE * len(list(self.pages_with(EXCLUSIVE, rest - rest % PAGE + PAGE, taken)))
                 if holds_arena:
                     self.subtract_fast_bins(first)
             elif first == 0 and second % PAGE == MAPPED and PAGE < second <= end - page + MAPPED:
@@ -129,7 +141,7 @@ def size_of(blocks: Blocks) -> int:
     return sum(size * count for size, count in blocks.items())
 
 
-def blocks_in_use(pid: int) -> Blocks:
+def usage_of(pid: int) -> Usage:
     """The median of three looks, since the process runs on meanwhile."""
     looks = []
     for _ in range(100):
@@ -139,6 +151,6 @@ def blocks_in_use(pid: int) -> Blocks:
             except Torn:
                 continue
         if len(looks) == 3:
-            assert looks[0], f"process {pid} does not use glibc's malloc"
-            return sorted(looks, key=size_of)[1]
+            assert looks[0].blocks, f"process {pid} does not use glibc's malloc"
+            return sorted(looks, key=lambda look: size_of(look.blocks))[1]
     raise AssertionError(f"the heap of process {pid} is not laid out as in glibc 2.35 to 2.39")

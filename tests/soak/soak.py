@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import json
 import os
 import random
 import select
@@ -139,15 +138,9 @@ class Soak:
         wait_until("the claims' tombstones have gone", lambda: "claim-" not in (data / "records.jsonl").read_text())
         wait_until("the pool is full", lambda: self.stack.call("GET", "/v1/pools")["items"][0]["ready"] == WARM)
         wait_until("the kept disks have expired", lambda: not any(data.glob("store/.spare/*")))
-        wait_until("the sandboxes' archives have gone", lambda: not self.archives_are_due())
-
-    def archives_are_due(self) -> bool:
-        """A template's names a subvolume, and stays as long as that."""
-        with contextlib.suppress(FileNotFoundError):
-            return any(
-                not json.loads(file.read_text())["subvolume"] for file in self.stack.data.glob("disposals/*.json")
-            )
-        return True
+        wait_until(
+            "the sandboxes' archives have gone", lambda: all(each.waits for each in census.disposals(self.stack))
+        )
 
     def find_leaks(self, now: dict[str, census.Holdings]) -> list[str]:
         leaks = [
