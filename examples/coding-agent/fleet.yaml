@@ -23,7 +23,7 @@ modules:
   index:
     source: builtin/package-index
     inputs:
-      hosts: # add the host of its files, if that is another
+      hosts: # add the host of its files, if that is another, and a `range` to one at a private address
         - {host: "${{ var.index_host }}", methods: [GET]}
   agent:
     source: builtin/coding-agent

@@ -5,7 +5,11 @@ variables:
   index:
     type: string
     default: packages.example.com
-    description: The host of a Python package index that serves its own files, as HOST or HOST:PORT.
+    description: The host of a Python package index, as HOST or HOST:PORT.
+  hosts:
+    type: list
+    default: ["${{ var.index }}"]
+    description: What the build may reach, as items of `allow`. That is the index, and the host of its files.
   root:
     type: map
     default: null
@@ -15,7 +19,7 @@ modules:
   index:
     source: builtin/package-index
     inputs:
-      hosts: ["${{ var.index }}"]
+      hosts: ${{ var.hosts }}
 
   service:
     source: builtin/e2b-interpreter

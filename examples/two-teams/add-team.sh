@@ -6,12 +6,24 @@ set -euo pipefail
 team=${1:?usage: add-team.sh TEAM}
 key=/srv/teams/$team/key
 
+for program in jq openssl; do
+  if ! command -v "$program" >/dev/null; then
+    echo "add-team.sh: install $program first" >&2
+    exit 1
+  fi
+done
+
 sudo install -d -m 700 "/srv/teams/$team"
 # A second run gives a new token. A new key would lock the team out of what it has stored.
 sudo test -s "$key" || openssl rand -hex 32 | sudo tee "$key" >/dev/null
 
-token=$(space token create --role admin --fleet "$team" --name "$team-admin")
+# This also starts the server, which has no address until then.
+made=$(space token create --role admin --fleet "$team" --name "$team-admin" --format json)
+id=$(jq -er .id <<<"$made")
+trap '[ $? -eq 0 ] || space token revoke "$id" >&2' EXIT
+token=$(jq -er .secret <<<"$made")
 status=$(space local status --format json)
-printf 'export SPACE_SERVER=%q\n' "$(jq -r .server <<<"$status")"
-printf 'export SPACE_CA=%q\n' "$(cat "$(jq -r .ca <<<"$status")")"
-printf 'export SPACE_TOKEN=%q\n' "$token"
+server=$(jq -er .server <<<"$status")
+ca_file=$(jq -er .ca <<<"$status")
+ca=$(cat "$ca_file")
+printf 'export %s=%q\n' SPACE_SERVER "$server" SPACE_CA "$ca" SPACE_TOKEN "$token"

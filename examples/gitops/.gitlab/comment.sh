@@ -15,11 +15,12 @@ api() {
 
 # Anyone can write the marker into a note, so the author counts too.
 earlier_note() {
-  local page=1 us listed id
+  local page=1 us listed count id
   us=$(api "$CI_API_V4_URL/user" | jq .id)
   while true; do
     listed=$(api "$notes?per_page=100&page=$page")
-    [ "$(jq length <<<"$listed")" -gt 0 ] || return 0
+    count=$(jq length <<<"$listed")
+    [ "$count" -gt 0 ] || return 0
     id=$(jq --arg marker "$marker" --argjson us "$us" \
       'first(.[] | select(.author.id == $us and (.body | startswith($marker))) | .id)' <<<"$listed")
     [ -z "$id" ] || break

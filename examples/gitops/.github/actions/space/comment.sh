@@ -14,10 +14,11 @@ api() {
 
 # Anyone can write the marker into a comment, so the author counts too.
 earlier_comment() {
-  local page=1 comments id
+  local page=1 comments count id
   while true; do
     comments=$(api "$issues/$PULL_REQUEST/comments?per_page=100&page=$page")
-    [ "$(jq length <<<"$comments")" -gt 0 ] || return 0
+    count=$(jq length <<<"$comments")
+    [ "$count" -gt 0 ] || return 0
     id=$(jq --arg marker "$marker" \
       'first(.[] | select(.user.login == "github-actions[bot]" and (.body | startswith($marker))) | .id)' <<<"$comments")
     [ -z "$id" ] || break
