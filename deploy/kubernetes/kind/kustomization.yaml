@@ -3,7 +3,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [../base, postgres.yaml]
 images:
-  - {name: space, newTag: 0.1.0}
+  - {name: space, newTag: 0.2.0}
 configMapGenerator:
   - name: space-server
     namespace: space

@@ -11,6 +11,8 @@ space_deploy_test(systemd_test.py cluster "slow: under systemd, a node joins a s
 space_deploy_test(kubernetes_test.py kind "slow: the Kind overlay runs a fleet, and the end of an agent's pod loses no VM")
 space_deploy_test(kubernetes_test.py eks "slow: the EKS overlay's servers verify their database, and its agent joins with its zone")
 space_deploy_test(package_test.py reference "each command has a man page, and three shells complete it")
+space_deploy_test(package_test.py installed_files "the installed manual's links hold, and zsh finds its completion below /usr/local")
+space_deploy_test(package_test.py scripts "the package's removal stops the units, and its upgrade stops none")
 space_deploy_test(package_test.py packages "slow: the Debian package and the tarball run a fleet with the source out of sight")
 space_deploy_test(programs_test.py hardening "every program of ours that ships is hardened")
 space_deploy_test(programs_test.py licences "space loads no library under the GPL, and ships others' licences and exact versions")

@@ -1,7 +1,10 @@
 """The Debian package, the tarball, and what they hold beside the program."""
 
+import io
 import os
 import re
+import subprocess
+import tarfile
 from pathlib import Path
 
 from container import Container, bind, fresh
@@ -52,6 +55,69 @@ def reference():
             assert run(shell, "-c", script, env=os.environ | {"LINE": line}).split() == offered, (shell, line)
 
 
+def installed_files():
+    run("cmake", "--install", BUILD, "--prefix", "/usr/local", env=os.environ | {"DESTDIR": str(SCRATCH)})
+    searched = run("zsh", "-fc", "print -l $fpath").split()
+    assert [folder for folder in searched if Path(f"{SCRATCH}{folder}/_space").exists()], searched
+
+    manual = SCRATCH / "usr/local/share/doc/space"
+    links = [
+        page.parent / name
+        for page in manual.rglob("*.md")
+        for name in re.findall(r"\]\(([^)#:\s]+)[)#]", re.sub(r"(?s)(`+).+?\1", "", page.read_text()))
+    ]
+    assert manual / "docs/../SECURITY.md" in links
+    assert not (broken := [link for link in links if not link.exists()]), broken
+    assert os.access(manual / "examples/two-teams/add-team.sh", os.X_OK)
+    if (SOURCE / ".git").exists():
+        tracked = run("git", "ls-files", "examples", "deploy/kubernetes", cwd=SOURCE).split()
+        assert not (missing := [name for name in tracked if not (manual / name).exists()]), missing
+
+
+def scripts():
+    """With a systemctl that only records its arguments, and nothing else on the PATH."""
+    units = sorted(unit.name for unit in (SOURCE / "deploy/systemd").glob("*.*"))
+    enabled = [unit for unit in units if "[Install]" in (SOURCE / "deploy/systemd" / unit).read_text()]
+    stop, disable = sorted(["stop", *units]), sorted(["--no-reload", "disable", *enabled])
+    record, systemctl = SCRATCH / "record", SCRATCH / "systemctl"
+
+    def calls(script, *arguments, code=0, **environment):
+        record.write_text("")
+        finished = attempt(SOURCE / "deploy/debian" / script, *arguments, env={"PATH": str(SCRATCH), **environment})
+        assert finished.returncode == code, finished
+        return [sorted(line.split()) for line in record.read_text().splitlines()]
+
+    run("mount", "-t", "tmpfs", "run", "/run")
+    assert calls("prerm", "remove") == calls("postinst", "configure") == []
+    systemctl.write_text(f'#!/bin/sh\necho "$@" >>{record}\n[ "$1" != "$FAILING" ]\n')
+    systemctl.chmod(0o755)
+    assert (calls("prerm", "remove"), calls("postinst", "configure")) == ([disable], [])
+
+    Path("/run/systemd/system").mkdir(parents=True)
+    assert calls("prerm", "remove") == [stop, disable]
+    for reason in ("upgrade", "failed-upgrade", "deconfigure"):
+        assert calls("prerm", reason, "1.0") == []
+    assert calls("postinst", "configure", "1.0", FAILING="daemon-reload") == [["daemon-reload"]]
+    assert disable not in calls("prerm", "remove", code=1, FAILING="stop")
+    assert calls("prerm", "remove", DPKG_ROOT="/other") == [sorted(["--root=/other", *disable])]
+
+
+def pack_as_another_user():
+    """The files that CPack packs are given to an ordinary user, whose umask lets the group write."""
+    (SCRATCH / "give.cmake").write_text('execute_process(COMMAND chown -R 1234:1234 "${CPACK_TEMPORARY_DIRECTORY}")\n')
+    (SCRATCH / "config.cmake").write_text(
+        f'include("{BUILD}/CPackConfig.cmake")\nlist(PREPEND CPACK_PRE_BUILD_SCRIPTS "{SCRATCH}/give.cmake")\n'
+    )
+    run("cpack", "--config", SCRATCH / "config.cmake", "-B", SCRATCH / "package", umask=0o002)
+    assert [file.stat().st_uid for file in SCRATCH.glob("package/_CPack_Packages/**/bin/space")] == [1234, 1234]
+
+
+def check_owners(archive):
+    with tarfile.open(fileobj=io.BytesIO(archive)) as entries:
+        found = {(entry.uid, entry.gid, entry.uname, entry.gname, oct(entry.mode)) for entry in entries}
+    assert found == {(0, 0, "root", "root", mode) for mode in ("0o644", "0o755")}, found
+
+
 def check_dependencies(package):
     listed = (SOURCE / "docs/dependencies.md").read_text()
     fields = run("dpkg-deb", "--show", "--showformat=${Depends}, ${Recommends}", package)
@@ -62,9 +128,15 @@ def check_dependencies(package):
 
 
 def packages():
-    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", SCRATCH / "package")
+    pack_as_another_user()
     (package,) = (SCRATCH / "package").glob("space_*.deb")
+    (tarball,) = (SCRATCH / "package").glob("space-*.tar.gz")
+    check_owners(tarball.read_bytes())
+    check_owners(subprocess.check_output(["dpkg-deb", "--fsys-tarfile", package]))
+    for name, source in (("prerm", "prerm"), ("postinst", "postinst"), ("postrm", "postinst")):
+        assert run("dpkg-deb", "--info", package, name) == (SOURCE / "deploy/debian" / source).read_text()
     check_dependencies(package)
+    (unpack,) = re.findall(r"`(tar -x .*?)`", (SOURCE / "docs/operations.md").read_text())
     (SCRATCH / "work").mkdir()
     (SCRATCH / "work/fleet.yaml").write_text(MANIFEST)
     machine = Container("machine")
@@ -77,16 +149,15 @@ def packages():
     environment = {"SPACE_ACCEL": "tcg", "SPACE_HOME": "/srv/home"}
     machine.start(["sleep", "infinity"], env=environment, namespaces={}, mounts=hidden + shown)
     for installation, program in (
-        ("dpkg --install /mnt/space_*.deb", "/usr/bin/space"),
-        (
-            "dpkg --purge space; tar -x --strip-components=1 -C /usr/local -f /mnt/space-*.tar.gz",
-            "/usr/local/bin/space",
-        ),
+        ("dpkg --install space_*.deb", "/usr/bin/space"),
+        (f"dpkg --purge space; {unpack}", "/usr/local/bin/space"),
     ):
-        checked(machine.attempt(installation))
+        checked(machine.attempt(f"cd /mnt; {installation}"))
+        found = checked(machine.attempt("zsh -fc 'print -l $^fpath/_space(N)'"))
+        assert found.startswith(program.replace("bin/space", "share/zsh/")), found
         use = "cd /srv; space plan; space apply --auto-approve; space exec sandbox.dev -- hostname; type -P space"
         assert checked(machine.attempt(use)).endswith(f"dev\n{program}\n")
         checked(machine.attempt("cd /srv; space destroy --auto-approve; space local down"))
 
 
-main({"reference": reference, "packages": packages})
+main({"reference": reference, "installed_files": installed_files, "scripts": scripts, "packages": packages})

@@ -158,6 +158,28 @@ def check_backups(machine):
     assert vms() == before
 
 
+def check_removal(machine):
+    def run_script(name, *arguments):
+        machine.run(shlex.join(["sh", "-c", (SOURCE / "deploy/debian" / name).read_text(), name, *arguments]))
+
+    def check_gone():
+        assert not vms() and "/var/lib/space/store" not in machine.run("cat /proc/mounts")
+        assert machine.run("systemctl list-units --no-legend --state=active --type=service,target 'space-*'") == ""
+        assert not list(machine.disk.glob("etc/systemd/system/*.wants/space-*"))
+
+    before = vms()
+    run_script("prerm", "upgrade", "1.0")
+    run_script("postinst", "configure", "0.9")
+    assert before and vms() == before
+    run_script("prerm", "remove")
+    check_gone()
+
+    machine.run(*blocks(PAGE, "A single node"))
+    machine.wait_for_node()
+    machine.run(*blocks(PAGE, "Removing"))
+    check_gone()
+
+
 def single_node():
     machine = Machine("tcg")
     machine.run(*blocks(PAGE, "A single node"))
@@ -167,7 +189,7 @@ def single_node():
     machine.apply(1)
     check_restarts(machine)
     check_backups(machine)
-    machine.run("systemctl stop space-vms")
+    check_removal(machine)
 
 
 def prometheus(path):
