@@ -93,6 +93,7 @@ space_test_program(unit store agent_vault)
 space_test_program(unit archive agent_archive)
 space_test_program(unit shelf agent_shelf agent_archive)
 space_test_program(unit failover agent_lease planner_failover)
+space_test_program(unit compat agent_api)
 
 space_test_program(e2e stack test_harness)
 space_test_program(e2e manifest test_harness)

@@ -8,6 +8,7 @@
 #include "agent/node/failure.hpp"
 #include "agent/node/workers.hpp"
 #include "agent/sandbox/disk_mark.hpp"
+#include "agent/sandbox/vm_note.hpp"
 #include "support/base/error.hpp"
 #include "support/base/files.hpp"
 #include "support/base/log.hpp"
@@ -22,27 +23,7 @@ constexpr Duration kCallLimit = 60s;
 constexpr Duration kGlance = 1s;
 constexpr size_t kConsoleLimit = 256 << 10;
 constexpr std::string_view kConsoleLog = "console.log";
-constexpr std::string_view kVmNote = "vm.json";
 constexpr std::string_view kHeldMark = "held";
-
-// Lets the next agent find the VM. It needs no sync: a power cut ends the VM too.
-struct VmNote {
-  int format = 1;
-  ProcessIdentity process;
-  wire::Sizes sizes;
-  SPACE_FIELDS(format, process, sizes)
-};
-
-std::optional<VmNote> read_note(const fs::path& path) {
-  try {
-    const Json note = Json::parse(read_file_if_present(path).value_or(""));
-    if (from_json<std::optional<int>>(note["format"]) <= VmNote().format) return from_json<VmNote>(note);
-  } catch (const Error& error) {
-    if (error.code() != "bad_json") throw;
-    return std::nullopt;
-  }
-  throw Error("newer_format", "a newer space wrote " + path.string(), "upgrade space");
-}
 
 // A guest that panics leaves its VMM standing, so the wait for its daemon watches for that.
 void introduce(Vm& vm, Guest& guest, const Boot& boot, const std::stop_token& stop) {
@@ -98,7 +79,7 @@ fs::path Machine::disk() const { return host_->store().path_of(id_) / kDiskImage
 
 void Machine::adopt(std::string user_id) {
   status_.lock()->user_id = std::move(user_id);
-  const auto note = read_note(folder_ / kVmNote);
+  const auto note = read_vm_note(folder_);
   std::unique_ptr<Vm> vm = note ? host_->driver().adopt(folder_, note->process) : nullptr;
   Fd netns(vm ? open(fmt::format("/proc/{}/ns/net", note->process.pid).c_str(), O_RDONLY | O_CLOEXEC) : -1);
   // Still alive after the open, so the pid was its own.
@@ -359,7 +340,7 @@ std::string_view name_of_state(VmState state) {
 
 bool has_running_vm(const fs::path& data) {
   return std::ranges::any_of(list_folder(data / kMachinesFolder), [&](const std::string& id) {
-    const auto note = read_note(data / kMachinesFolder / id / kVmNote);
+    const auto note = read_vm_note(data / kMachinesFolder / id);
     return note && Process::adopt(note->process);
   });
 }

@@ -132,4 +132,6 @@ READINGS = (
 
 def readings_of(stack: Stack) -> dict[str, Any]:
     """What commands say of all that is stored."""
-    return {f"space {words}": json.loads(stack.space(*words.split(), "--format", "json")) for words in READINGS}
+    # A cluster's root changes only at a heartbeat, while a lone node renews its own as the years pass.
+    readings = (*READINGS, "ca show") if (ROOT / "joined").exists() else READINGS
+    return {f"space {words}": json.loads(stack.space(*words.split(), "--format", "json")) for words in readings}

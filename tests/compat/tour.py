@@ -2,7 +2,10 @@
 
 import json
 import os
+import re
 import signal
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from typing import Any
 
 from tests.compat import scene
@@ -33,6 +36,22 @@ class Tour:
         status, reply = self.stack.send(method, target, body, **headers)
         assert (status >= 300) == fails, f"{step} answered {status}: {reply}"
         return self.note(step, f"status {status}", reply)
+
+    @contextmanager
+    def stream(self, step: str) -> Iterator[None]:
+        """Notes one event of each name. The block runs once the first has come, and must end the stream."""
+        method, target = step.format(**self.names).split()
+        with closing(self.stack.connect()) as connection:
+            connection.request(method, target, headers={"Authorization": f"Bearer {self.stack.token}"})
+            reply = connection.getresponse()
+            assert reply.status == 200, f"{step} answered {reply.status}"
+            text = reply.readline()
+            yield
+            text += reply.read()
+        events = (dict(re.findall(r"^(\w+): (.*)", block, flags=re.M)) for block in text.decode().split("\n\n"))
+        self.note(
+            step, "status 200", {each["event"]: each | {"data": json.loads(each["data"])} for each in events if each}
+        )
 
     def commands(self, *steps: str) -> None:
         for step in steps:
@@ -79,6 +98,17 @@ class Tour:
         self.call(f"DELETE {dev}/files?path=/b/a")
         self.call(f"POST {dev}/ports/80/links")
         self.call(f"POST {dev}/pause", fails=True)
+
+    def streams(self) -> None:
+        dev = "/v1/sandboxes/{dev}".format(**self.names)
+        talker = {"argv": ["/dev/shm/busybox", "sh", "-c", "echo out; echo err >&2"], "background": True}
+        self.names["command"] = self.stack.call("POST", f"{dev}/commands", talker)["id"]
+        with self.stream("GET /v1/sandboxes/{dev}/commands/{command}/events"):
+            pass
+        with self.stream("GET /v1/sandboxes/{dev}/files/watch?path=/b"):
+            changes = "echo a >/b/a; $0 chmod 600 /b/a; $0 mv /b/a /b/c; $0 rm /b/c; $0 rmdir /b"
+            argv = ["/dev/shm/busybox", "sh", "-c", changes, "/dev/shm/busybox"]
+            self.stack.call("POST", f"{dev}/commands", {"argv": argv})
 
     def claims(self) -> None:
         wanted = {"fleet": "example", "pool": "spare", "labels": {"team": "web"}, "egress": {"deny": ["a.test"]}}
@@ -137,7 +167,7 @@ def replies_of(stack: Stack) -> dict[str, Any]:
     """Each step's exit code or status, and its JSON."""
     scene.lay_out(stack)
     tour = Tour(stack)
-    for part in (tour.fleet, tour.tokens, tour.guest, tour.claims, tour.teams, tour.drift):
+    for part in (tour.fleet, tour.tokens, tour.guest, tour.streams, tour.claims, tour.teams, tour.drift):
         part()
     if scene.has_nodes(stack):
         tour.nodes()
