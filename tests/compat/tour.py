@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from tests.compat import scene
+from tests.compat.relay import relayed
 from tests.compat.scene import AWAKE
 from tests.kit.stack import Stack, wait_until
 
@@ -38,20 +39,24 @@ class Tour:
         return self.note(step, f"status {status}", reply)
 
     @contextmanager
-    def stream(self, step: str) -> Iterator[None]:
+    def stream(self, step: str, body: Any = None) -> Iterator[None]:
         """Notes one event of each name. The block runs once the first has come, and must end the stream."""
-        method, target = step.format(**self.names).split()
+        method, target, *_ = step.format(**self.names).split()
+        headers = {"Authorization": f"Bearer {self.stack.token}", "Content-Type": "application/json"}
         with closing(self.stack.connect()) as connection:
-            connection.request(method, target, headers={"Authorization": f"Bearer {self.stack.token}"})
+            connection.request(method, target, body and json.dumps(body), headers)
             reply = connection.getresponse()
             assert reply.status == 200, f"{step} answered {reply.status}"
             text = reply.readline()
             yield
             text += reply.read()
-        events = (dict(re.findall(r"^(\w+): (.*)", block, flags=re.M)) for block in text.decode().split("\n\n"))
-        self.note(
-            step, "status 200", {each["event"]: each | {"data": json.loads(each["data"])} for each in events if each}
-        )
+        events = {}
+        for block in text.decode().split("\n\n"):
+            if event := dict(re.findall(r"^(\w+): (.*)", block, flags=re.M)):
+                # Output is cut short, to keep the fixture small.
+                data = json.loads(re.sub(r'("base64":"[^"]{16})[^"]*', r"\1", event["data"]))
+                events[event["event"]] = event | {"data": data}
+        self.note(step, "status 200", events)
 
     def commands(self, *steps: str) -> None:
         for step in steps:
@@ -101,8 +106,13 @@ class Tour:
 
     def streams(self) -> None:
         dev = "/v1/sandboxes/{dev}".format(**self.names)
-        talker = {"argv": ["/dev/shm/busybox", "sh", "-c", "echo out; echo err >&2"], "background": True}
-        self.names["command"] = self.stack.call("POST", f"{dev}/commands", talker)["id"]
+        talker = {"argv": ["/dev/shm/busybox", "sh", "-c", "echo out; echo err >&2"], "stream": True}
+        with self.stream("POST /v1/sandboxes/{dev}/commands # as a stream", talker):
+            pass
+        # More than a command's window holds.
+        flood = {"argv": ["/dev/shm/busybox", "head", "-c", "1100000", "/dev/zero"], "background": True}
+        self.names["command"] = self.stack.call("POST", f"{dev}/commands", flood)["id"]
+        wait_until("it has ended", lambda: self.stack.call("GET", f"{dev}/commands/{self.names['command']}")["exit"])
         with self.stream("GET /v1/sandboxes/{dev}/commands/{command}/events"):
             pass
         with self.stream("GET /v1/sandboxes/{dev}/files/watch?path=/b"):
@@ -137,8 +147,12 @@ class Tour:
 
     def teams(self) -> None:
         """What a team does with no account on the host."""
-        self.commands("version", "claim spare")
-        self.gets("/v1/fleets/{fleet}/credentials", "/v1/fleets/{fleet}/audit?format=json")
+        self.command("claim spare")
+        version = self.command("version")
+        version["commit"] = version["commit"] or "of a build outside git"
+        self.gets("/v1/fleets/{fleet}/credentials")
+        export = "/v1/fleets/{fleet}/audit?format=json"
+        self.note(f"GET {export}", "status 200", json.loads(self.stack.call("GET", export.format(**self.names))))
         self.call("POST /v1/fleets/{fleet}/credentials", {"action": "set", "name": "plain", "value": "a-later-value"})
 
     def drift(self) -> None:
@@ -147,6 +161,20 @@ class Tour:
         self.command(f"drift {' '.join(AWAKE)} # with a dead VM", code=2)
         self.command("show sandbox.dev # with a dead VM")
         self.gets("/v1/fleets/{fleet}/drift")
+
+    def runs(self) -> None:
+        """What a remote command and the server say, but for the manifest, which is as in a saved plan."""
+        with relayed(self.stack) as exchanges:
+            assert self.stack.attempt("drift", *AWAKE).returncode == 2
+            self.stack.space("plan", *AWAKE)
+            self.stack.space("apply", "--auto-approve", *AWAKE)
+        for run in ("drift", "plan", "apply"):
+            own = [each for each in exchanges if each.target == f"/v1/fleets/example/{run}"]
+            lines = [json.loads(line) for each in own for line in each.reply.splitlines()]
+            # These come only if a step takes its time.
+            events = {line["type"]: line for line in lines if line["type"] not in ("heartbeat", "progressed")}
+            request = json.loads(own[-1].request) | {"manifest": {}}
+            self.note(f"POST /v1/fleets/{{fleet}}/{run}", "status 200", {"request": request, "events": events})
 
     def nodes(self) -> None:
         agent = scene.join_node(self.stack)
@@ -167,7 +195,7 @@ def replies_of(stack: Stack) -> dict[str, Any]:
     """Each step's exit code or status, and its JSON."""
     scene.lay_out(stack)
     tour = Tour(stack)
-    for part in (tour.fleet, tour.tokens, tour.guest, tour.streams, tour.claims, tour.teams, tour.drift):
+    for part in (tour.fleet, tour.tokens, tour.guest, tour.streams, tour.claims, tour.teams, tour.drift, tour.runs):
         part()
     if scene.has_nodes(stack):
         tour.nodes()
