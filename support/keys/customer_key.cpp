@@ -39,7 +39,12 @@ Envelope CustomerKey::wrap(const DataKey& key, const Owner& owner, int64_t creat
                     .service = std::string(service()),
                     .key = name_};
   const Secret plain(key.bytes.reveal() + mark_of(key.id, owner));
-  envelope.wrapped = wrapper_->wrap(plain, context_of(key.id, owner), stop);
+  try {
+    envelope.wrapped = wrapper_->wrap(plain, context_of(key.id, owner), stop);
+  } catch (const Error& error) {
+    heed(error);
+    throw;
+  }
   envelope.version = wrapper_->version_of(envelope.wrapped);
   if (unwrap(envelope, owner, stop) != key.bytes) throw Error("key_refused", name_ + " does not undo what it wraps");
   return envelope;
@@ -47,9 +52,10 @@ Envelope CustomerKey::wrap(const DataKey& key, const Owner& owner, int64_t creat
 
 DataKey CustomerKey::open(const Envelope& envelope, const Owner& owner, const std::stop_token& stop) {
   {
-    const auto opened = opened_.lock();
-    const auto found = opened->find(cache_entry(envelope, owner));
-    if (found != opened->end() && Clock::now() < found->second.expires) return {envelope.id, found->second.bytes};
+    const auto memory = memory_.lock();
+    const auto found = memory->opened.find(cache_entry(envelope, owner));
+    if (found != memory->opened.end() && Clock::now() < found->second.expires)
+      return {envelope.id, found->second.bytes};
   }
   return open_afresh(envelope, owner, stop);
 }
@@ -57,13 +63,25 @@ DataKey CustomerKey::open(const Envelope& envelope, const Owner& owner, const st
 DataKey CustomerKey::open_afresh(const Envelope& envelope, const Owner& owner, const std::stop_token& stop) {
   // Counted from before the question, so that a slow answer does not stretch it.
   const Clock::time_point expires = Clock::now() + cache_time_;
+  const uint64_t refusals = memory_.lock()->refusals;
   const Secret bytes = unwrap(envelope, owner, stop);
-  (*opened_.lock())[cache_entry(envelope, owner)] = {bytes, expires};
+  // A refusal that came meanwhile may be the later word.
+  if (const auto memory = memory_.lock(); memory->refusals == refusals) {
+    memory->opened[cache_entry(envelope, owner)] = {bytes, expires};
+  }
   return {envelope.id, bytes};
 }
 
 void CustomerKey::forget_expired() {
-  std::erase_if(*opened_.lock(), [now = Clock::now()](const auto& entry) { return entry.second.expires <= now; });
+  std::erase_if(memory_.lock()->opened,
+                [now = Clock::now()](const auto& entry) { return entry.second.expires <= now; });
+}
+
+void CustomerKey::heed(const Error& error) {
+  if (error.code() != "key_refused") return;
+  const auto memory = memory_.lock();
+  memory->opened.clear();
+  ++memory->refusals;
 }
 
 Secret CustomerKey::unwrap(const Envelope& envelope, const Owner& owner, const std::stop_token& stop) {
@@ -74,7 +92,7 @@ Secret CustomerKey::unwrap(const Envelope& envelope, const Owner& owner, const s
     }
     return Secret(plain.reveal().substr(0, kKeySize));
   } catch (const Error& error) {
-    if (error.code() == "key_refused") opened_.lock()->clear();
+    heed(error);
     throw;
   }
 }

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <string>
 
 #include "support/base/deadline.hpp"
+#include "support/base/error.hpp"
 #include "support/base/guarded.hpp"
 #include "support/keys/envelope.hpp"
 #include "support/keys/keyring.hpp"
@@ -22,7 +24,7 @@ struct Owner {
 DataKey new_data_key();
 
 // Puts data keys in envelopes and takes them out, and remembers what it has opened for a while. Any thread may call it.
-// Calls throw as a Wrapper's do.
+// Calls throw as a Wrapper's do, and any refusal empties the memory.
 class CustomerKey {
  public:
   // `name` says which key it is, in envelopes and to people.
@@ -35,7 +37,7 @@ class CustomerKey {
   Envelope wrap(const DataKey& key, const Owner& owner, int64_t created_at, const std::stop_token& stop);
   // From memory, if the service was asked less than the cache time ago.
   DataKey open(const Envelope& envelope, const Owner& owner, const std::stop_token& stop);
-  // Asks the service. A refusal also empties the memory.
+  // Asks the service.
   DataKey open_afresh(const Envelope& envelope, const Owner& owner, const std::stop_token& stop);
   void forget_expired();
 
@@ -45,12 +47,18 @@ class CustomerKey {
     std::chrono::steady_clock::time_point expires;
   };
 
+  struct Memory {
+    std::map<std::string, Opened> opened;
+    uint64_t refusals = 0;
+  };
+
+  void heed(const Error& error);
   Secret unwrap(const Envelope& envelope, const Owner& owner, const std::stop_token& stop);
 
   std::string name_;
   std::unique_ptr<Wrapper> wrapper_;
   Duration cache_time_;
-  Guarded<std::map<std::string, Opened>> opened_;
+  Guarded<Memory> memory_;
 };
 
 }  // namespace space::keys

@@ -1,5 +1,7 @@
+#include <functional>
 #include <future>
 #include <string>
+#include <utility>
 
 #include "support/base/files.hpp"
 #include "support/keys/key_file.hpp"
@@ -83,6 +85,51 @@ TEST_CASE("a revoked key serves until its cache time is over, and works again on
 
   write_file(scene.file, line('a'));
   CHECK(strict.current({}).id == key.id);
+}
+
+TEST_CASE("a refusal to wrap ends the cache too") {
+  const Scene scene;
+  const auto key = scene.key("key", 1h);
+  const keys::Envelope envelope = key->wrap(keys::new_data_key(), {}, 0, {});
+  key->open(envelope, {}, {});
+
+  fs::remove(scene.file);
+  CHECK(error_of([&] { key->wrap(keys::new_data_key(), {}, 0, {}); }).code() == "key_refused");
+  CHECK(error_of([&] { key->open(envelope, {}, {}); }).code() == "key_refused");
+}
+
+// Its next answer is under way while something else happens.
+struct SlowWrapper final : keys::Wrapper {
+  explicit SlowWrapper(const fs::path& file) : real(keys::key_file(file)) {}
+
+  std::string_view service() const override { return real->service(); }
+  std::string version_of(std::string_view wrapped) const override { return real->version_of(wrapped); }
+  std::string wrap(const Secret& plain, const keys::Context& context, std::stop_token stop) override {
+    return real->wrap(plain, context, stop);
+  }
+  Secret unwrap(const std::string& wrapped, const keys::Context& context, std::stop_token stop) override {
+    Secret plain = real->unwrap(wrapped, context, stop);
+    if (const auto event = std::exchange(meanwhile, nullptr)) event();
+    return plain;
+  }
+
+  std::unique_ptr<keys::Wrapper> real;
+  std::function<void()> meanwhile;
+};
+
+TEST_CASE("an answer that a refusal has overtaken is not cached") {
+  const Scene scene;
+  auto wrapper = std::make_unique<SlowWrapper>(scene.file);
+  SlowWrapper& slow = *wrapper;
+  keys::CustomerKey key("key", std::move(wrapper), 1h);
+  const keys::Envelope envelope = key.wrap(keys::new_data_key(), {}, 0, {});
+  slow.meanwhile = [&] {
+    fs::remove(scene.file);
+    CHECK(error_of([&] { key.open_afresh(envelope, {}, {}); }).code() == "key_refused");
+  };
+
+  key.open(envelope, {}, {});
+  CHECK(error_of([&] { key.open(envelope, {}, {}); }).code() == "key_refused");
 }
 
 TEST_CASE("another key in the right one's place gets no data while the store holds some") {
