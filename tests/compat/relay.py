@@ -1,13 +1,14 @@
 """Stands between a command and the server, and keeps what they say to each other."""
 
-import ssl
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, NamedTuple
 
-from tests.kit.stack import Stack, run
+from tests.kit.https import add_tls
+from tests.kit.sites import self_sign
+from tests.kit.stack import Stack
 
 
 class Exchange(NamedTuple):
@@ -43,12 +44,9 @@ class Relay(BaseHTTPRequestHandler):
 def relayed(stack: Stack) -> Iterator[list[Exchange]]:
     """Meanwhile the stack's commands are those of a client on another machine."""
     certificate, key = stack.root / "relay.pem", stack.root / "throwaway-relay.key"
-    subject = ["-subj", "/CN=relay", "-addext", "subjectAltName=IP:127.0.0.1"]
-    run("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject, "-keyout", key, "-out", certificate)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
+    self_sign("relay", "IP:127.0.0.1", certificate, key)
     server: Any = ThreadingHTTPServer(("127.0.0.1", 0), Relay)
-    server.socket = tls.wrap_socket(server.socket, server_side=True)
+    add_tls(server, certificate, key)
     server.stack, server.exchanges = stack, []
     threading.Thread(target=server.serve_forever, daemon=True).start()
     local = stack.environment

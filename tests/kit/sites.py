@@ -4,10 +4,11 @@ Each answers `known` to a request that has the secret, and else `unknown`.
 """
 
 import http.server
-import ssl
 import threading
+from pathlib import Path
 from typing import Any
 
+from tests.kit.https import add_tls
 from tests.kit.stack import Stack, run
 
 SECRET = "throwaway-credential"
@@ -28,17 +29,18 @@ class Server(http.server.ThreadingHTTPServer):
         """A gateway has been killed."""
 
 
+def self_sign(name: str, alternative: str, certificate: Path, key: Path) -> None:
+    subject = ["-subj", f"/CN={name}", "-addext", f"subjectAltName={alternative}", "-days", "36500"]
+    run("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject, "-keyout", key, "-out", certificate)
+
+
 def make_certificate(stack: Stack) -> None:
     """It is site.pem in the fleet's folder, for a rule's `ca`."""
-    subject = ["-subj", "/CN=secure.test", "-addext", "subjectAltName=DNS:secure.test", "-days", "36500"]
-    files = ["-keyout", stack.root / "throwaway-site.key", "-out", stack.fleet / "site.pem"]
-    run("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject, *files)
+    self_sign("secure.test", "DNS:secure.test", stack.fleet / "site.pem", stack.root / "throwaway-site.key")
 
 
 def serve(stack: Stack) -> None:
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(stack.fleet / "site.pem", stack.root / "throwaway-site.key")
     plain, secure = Server(("127.0.0.1", 8080), Site), Server(("127.0.0.1", 8443), Site)
-    secure.socket = tls.wrap_socket(secure.socket, server_side=True, do_handshake_on_connect=False)
+    add_tls(secure, stack.fleet / "site.pem", stack.root / "throwaway-site.key", do_handshake_on_connect=False)
     for server in (plain, secure):
         threading.Thread(target=server.serve_forever, daemon=True).start()
